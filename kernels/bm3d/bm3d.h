@@ -1,0 +1,50 @@
+// BM3D denoising. docs/cudabm3d.md describes the algorithm; tests/reference specifies it.
+#pragma once
+
+#include <memory>
+
+#include "kernels/backend.h"
+#include "kernels/image.h"
+
+namespace cudafilters::bm3d {
+
+enum class Preset { kFast, kBalanced };
+enum class Estimate { kBasic, kFinal };
+enum class View { kResult, kSplit, kNoise };
+
+// What may change from one frame to the next.
+struct Params {
+  // The noise's standard deviation in 8-bit levels, up to 255. 0 leaves luma alone; below 0, it is
+  // measured on each frame.
+  float sigma = -1;
+  // The same for chroma. Below 0 it follows `sigma`, or is measured when that is.
+  float chroma_sigma = -1;
+  // Multiplies both noise levels, given or measured; 0 to 10.
+  float strength = 1;
+  // kBasic stops after the hard-threshold pass.
+  Estimate estimate = Estimate::kFinal;
+  // kSplit leaves the left half untouched; kNoise shows what was removed, around mid-grey.
+  View view = View::kResult;
+
+  // Whether the output is sure to equal the input.
+  [[nodiscard]] bool is_identity() const {
+    return view != View::kNoise && (strength == 0 || (sigma == 0 && chroma_sigma <= 0));
+  }
+};
+
+class Denoiser {
+ public:
+  virtual ~Denoiser() = default;
+
+  // The images have the shape that the denoiser was made for, and lie in its back end's memory.
+  // Allocates nothing. CUDA work is only queued: finish it before using another stream.
+  virtual void denoise(const Image& in, const Image& out, const Params& params, Stream stream) = 0;
+
+  // The luma noise level, times the strength, of the latest frame whose work has finished.
+  [[nodiscard]] virtual float luma_sigma() const = 0;
+};
+
+// Only the colour model and the sizes of `shape` matter.
+std::unique_ptr<Denoiser> make_denoiser(const Image& shape, Preset preset, const Backend& backend);
+
+}  // namespace cudafilters::bm3d

@@ -1,0 +1,103 @@
+// Ends a pass: spreads the corner weights by the taper, and divides the sums by them. The loops run
+// over short runs of a row, for the compiler to vectorise for each instruction set.
+#include "kernels/bm3d/cpu/stages.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/bm3d/cpu/finish.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::bm3d::host::HWY_NAMESPACE {
+
+constexpr int kRun = 256;
+using Noise = std::array<float, kRun>;
+
+struct Run {
+  int x, y, length;
+};
+
+template <typename Work>
+HWY_INLINE void for_each_run(const Layer& layer, int band, const Work& work) {
+  for (int y = band * kBandRows; y < std::min((band + 1) * kBandRows, layer.y.size); y++) {
+    for (int x = 0; x < layer.x.size; x += kRun) work(Run{x, y, std::min(kRun, layer.x.size - x)});
+  }
+}
+
+void take_noise(ChannelWork& channel, Run run, Noise& noise) {
+  constexpr Taper kTaper;  // symmetric, so it needs no reversing
+  std::array<float, kRun + kBlock - 1> columns{};
+  for (int i = 0; i < kBlock; i++) {
+    const CornerWeight* corners = channel.weights[run.y + i] + run.x;
+    for (int x = 0; x < run.length + kBlock - 1; x++) {
+      columns[x] += kTaper.at[i] * static_cast<float>(corners[x]);
+    }
+  }
+  NoiseSum* sums = channel.sums[run.y] + run.x;
+  const float sigma = channel.sigma;
+  for (int x = 0; x < run.length; x++) {
+    float weight = 0;
+    for (int i = 0; i < kBlock; i++) weight += kTaper.at[i] * columns[x + i];
+    noise[x] = removed_noise(sums[x], weight, sigma);
+    sums[x] = 0;
+  }
+}
+
+void finish_basic(LayerWork& layer, int band) {
+  for (ChannelWork& channel : layer.work) {
+    for_each_run(layer, band, [&](Run run) HWY_ATTR {
+      Noise noise;
+      take_noise(channel, run, noise);
+      const float* noisy = channel.noisy[run.y] + run.x;
+      float* basic = channel.basic[run.y] + run.x;
+      for (int x = 0; x < run.length; x++) basic[x] = noisy[x] - noise[x];
+    });
+  }
+}
+
+void write_run(Plane in, Plane out, Presenter present, Run run, const Noise& noise) {
+  if (run.y >= out.height) return;
+  for (int x = run.x; x < std::min(run.x + run.length, out.width); x++) {
+    out.at(x, run.y) = present(x, in.at(x, run.y), noise[x - run.x]);
+  }
+}
+
+void finish_image(LayerWork& layer, const Image& in, const Image& out, View view, int band) {
+  for_each_run(layer, band, [&](Run run) HWY_ATTR {
+    std::array<Noise, kMaxChannels> noise;
+    for (int i = 0; i < layer.channels; i++) take_noise(layer.work[i], run, noise[i]);
+    for (int x = 0; in.colour == Colour::kRgb && x < run.length; x++) {
+      const std::array opponents = {noise[0][x], noise[1][x], noise[2][x]};
+      for (int i = 0; i < kMaxChannels; i++) {
+        noise[i][x] = primary(i, opponents[0], opponents[1], opponents[2]);
+      }
+    }
+    for (int i = 0; i < layer.channels; i++) {
+      const int component = layer.first_channel + i;
+      write_run(in.planes[component], out.planes[component], Presenter(in, component, view), run,
+                noise[i]);
+    }
+    if (layer.first_channel == 0) {
+      write_run(in.planes[Image::kAlpha], out.planes[Image::kAlpha],
+                Presenter(in, Image::kAlpha, View::kResult), run, Noise{});
+    }
+  });
+}
+
+}  // namespace cudafilters::bm3d::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudafilters::bm3d::host {
+
+HWY_EXPORT(finish_basic);
+HWY_EXPORT(finish_image);
+
+void finish_basic_band(LayerWork& layer, int band) { HWY_DYNAMIC_DISPATCH(finish_basic)(layer, band); }
+
+void finish_image_band(LayerWork& layer, const Image& in, const Image& out, View view, int band) {
+  HWY_DYNAMIC_DISPATCH(finish_image)(layer, in, out, view, band);
+}
+
+}  // namespace cudafilters::bm3d::host
+#endif

@@ -1,0 +1,71 @@
+// A channel's noise level, given or measured.
+//
+// White noise is measured by the median response to [1 -2 1] x [1 -2 1], which is blind to
+// gradients and to upright and level edges.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/bm3d/pixel.h"
+
+namespace cudafilters::bm3d {
+
+// Weaker noise cannot change a byte; stronger noise leaves nothing but the mean anyway.
+constexpr float kMinSigma = 1.0F / 16;
+constexpr float kMaxSigma = 1024;
+
+HOST_DEVICE inline float usable_sigma(float sigma) {
+  return sigma < kMinSigma ? 0 : lesser(sigma, kMaxSigma);
+}
+
+// Before the strength is applied. Below 0, it is to be measured.
+inline float given_sigma(const Params& params, int channel) {
+  return channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma;
+}
+
+// The histogram of responses. Its last bin counts 3x3 patches of one value instead.
+constexpr int kNoiseBins = 1024;
+constexpr int kFlatBin = kNoiseBins - 1;
+
+// Some 65,000 probes measure to half a percent. An odd spacing avoids codecs' block grids.
+struct NoiseProbes {
+  int spacing, columns, rows;
+
+  explicit NoiseProbes(const Plane& plane)
+      : spacing(static_cast<int>(std::sqrt(plane.width * plane.height / 65536)) | 1),
+        columns(ceil_div(greater(plane.width - 2, 0), spacing)),
+        rows(ceil_div(greater(plane.height - 2, 0), spacing)) {}
+
+  [[nodiscard]] HOST_DEVICE int bin(const Image& image, int channel, int column, int row) const {
+    const int left = column * spacing;
+    const int top = row * spacing;
+    const float corner = load_sample(image, channel, left, top);
+    float response = 0;
+    bool flat = true;
+    for (int y = 0; y < 3; y++) {
+      for (int x = 0; x < 3; x++) {
+        const float sample = load_sample(image, channel, left + x, top + y);
+        response += sample * (x == 1 ? -2.0F : 1.0F) * (y == 1 ? -2.0F : 1.0F);
+        flat = flat && sample == corner;
+      }
+    }
+    return flat ? kFlatBin : lesser(static_cast<int>(rintf(fabsf(response))), kFlatBin - 1);
+  }
+};
+
+// Flat patches are bars or clipping and are left out, unless they are most of the picture: then it
+// is a clean drawing.
+HOST_DEVICE inline bool is_clean(int probes, int flat) { return 2 * flat >= probes; }
+
+HOST_DEVICE inline bool holds_median(int below, int in_bin, int total) {
+  return 2 * below < total && 2 * (below + in_bin) >= total;
+}
+
+HOST_DEVICE inline float sigma_from_median(int bin, int below, int in_bin, int total) {
+  constexpr float kMedianPerSigma = 6 * 0.6744898F;  // the mask's norm, and the normal quartile
+  const float fraction = static_cast<float>(total - 2 * below) / static_cast<float>(2 * in_bin);
+  const float median = bin == 0 ? fraction / 2 : static_cast<float>(bin) - 0.5F + fraction;
+  return median / kMedianPerSigma;
+}
+
+}  // namespace cudafilters::bm3d

@@ -1,0 +1,16 @@
+// Stands in for every CUDA back end in a build without the toolkit.
+#include "kernels/backend.h"
+#include "kernels/bm3d/backends.h"
+
+namespace cudafilters {
+
+void require_cuda_kernels() {
+  throw Error("This build has no CUDA back end. Rebuild with the CUDA toolkit, or set backend=cpu.");
+}
+
+std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/, Stream /*stream*/) {
+  require_cuda_kernels();
+  return nullptr;
+}
+
+}  // namespace cudafilters

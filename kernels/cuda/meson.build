@@ -1,0 +1,55 @@
+# nvcc runs as a plain command: Meson 1.0's own CUDA support misses header changes, links cudart
+# shared, and fails on Debian's hardening flags.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+why_no_cuda = get_option('cuda').disabled() ? 'the cuda option is disabled' : 'nvcc was not found'
+
+if have_cuda
+  cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  have_cuda = cuda_version.version_compare('>= 12.0')
+  why_no_cuda = 'nvcc is @0@, and 12.0 or later is needed'.format(cuda_version)
+  assert(have_cuda or get_option('cuda').auto(), why_no_cuda)
+endif
+if not have_cuda
+  subdir_done()
+endif
+
+# Toolkits are laid out in several ways, so ask nvcc where its own files are.
+cuda_include_args = []
+cuda_library_dirs = []
+foreach line : run_command(nvcc, '--dryrun', 'any.cu', check: true).stderr().split('\n')
+  foreach word : line.replace('"', ' ').split()
+    if line.startswith('#$ INCLUDES=') and word.startswith('-I')
+      cuda_include_args += ['-isystem', word.substring(2)]
+    elif line.startswith('#$ LIBRARIES=') and word.startswith('-L')
+      cuda_library_dirs += word.substring(2)
+    endif
+  endforeach
+endforeach
+
+# Static, so that the plugin loads on a machine with no NVIDIA library at all.
+cudart_dep = declare_dependency(
+  compile_args: cuda_include_args,
+  dependencies: [
+    cpp.find_library('cudart_static', dirs: cuda_library_dirs),
+    cpp.find_library('rt'),
+    dependency('dl'),
+    dependency('threads'),
+  ])
+
+nvcc_command = [nvcc, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
+  '-I', meson.project_source_root(), '-std=c++20', '-O3', '-lineinfo', '--use_fast_math',
+  '--expt-relaxed-constexpr', '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all',
+  '-gencode=arch=compute_75,code=compute_75']
+if get_option('werror')
+  nvcc_command += '-Werror=all-warnings'
+endif
+
+cuda_architectures = []
+known_architectures = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+foreach architecture : get_option('gpu_architectures')
+  if 'sm_' + architecture in known_architectures
+    cuda_architectures += architecture
+    nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  endif
+endforeach

@@ -1,0 +1,94 @@
+// Warp-wide operations, each with its form for sm_75.
+//
+// The matrix products see a warp as 8 rows of 4 lanes. A register holds a few neighbouring
+// elements of one row, so the warp holds an 8x8 matrix of halves or an 8x16 matrix of bytes in it.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+
+namespace cudafilters::cuda {
+
+constexpr int kWarpSize = 32;
+constexpr unsigned kAllLanes = 0xffffffff;
+
+__device__ inline uint32_t to_bits(half2 value) { return reinterpret_cast<uint32_t&>(value); }
+__device__ inline half2 from_bits(uint32_t bits) { return reinterpret_cast<half2&>(bits); }
+
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kAllLanes, value, distance);
+  }
+  return value;
+#endif
+}
+
+// Two 8x8 matrices, one above the other.
+struct HalfPair {
+  half2 top, bottom;
+};
+
+// a * transpose(b) + c
+__device__ inline HalfPair multiply(HalfPair a, half2 b, HalfPair c = {}) {
+  uint32_t top, bottom;
+  asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0,%1},{%2,%3},{%4},{%5,%6};"
+      : "=r"(top), "=r"(bottom)
+      : "r"(to_bits(a.top)), "r"(to_bits(a.bottom)), "r"(to_bits(b)), "r"(to_bits(c.top)),
+        "r"(to_bits(c.bottom)));
+  return {from_bits(top), from_bits(bottom)};
+}
+
+// a * transpose(b) + c in single precision: x and y are the top matrix's, z and w the bottom's.
+__device__ inline float4 multiply_wide(HalfPair a, half2 b, float c) {
+  float4 d;
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3},{%4,%5},{%6},{%7,%7,%7,%7};"
+      : "=f"(d.x), "=f"(d.y), "=f"(d.z), "=f"(d.w)
+      : "r"(to_bits(a.top)), "r"(to_bits(a.bottom)), "r"(to_bits(b)), "f"(c));
+  return d;
+}
+
+// a0 * transpose(b0) + a1 * transpose(b1)
+__device__ inline HalfPair multiply_two(HalfPair a0, half2 b0, HalfPair a1, half2 b1) {
+#if __CUDA_ARCH__ >= 800
+  uint32_t top, bottom;
+  asm("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1},{%2,%3,%4,%5},{%6,%7},{%8,%8};"
+      : "=r"(top), "=r"(bottom)
+      : "r"(to_bits(a0.top)), "r"(to_bits(a0.bottom)), "r"(to_bits(a1.top)),
+        "r"(to_bits(a1.bottom)), "r"(to_bits(b0)), "r"(to_bits(b1)), "r"(0));
+  return {from_bits(top), from_bits(bottom)};
+#else
+  return multiply(a1, b1, multiply(a0, b0));
+#endif
+}
+
+// Two 8x16 matrices of signed bytes, one above the other.
+struct BytePair {
+  uint32_t top, bottom;
+};
+
+// sum += a0 * transpose(b0) + a1 * transpose(b1); x and y are the top's, z and w the bottom's.
+__device__ inline void multiply_two_add(BytePair a0, uint32_t b0, BytePair a1, uint32_t b1,
+                                        int4& sum) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
+      "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
+      : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
+      : "r"(a0.top), "r"(a0.bottom), "r"(a1.top), "r"(a1.bottom), "r"(b0), "r"(b1));
+#else
+  const auto add = [](uint32_t a, uint32_t b, int& left, int& right) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1},{%2},{%3},{%0,%1};"
+        : "+r"(left), "+r"(right)
+        : "r"(a), "r"(b));
+  };
+  add(a0.top, b0, sum.x, sum.y);
+  add(a0.bottom, b0, sum.z, sum.w);
+  add(a1.top, b1, sum.x, sum.y);
+  add(a1.bottom, b1, sum.z, sum.w);
+#endif
+}
+
+}  // namespace cudafilters::cuda

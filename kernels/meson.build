@@ -1,0 +1,46 @@
+subdir('cuda')
+
+kernel_sources = files(
+  'bm3d/bm3d.cpp',
+  'bm3d/transform.cpp',
+  'bm3d/cpu/denoiser.cpp',
+  'bm3d/cpu/filter.cpp',
+  'bm3d/cpu/finish.cpp',
+  'bm3d/cpu/match.cpp',
+  'bm3d/cpu/noise.cpp',
+  'bm3d/cpu/prepare.cpp',
+)
+hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
+kernel_deps = [hwy_dep, dependency('tbb', include_type: 'system')]
+
+if have_cuda
+  kernel_sources += files(
+    'bm3d/cuda/denoiser.cpp',
+    'bm3d/cuda/matrices.cpp',
+    'bm3d/cuda/tiling.cpp',
+    'cuda/runtime.cpp',
+  )
+  foreach source : [
+    'bm3d/cuda/filter.cu',
+    'bm3d/cuda/finish.cu',
+    'bm3d/cuda/match.cu',
+    'bm3d/cuda/noise.cu',
+    'bm3d/cuda/prepare.cu',
+    'cuda/probe.cu',
+  ]
+    kernel_sources += custom_target(input: source, output: source.underscorify() + '.o',
+      depfile: source.underscorify() + '.d', command: nvcc_command)
+  endforeach
+  kernel_deps += cudart_dep
+else
+  kernel_sources += files('cuda/absent.cpp')
+endif
+
+kernels = static_library('kernels', kernel_sources,
+  # Nothing here reads errno or floating-point flags, and keeping them up stops vectorisation.
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
+  dependencies: kernel_deps,
+  include_directories: root,
+  gnu_symbol_visibility: 'hidden')
+kernels_dep = declare_dependency(link_with: kernels, dependencies: kernel_deps,
+  include_directories: root)

@@ -1,0 +1,31 @@
+// What lets one definition serve the CPU back end and a CUDA kernel.
+#pragma once
+
+#ifdef __CUDACC__
+#define HOST_DEVICE __host__ __device__
+#else
+#define HOST_DEVICE
+#endif
+
+namespace cudafilters {
+
+HOST_DEVICE constexpr int ceil_div(int value, int divisor) { return (value + divisor - 1) / divisor; }
+HOST_DEVICE constexpr int round_up(int value, int unit) { return ceil_div(value, unit) * unit; }
+
+// By value, unlike std::min and its kin: device code cannot take a reference to a host constant.
+template <typename T>
+HOST_DEVICE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+HOST_DEVICE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <typename T>
+HOST_DEVICE constexpr T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,39 @@
+"""Test pictures, the noise that is added to them, and their scores."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Picture = NDArray[np.uint8]
+Denoiser = Callable[[Picture], Picture]
+SIGMA = 25
+
+
+def load(folder: Path, mode: str) -> dict[int, Picture]:
+    """The folder's pictures by the number in their names, which seeds their noise."""
+    paths = sorted(folder.glob("*[0-9][0-9].png"))
+    if not paths:
+        raise SystemExit(f"{folder} has no numbered PNG files; see docs/performance.md")
+    return {int(path.stem[-2:]): np.array(Image.open(path).convert(mode)) for path in paths}
+
+
+def with_noise(clean: Picture, seed: int) -> Picture:
+    noisy = clean + np.random.default_rng(seed).normal(0, SIGMA, clean.shape)
+    return np.asarray(noisy.round().clip(0, 255), np.uint8)
+
+
+def mean_psnr(pictures: dict[int, Picture], denoise: Denoiser) -> float:
+    errors = [
+        np.mean((denoise(with_noise(clean, seed)) - clean.astype(float)) ** 2)
+        for seed, clean in pictures.items()
+    ]
+    return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
+
+
+def noisy_frame(set12: dict[int, Picture], width: int = 1920, height: int = 1080) -> Picture:
+    """Real content for timing: the four 512x512 pictures, tiled."""
+    strip = np.hstack([set12[number] for number in (8, 9, 10, 11)])
+    return with_noise(np.tile(strip, (3, 1))[:height, :width], 1)

@@ -1,0 +1,55 @@
+// Frames in host memory, for tests to fill and compare.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/image.h"
+
+namespace cudafilters::test {
+
+class Picture {
+ public:
+  // `padding` adds that many bytes to each row, and rows to each plane. All starts as garbage.
+  Picture(GstVideoFormat format, int width, int height, int padding = 0);
+
+  // Smooth shading, edges and stripes, with every component different.
+  static Picture scene(GstVideoFormat format, int width, int height);
+  static Picture flat(GstVideoFormat format, int width, int height, int level);
+
+  [[nodiscard]] const GstVideoInfo& info() const { return info_; }
+  [[nodiscard]] const std::vector<uint8_t>& bytes() const { return bytes_; }
+  std::vector<uint8_t>& bytes() { return bytes_; }
+  // The picture's planes, here or in a copy of its bytes.
+  [[nodiscard]] Image image() const { return image_at(const_cast<uint8_t*>(bytes_.data())); }
+  [[nodiscard]] Image image_at(uint8_t* bytes) const;
+  [[nodiscard]] std::string describe() const;
+
+  void fill(const std::function<double(int component, int x, int y)>& level);
+  // White noise on every component, alpha too.
+  [[nodiscard]] Picture with_noise(double sigma, unsigned seed = 1) const;
+  [[nodiscard]] Picture with_padding(int padding) const;
+  // Garbage, in the same layout.
+  [[nodiscard]] Picture blank() const;
+  // Whether every byte outside the planes is still the garbage that it started as.
+  [[nodiscard]] bool padding_is_untouched() const;
+
+ private:
+  GstVideoInfo info_{};
+  int padding_;
+  std::vector<uint8_t> bytes_;
+};
+
+double mean_squared_error(const Plane& a, const Plane& b);
+// Over the colour components; 100 dB for equal ones.
+double psnr(const Picture& a, const Picture& b);
+// Alpha counts too, but padding does not.
+bool operator==(const Picture& a, const Picture& b);
+
+// Every 8-bit format that the elements promise.
+std::vector<GstVideoFormat> all_formats();
+
+}  // namespace cudafilters::test

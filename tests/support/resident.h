@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/backend.h"
+#include "tests/support/picture.h"
+
+namespace cudafilters::test {
+
+// A copy of a picture's bytes, padding included, in a back end's memory.
+class Resident {
+ public:
+  Resident(const Picture& picture, Backend::Kind kind);
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+
+  [[nodiscard]] Image image() const { return image_; }
+  [[nodiscard]] Picture fetch() const;
+
+ private:
+  Picture picture_;
+  std::shared_ptr<uint8_t> on_device_;
+  Image image_;
+};
+
+}  // namespace cudafilters::test
