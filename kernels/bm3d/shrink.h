@@ -13,11 +13,18 @@
 namespace cudafilters::bm3d {
 
 // The first pass removes coefficients up to this.
-HOST_DEVICE inline float hard_threshold(float sigma) { return 2.85F * sigma; }
+HOST_DEVICE inline float hard_threshold(float sigma) { return 2.8F * sigma; }
 
 // The second multiplies by p^2 / (p^2 + this), p being the first pass's coefficient. Strong noise
 // makes the first pass smooth too much, so it counts for less.
-HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (1 + sigma / 45); }
+HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (1 + sigma / 40); }
+
+// How many of a group's blocks are averaged into the picture. In the second pass the farther half
+// helps to denoise the nearer, but returning it too gains 0.01 dB for half as much work again.
+HOST_DEVICE constexpr int returned_blocks(Pass pass) { return pass == Pass::kWiener ? kGroup / 2 : kGroup; }
+
+// The Haar transform across a group works in place. These first slots of it reach those blocks.
+HOST_DEVICE constexpr int shrunk_slots(Pass pass) { return lesser(returned_blocks(pass) + 1, kGroup); }
 
 // A sum of the weights of the groups that hold the block with its corner at a pixel.
 using CornerWeight = uint16_t;
@@ -33,7 +40,7 @@ static_assert(kMaxGroupsPerBlock * kMaxWeight <= UINT16_MAX);
 // Room for every block of all those groups to remove 16 sigma from the same pixel.
 static_assert(int64_t{kMaxGroupsPerBlock} * kGroup * kMaxWeight * kSumScale * 16 <= INT32_MAX);
 
-// `kept` is the sum of the group's squared gains, 1 or more: the noise that it lets through.
+// `kept` is the sum of those slots' squared gains, 1 or more: the noise that it lets through.
 HOST_DEVICE inline int group_weight(Pass pass, float kept) {
   const float weight = kMaxWeight / (pass == Pass::kThreshold ? sqrtf(kept) : kept);
   return static_cast<int>(ceilf(lesser<float>(weight, kMaxWeight)));

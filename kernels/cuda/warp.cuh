@@ -70,7 +70,24 @@ struct BytePair {
   uint32_t top, bottom;
 };
 
-// sum += a0 * transpose(b0) + a1 * transpose(b1); x and y are the top's, z and w the bottom's.
+// sum += a * transpose(b); x and y are the top matrix's, z and w the bottom's.
+__device__ inline void multiply_add(BytePair a, uint32_t b, int4& sum) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
+      : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
+      : "r"(a.top), "r"(a.bottom), "r"(b));
+#else
+  const auto add = [&](uint32_t half_of_a, int& left, int& right) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1},{%2},{%3},{%0,%1};"
+        : "+r"(left), "+r"(right)
+        : "r"(half_of_a), "r"(b));
+  };
+  add(a.top, sum.x, sum.y);
+  add(a.bottom, sum.z, sum.w);
+#endif
+}
+
+// sum += a0 * transpose(b0) + a1 * transpose(b1)
 __device__ inline void multiply_two_add(BytePair a0, uint32_t b0, BytePair a1, uint32_t b1,
                                         int4& sum) {
 #if __CUDA_ARCH__ >= 800
@@ -79,15 +96,8 @@ __device__ inline void multiply_two_add(BytePair a0, uint32_t b0, BytePair a1, u
       : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
       : "r"(a0.top), "r"(a0.bottom), "r"(a1.top), "r"(a1.bottom), "r"(b0), "r"(b1));
 #else
-  const auto add = [](uint32_t a, uint32_t b, int& left, int& right) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1},{%2},{%3},{%0,%1};"
-        : "+r"(left), "+r"(right)
-        : "r"(a), "r"(b));
-  };
-  add(a0.top, b0, sum.x, sum.y);
-  add(a0.bottom, b0, sum.z, sum.w);
-  add(a1.top, b1, sum.x, sum.y);
-  add(a1.bottom, b1, sum.z, sum.w);
+  multiply_add(a0, b0, sum);
+  multiply_add(a1, b1, sum);
 #endif
 }
 

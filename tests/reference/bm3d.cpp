@@ -168,6 +168,9 @@ Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>
   const Matrix taper(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
   Matrix sums(noisy.width(), noisy.height());
   Matrix weights = sums;
+  // The Wiener pass returns the nearer half of a group, and weighs the coefficients that reach it.
+  const int returned = pilot != nullptr ? kGroup / 2 : kGroup;
+  const Matrix reach = haar * Matrix(1, kGroup, [&](int, int block) { return block < returned ? 1 << block : 0; });
   for (const Group& group : groups) {
     const auto spectrum_of = [&](const Matrix& plane) {
       return haar * Matrix(kBlock * kBlock, kGroup, [&](int i, int block) {
@@ -179,19 +182,19 @@ Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>
     double kept = 0;
     for (int i = 0; i < kBlock * kBlock * kGroup; i++) {
       const double power = std::pow(guess(i / kGroup, i % kGroup), 2);
-      double gain = pilot != nullptr ? power / (power + sigma * sigma / (1 + sigma / 45))
-                                     : static_cast<double>(std::sqrt(power) > 2.85 * sigma);
+      double gain = pilot != nullptr ? power / (power + sigma * sigma / (1 + sigma / 40))
+                                     : static_cast<double>(std::sqrt(power) > 2.8 * sigma);
       if (i == 0) gain = 1;
       spectrum(i / kGroup, i % kGroup) *= gain;
-      kept += gain * gain;
+      if (reach(0, i % kGroup) != 0) kept += gain * gain;
     }
     const double weight = std::ceil(255 / (pilot != nullptr ? kept : std::sqrt(kept)));
     const Matrix blocks = haar.transposed() * spectrum * inverse;
-    for (int i = 0; i < kBlock * kBlock * kGroup; i++) {
-      const int block = i % kGroup;
-      const Point at{i / kGroup % kBlock, i / kGroup / kBlock};
+    for (int i = 0; i < kBlock * kBlock * returned; i++) {
+      const int block = i % returned;
+      const Point at{i / returned % kBlock, i / returned / kBlock};
       sums(group[block].x + at.x, group[block].y + at.y) +=
-          weight * taper(at.x, at.y) * blocks(i / kGroup, block);
+          weight * taper(at.x, at.y) * blocks(i / returned, block);
       weights(group[block].x + at.x, group[block].y + at.y) += weight * taper(at.x, at.y);
     }
   }

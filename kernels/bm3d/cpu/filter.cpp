@@ -99,12 +99,13 @@ HWY_INLINE void load_and_haar(const Spectrum& spectrum, size_t at, Across& value
   haar_level<8>(values);
 }
 
+template <Pass kPass>
 HWY_INLINE void undo_haar_and_store(Across& values, Spectrum& spectrum, size_t at) {
   haar_level<8>(values);
   haar_level<4>(values);
   haar_level<2>(values);
   haar_level<1>(values);
-  for (int i = 0; i < kGroup; i++) hn::Store(values[i], Floats(), spectrum.blocks[i] + at);
+  for (int i = 0; i < returned_blocks(kPass); i++) hn::Store(values[i], Floats(), spectrum.blocks[i] + at);
 }
 
 // Leaves the removed noise in `noisy` and returns the sum of the squared gains.
@@ -120,11 +121,12 @@ float shrink(Spectrum& noisy, const Spectrum& pilot, float sigma) {
     Across gains;
     if constexpr (kPass == Pass::kWiener) {
       load_and_haar(pilot, at, gains);
-      for (auto& gain : gains) gain = hn::Div(hn::Mul(gain, gain), hn::MulAdd(gain, gain, level));
     }
     load_and_haar(noisy, at, values);
-    for (int i = 0; i < kGroup; i++) {
-      if constexpr (kPass == Pass::kThreshold) {
+    for (int i = 0; i < shrunk_slots(kPass); i++) {
+      if constexpr (kPass == Pass::kWiener) {
+        gains[i] = hn::Div(hn::Mul(gains[i], gains[i]), hn::MulAdd(gains[i], gains[i], level));
+      } else {
         gains[i] = hn::IfThenElseZero(hn::Gt(hn::Abs(values[i]), level), one);
       }
       // The group's mean is never shrunk.
@@ -132,7 +134,7 @@ float shrink(Spectrum& noisy, const Spectrum& pilot, float sigma) {
       values[i] = hn::NegMulAdd(values[i], gains[i], values[i]);
       kept = hn::MulAdd(gains[i], gains[i], kept);
     }
-    undo_haar_and_store(values, noisy, at);
+    undo_haar_and_store<kPass>(values, noisy, at);
   }
   return hn::GetLane(hn::SumOfLanes(floats, kept));
 }
@@ -162,7 +164,7 @@ void filter_group(const TileJob& job, const Group& group, int window_x, int wind
 
   const int weight = group_weight(job.pass, kept);
   const auto factor = hn::Set(RowFloats(), static_cast<float>(weight));
-  for (int block = 0; block < kGroup; block++) {
+  for (int block = 0; block < returned_blocks(job.pass); block++) {
     float* removed = block_in(scratch.removed, block);
     multiply(job.transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
              [&](size_t y, size_t x, auto values) HWY_ATTR {

@@ -20,9 +20,9 @@ class BlockGrid {
   template <typename GridOfLayer>
   BlockGrid(const Work& work, GridOfLayer grid_of) {
     for (int i = 0; i < work.layer_count; i++) {
-      grids_[i] = grid_of(work.layers[i]);
-      if (i == 1) second_ = size_;
-      size_ += grids_[i].x * grids_[i].y * grids_[i].z;
+      const dim3 grid = grid_of(work.layers[i]);
+      layers_[i] = {size_, Divisor(grid.x), Divisor(grid.y)};
+      size_ += grid.x * grid.y * grid.z;
     }
   }
 
@@ -30,17 +30,29 @@ class BlockGrid {
 
   [[nodiscard]] __device__ Place place() const {
     static_assert(kMaxLayers == 2);
-    const bool second = blockIdx.x >= second_;
-    const dim3 grid = second ? grids_[1] : grids_[0];
-    const unsigned index = blockIdx.x - (second ? second_ : 0);
-    const unsigned row = index / grid.x;
-    return {second, static_cast<int>(index - row * grid.x), static_cast<int>(row % grid.y),
-            static_cast<int>(row / grid.y)};
+    const bool second = blockIdx.x >= layers_[1].first;
+    const LayerGrid grid = second ? layers_[1] : layers_[0];
+    const int index = blockIdx.x - grid.first;
+    const int row = grid.columns.divide(index);
+    const int z = grid.rows.divide(row);
+    return {second, index - row * grid.columns.value, row - z * grid.rows.value, z};
   }
 
  private:
-  dim3 grids_[kMaxLayers];
-  unsigned second_ = UINT_MAX;
+  // Division by multiplication, exact while dividend * value stays below 2^31.
+  struct Divisor {
+    int value;
+    uint32_t reciprocal;
+
+    explicit Divisor(int value = 1) : value(value), reciprocal((1U << 31) / value + 1) {}
+    [[nodiscard]] __device__ int divide(int dividend) const { return __umulhi(2 * dividend, reciprocal); }
+  };
+  struct LayerGrid {
+    unsigned first = UINT_MAX;
+    Divisor columns{1}, rows{1};
+  };
+
+  LayerGrid layers_[kMaxLayers];
   unsigned size_ = 0;
 };
 

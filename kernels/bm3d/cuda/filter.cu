@@ -63,7 +63,7 @@ __device__ void add_rows(const void* tile, int rows, void* frame, int frame_pitc
   const auto* from = static_cast<const uint32_t*>(tile);
   auto* to = static_cast<uint32_t*>(frame);
   columns = min(columns, kPitch);
-#if __CUDA_ARCH__ >= 900 && !defined(NO_BULK)
+#if __CUDA_ARCH__ >= 900
   for (int y = lane_index() * warp_count() + warp_index(); y < rows; y += kWarpSize * warp_count()) {
     asm volatile(
         "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;" ::"l"(
@@ -145,12 +145,12 @@ __device__ void filter_group(const Group* group, WindowStart window, SharedTile<
   }
 
   const int weight = group_weight(kPass, kept);
-  transform.inverse(spectrum, weight, [&](int block, NoiseSum left, NoiseSum right) {
+  transform.inverse<kPass>(spectrum, weight, [&](int block, NoiseSum left, NoiseSum right) {
     NoiseSum* sum = &at_byte(shared.sums, at[block]);
     atomicAdd(sum, left);
     atomicAdd(sum + kLaneColumnGap, right);
   });
-  if (lane < kGroup) {
+  if (lane < returned_blocks(kPass)) {
     const uint32_t offset = __ldg(reinterpret_cast<const uint16_t*>(group) + lane);
     const uint32_t corner = __dp2a_lo(kWeightsPerOffset, offset, window.weights);
     atomicAdd(shared.weight_pairs + corner / 2, weight << corner % 2 * 16);
@@ -160,10 +160,16 @@ __device__ void filter_group(const Group* group, WindowStart window, SharedTile<
 #ifndef FILTER_WARPS
 #define FILTER_WARPS 16
 #endif
-constexpr int kMaxWarps = FILTER_WARPS;
+#ifndef HARD_WARPS
+#define HARD_WARPS FILTER_WARPS
+#endif
+#ifndef HARD_BLOCKS
+#define HARD_BLOCKS 2
+#endif
+constexpr int max_warps(Pass pass) { return pass == Pass::kWiener ? FILTER_WARPS : HARD_WARPS; }
 
 template <Pass kPass, int kPitch, int kRows>
-__global__ __launch_bounds__(kMaxWarps* kWarpSize, 2) void filter_kernel(
+__global__ __launch_bounds__(max_warps(kPass) * kWarpSize, kPass == Pass::kWiener ? 2 : HARD_BLOCKS) void filter_kernel(
     const __grid_constant__ Work work, const BlockGrid grid, const Tiling tiling,
     const WarpMatrices* matrices) {
   const Place place = grid.place();
@@ -173,6 +179,22 @@ __global__ __launch_bounds__(kMaxWarps* kWarpSize, 2) void filter_kernel(
   extern __shared__ uint4 memory[];
   auto& shared = reinterpret_cast<SharedTile<kPass, kPitch, kRows>&>(memory[0]);
   shared.clear_sums_and_weights();
+
+  // A warp keeps to one column of cells, and takes a row of a cell at a time.
+  const int cell_x = tile.cell_x + threadIdx.y;
+  const int columns = min(kCellSide, layer.x.references - cell_x * kCellSide);
+  const unsigned first_row = tile.cell_y * kCellSide + threadIdx.z;
+  const unsigned end_row =
+      columns > 0 ? min((tile.cell_y + tiling.cells_y) * kCellSide, layer.y.references) : 0;
+  const auto groups_of = [&](unsigned row) {
+    return layer.groups + (row / kCellSide * layer.x.cells + cell_x) * kCellBlocks +
+           row % kCellSide * kCellSide;
+  };
+  const auto prefetch_groups = [&](unsigned row) {
+#ifndef NO_PREFETCH
+    if (row < end_row) asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
+#endif
+  };
 
   await_previous_kernel();
   const float sigma = channel.sigma();
@@ -185,24 +207,20 @@ __global__ __launch_bounds__(kMaxWarps* kWarpSize, 2) void filter_kernel(
   }
   const GroupTransform transform(*matrices, sigma);
   const half2 threshold = __float2half2_rn(hard_threshold(sigma));
+  prefetch_groups(first_row);
   __syncthreads();
 
-  // A warp keeps to one column of cells, and takes a row of a cell at a time.
-  const int cell_x = tile.cell_x + threadIdx.y;
-  const int columns = min(kCellSide, layer.x.references - cell_x * kCellSide);
-  const int end_row = min((tile.cell_y + tiling.cells_y) * kCellSide, layer.y.references);
-  for (unsigned row = tile.cell_y * kCellSide + threadIdx.z; row < end_row; row += blockDim.z) {
-    const int cell_y = row / kCellSide;
+  for (unsigned row = first_row; row < end_row; row += blockDim.z) {
+    prefetch_groups(row + blockDim.z);
     const uint32_t x = layer.x.window(cell_x);
-    const uint32_t y = layer.y.window(cell_y) - tile.y;
+    const uint32_t y = layer.y.window(row / kCellSide) - tile.y;
     const WindowStart window = {
         4 * ((y + lane_index() / 4) * kPitch + x - tile.x + lane_index() % 4),
         y * TileShape{kPitch, kRows}.weight_pitch() + x - weights_x(tile)};
-    const Group* groups =
-        layer.groups + (cell_y * layer.x.cells + cell_x) * kCellBlocks + row % kCellSide * kCellSide;
+    const Group* group = groups_of(row);
 #pragma unroll 1
     for (int column = 0; column < columns; column++) {
-      filter_group(groups + column, window, shared, transform, threshold);
+      filter_group(group++, window, shared, transform, threshold);
     }
   }
   add_to_frame(shared, layer, channel, tile);
@@ -229,7 +247,7 @@ void filter(const Queue& queue, const Work& work, const Tiling& tiling, Pass pas
       work, [&](const Layer& layer) { return tile_grid(layer, tiling, layer.channels); });
   // As many warps as leave each the same number of rows.
   const int rows = tiling.cells_y * kCellSide;
-  const int rows_per_warp = ceil_div(rows, kMaxWarps / tiling.cells_x);
+  const int rows_per_warp = ceil_div(rows, max_warps(pass) / tiling.cells_x);
   launch(queue,
          kernel_for(tiling, pass),
          grid.size(), dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),

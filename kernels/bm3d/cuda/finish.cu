@@ -9,11 +9,8 @@ namespace {
 
 using namespace cuda;
 
-#ifndef STRIP_ROWS
-#define STRIP_ROWS 4
-#endif
 constexpr int kWarps = 4;
-constexpr int kStripRows = STRIP_ROWS;
+constexpr int kStripRows = 4;
 constexpr int kHaloLanes = kBlock / kQuad;
 constexpr int kStripWidth = (kWarpSize - kHaloLanes) * kQuad;
 

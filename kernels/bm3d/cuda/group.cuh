@@ -38,14 +38,14 @@ class GroupTransform {
     for (int distance = 2; distance < kGroup; distance *= 2) haar_level(blocks, distance);
   }
 
-  // Calls add(block, left, right) with this lane's two NoiseSum terms of each block.
-  template <typename Add>
+  // Calls add(block, left, right) with this lane's two NoiseSum terms of each returned block.
+  template <Pass kPass, typename Add>
   __device__ void inverse(Blocks& spectrum, int weight, Add add) const {
     undo_haar_levels(spectrum);
     const half2 weighted = cuda::from_bits(matrices_.back_along_rows) * __float2half2_rn(static_cast<float>(weight));
     const auto integer = [](float biased) { return __float_as_int(biased) - kIntegerBiasBits; };
 #pragma unroll
-    for (int i = 0; i < kGroup; i += 2) {
+    for (int i = 0; i < returned_blocks(kPass); i += 2) {
       const float4 pair = cuda::multiply_wide(
           sum_and_difference(matrices_.back_down_columns, spectrum[i], spectrum[i + 1]), weighted,
           kIntegerBias);
@@ -89,28 +89,24 @@ class GroupTransform {
   LaneMatrices matrices_;
 };
 
-// The group's mean is never shrunk. It is the first half of lane 0's first register.
-__device__ inline half2 with_mean_as(half2 values, float mean) {
-  return lane_index() == 0 ? __halves2half2(__float2half(mean), __high2half(values)) : values;
-}
-
-__device__ inline float group_total(half2 values) {
-  constexpr float kScale = 64;
-  const float own = __half2float(__low2half(values) + __high2half(values));
-  return static_cast<float>(cuda::warp_sum(__float2int_rn(own * kScale))) * (1 / kScale);
-}
+// The group's mean is never shrunk. It is the low half of lane 0's first register.
+__device__ inline uint32_t mean_bits() { return lane_index() == 0 ? 0xffff : 0; }
 
 // Both shrinkers leave the removed noise in `spectrum` and return the sum of the squared gains.
+// This one works on bit masks, because half-precision arithmetic is what limits the kernel.
 __device__ inline float remove_below(Blocks& spectrum, half2 threshold) {
-  half2 count = {};
+  uint32_t masks = 0;
 #pragma unroll
   for (int i = 0; i < kGroup; i++) {
-    half2 removed = __hle2(__habs2(spectrum[i]), threshold);
-    if (i == 0) removed = with_mean_as(removed, 0);
-    spectrum[i] *= removed;
-    count += removed;
+    const uint32_t kept = __hgt2_mask(__habs2(spectrum[i]), threshold) | (i == 0 ? mean_bits() : 0);
+    spectrum[i] = cuda::from_bits(cuda::to_bits(spectrum[i]) & ~kept);
+    masks += kept;
   }
-  return kGroup * kBlock * kBlock - group_total(count);
+  // A full low half counts 2^16 - 1, and a full high half -2^16.
+  masks = cuda::warp_sum(masks);
+  const uint32_t low = -masks & 0xffff;
+  const uint32_t high = low - (masks + low >> 16) & 0xffff;
+  return static_cast<float>(low + high);
 }
 
 // The pilot is scaled to give the noise this deviation, so that saturating at 1 guards against
@@ -132,13 +128,15 @@ __device__ inline half2 wiener_gain(half2 pilot) {
 __device__ inline float remove_by_pilot(Blocks& spectrum, const Blocks& pilot) {
   half2 kept = {};
 #pragma unroll
-  for (int i = 0; i < kGroup; i++) {
+  for (int i = 0; i < shrunk_slots(Pass::kWiener); i++) {
     half2 gain = wiener_gain(pilot[i]);
-    if (i == 0) gain = with_mean_as(gain, 1);
+    if (i == 0 && mean_bits() != 0) gain.x = __float2half(1);
     spectrum[i] = __hfma2(-spectrum[i], gain, spectrum[i]);
     kept = __hfma2(gain, gain, kept);
   }
-  return group_total(kept);
+  constexpr float kScale = 64;
+  const float own = __half2float(__low2half(kept) + __high2half(kept));
+  return static_cast<float>(cuda::warp_sum(__float2int_rn(own * kScale))) * (1 / kScale);
 }
 
 }  // namespace cudafilters::bm3d::gpu
