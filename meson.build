@@ -14,7 +14,7 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
 endforeach
 
 subdir('kernels')
-#subdir('gst')
+subdir('gst')
 if get_option('tests').allowed()
   subdir('tests')
 endif

@@ -10,7 +10,7 @@ support = static_library('support',
   'support/picture.cpp',
   'support/resident.cpp',
   'support/suite.cpp',
-  '../gst/planes.cpp',
+  planes_source,
   cpp_args: test_args,
   dependencies: test_deps)
 support_dep = declare_dependency(link_with: support, dependencies: test_deps, compile_args: test_args)

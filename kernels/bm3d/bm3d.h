@@ -16,11 +16,11 @@ enum class View { kResult, kSplit, kNoise };
 struct Params {
   // The noise's standard deviation in 8-bit levels, up to 255. 0 leaves luma alone; below 0, it is
   // measured on each frame.
-  float sigma = -1;
+  double sigma = -1;
   // The same for chroma. Below 0 it follows `sigma`, or is measured when that is.
-  float chroma_sigma = -1;
+  double chroma_sigma = -1;
   // Multiplies both noise levels, given or measured; 0 to 10.
-  float strength = 1;
+  double strength = 1;
   // kBasic stops after the hard-threshold pass.
   Estimate estimate = Estimate::kFinal;
   // kSplit leaves the left half untouched; kNoise shows what was removed, around mid-grey.

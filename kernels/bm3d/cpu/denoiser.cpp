@@ -54,7 +54,7 @@ class CpuDenoiser final : public Denoiser {
       const int channel = layer.first_channel + i;
       const float given = given_sigma(params, channel);
       layer.work[i].sigma =
-          usable_sigma(params.strength * (given < 0 ? measure_sigma(in, channel) : given));
+          usable_sigma(static_cast<float>(params.strength) * (given < 0 ? measure_sigma(in, channel) : given));
     });
   }
 

@@ -33,7 +33,7 @@ class CudaDenoiser final : public Denoiser {
     set_noise_levels(params);
     // Chroma is measured only when luma is.
     if (work_.channels[0].measured_sigma != nullptr) {
-      measure_noise(queue, work_, in, params.strength, noise_, measured_luma_sigma_.get());
+      measure_noise(queue, work_, in, static_cast<float>(params.strength), noise_, measured_luma_sigma_.get());
     }
     prepare(queue, work_, in);
     match(queue, work_, tiling_);
@@ -85,7 +85,7 @@ class CudaDenoiser final : public Denoiser {
   void set_noise_levels(const Params& params) {
     for (int i = 0; i < kMaxChannels; i++) {
       const float given = given_sigma(params, i);
-      work_.channels[i].given_sigma = usable_sigma(given * params.strength);
+      work_.channels[i].given_sigma = usable_sigma(given * static_cast<float>(params.strength));
       work_.channels[i].measured_sigma = given < 0 ? &noise_->sigmas[i] : nullptr;
     }
   }

@@ -93,18 +93,15 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
 #pragma unroll
       for (int y = 0; y < kPatch; y++) {
         int4 correlation = {};
-        // Operands are aligned pairs of registers, so odd rows pair up differently to avoid copies.
-#ifndef NO_ODD
-        if (y % 2 == 0) {
-#else
-        if (true) {
+#ifndef PAIRED
+#define PAIRED (y % 2 == 0)
 #endif
+        if (PAIRED) {
           multiply_two_add(references[0], column[y], references[1], column[y + 1], correlation);
           multiply_two_add(references[2], column[y + 2], references[3], column[y + 3], correlation);
         } else {
-          multiply_add(references[0], column[y], correlation);
-          multiply_two_add(references[1], column[y + 1], references[2], column[y + 2], correlation);
-          multiply_add(references[3], column[y + 3], correlation);
+#pragma unroll
+          for (int i = 0; i < kQuarter; i++) multiply_add(references[i], column[y + i], correlation);
         }
         const uint2 key = *reinterpret_cast<const uint2*>(band_keys + y * kPitch + x);
         const int i = class_row(x, y) * 2;
