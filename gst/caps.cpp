@@ -10,22 +10,37 @@ namespace {
 
 // GStreamer's CUDA pools have no grey and no AYUV, and 1.22 aborts when asked for them.
 constexpr const char* kFormatsInBoth =
-    "NV12, NV21, I420, YV12, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx";
+    "NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx";
 constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8";
 
-Owned<GstCaps> video_caps(const char* feature, const std::string& formats) {
-  Owned<GstCaps> caps(gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str()));
-  gst_caps_set_simple(caps.get(), "width", GST_TYPE_INT_RANGE, 1, kMaxImageSide, "height",
-                      GST_TYPE_INT_RANGE, 1, kMaxImageSide, "framerate", GST_TYPE_FRACTION_RANGE, 0,
-                      1, G_MAXINT, 1, nullptr);
-  gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string(feature));
+GstCaps* video_caps(const char* feature, const std::string& formats, int height_step = 1) {
+  GstCaps* caps = gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str());
+  GValue heights = G_VALUE_INIT;
+  gst_value_set_int_range_step(g_value_init(&heights, GST_TYPE_INT_RANGE), height_step, kMaxImageSide, height_step);
+  gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, kMaxImageSide, nullptr);
+  gst_structure_take_value(gst_caps_get_structure(caps, 0), "height", &heights);
+  gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, nullptr);
+  gst_caps_set_features_simple(caps, gst_caps_features_from_string(feature));
   return caps;
 }
 
+// From 1.24 on, GStreamer's CUDA pool makes NV21 frames of odd height a chroma row too short.
+int nv21_height_step() {
+  guint major = 0;
+  guint minor = 0;
+  guint other = 0;
+  gst_version(&major, &minor, &other, &other);
+  return minor >= 24 ? 2 : 1;
+}
+
 Owned<GstCaps> caps_with(bool cuda_memory) {
-  Owned<GstCaps> caps = cuda_memory ? video_caps(kCudaMemoryFeature, kFormatsInBoth) : Owned<GstCaps>(gst_caps_new_empty());
+  Owned<GstCaps> caps(gst_caps_new_empty());
+  if (cuda_memory) {
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, kFormatsInBoth));
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, "NV21", nv21_height_step()));
+  }
   gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-                                         std::string(kFormatsInBoth) + ", " + kFormatsInSystemMemoryOnly).release());
+                                         std::string(kFormatsInBoth) + ", NV21, " + kFormatsInSystemMemoryOnly));
   return caps;
 }
 

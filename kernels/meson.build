@@ -10,7 +10,10 @@ kernel_sources = files(
   'bm3d/cpu/noise.cpp',
   'bm3d/cpu/prepare.cpp',
 )
-hwy_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
+# Vectors of no fixed length cannot be kept in arrays.
+hwy_dep = declare_dependency(
+  compile_args: '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+  dependencies: dependency('libhwy', version: '>= 1.0.3', include_type: 'system'))
 kernel_deps = [hwy_dep, dependency('tbb', include_type: 'system')]
 
 if have_cuda

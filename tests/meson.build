@@ -1,19 +1,74 @@
-check_dep = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
-if not check_dep.found()
-  subdir_done()
+test_deps = [kernels_dep, gst_deps]
+foreach name : ['gstreamer-check-1.0', 'gstreamer-controller-1.0']
+  test_deps += dependency(name, required: get_option('tests'), include_type: 'system')
+  if not test_deps[-1].found()
+    subdir_done()
+  endif
+endforeach
+if have_cuda
+  test_deps += gst_cuda_dep
+  subdir('fake-driver')
 endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
-test_deps = [kernels_dep, gst_deps, check_dep]
 support = static_library('support',
   'reference/bm3d.cpp',
+  have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
   'support/picture.cpp',
   'support/resident.cpp',
+  'support/rig.cpp',
   'support/suite.cpp',
   planes_source,
   cpp_args: test_args,
   dependencies: test_deps)
-support_dep = declare_dependency(link_with: support, dependencies: test_deps, compile_args: test_args)
+support_dep = declare_dependency(link_with: support, dependencies: test_deps,
+  compile_args: test_args)
 
 executable('bench-kernels', 'bench/kernels.cpp', dependencies: support_dep)
-executable('kernels-bm3d', 'kernels/bm3d.cpp', dependencies: support_dep)
+executable('bench-pipeline', 'bench/pipeline.cpp', dependencies: support_dep)
+kernels_bm3d = executable('kernels-bm3d', 'kernels/bm3d.cpp', dependencies: support_dep)
+elements_bm3d = executable('elements-bm3d', 'elements/bm3d.cpp', dependencies: support_dep)
+contract = executable('elements-contract',
+  'elements/contract/frames.cpp',
+  'elements/contract/memory.cpp',
+  'elements/contract/resources.cpp',
+  'elements/contract/stream.cpp',
+  dependencies: support_dep,
+  export_dynamic: true)
+
+# A leak is a warning from the tracer, and a warning is fatal.
+base_env = {
+  'GST_PLUGIN_PATH': plugin_dir,
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'GST_TRACERS': 'leaks',
+  'G_DEBUG': 'fatal-warnings',
+}
+common = {'depends': plugin, 'timeout': 600}
+
+# Tests on the GPU run alone, because they watch its free memory.
+test('kernels-bm3d cpu', kernels_bm3d, args: 'cpu', env: base_env, kwargs: common)
+test('kernels-bm3d cuda', kernels_bm3d, args: 'cuda', env: base_env, is_parallel: false,
+  kwargs: common)
+test('kernels-bm3d cuda from compute_75 PTX', kernels_bm3d, args: 'cuda',
+  env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, is_parallel: false, kwargs: common)
+
+element_suites = [['elements-bm3d', elements_bm3d, 'cudabm3d']]
+foreach element : ['cudabm3d']
+  element_suites += [['contract ' + element, contract, element]]
+endforeach
+
+foreach suite : element_suites
+  foreach setup : [['cpu', 'system'], ['cpu', 'cudamemory'], ['cuda', 'system'], ['cuda', 'cudamemory']]
+    test(' '.join([suite[0]] + setup), suite[1], args: [setup, suite[2]], env: base_env,
+      is_parallel: setup == ['cpu', 'system'], kwargs: common)
+  endforeach
+  if have_cuda
+    test(suite[0] + ' cpu cudamemory on the fake driver', suite[1],
+      args: ['cpu', 'cudamemory', suite[2]],
+      env: base_env + {
+        'LD_LIBRARY_PATH': fake_driver_dir,
+        'GST_REGISTRY': fake_driver_dir / 'registry.bin',
+      },
+      kwargs: common + {'depends': [plugin, fake_driver]})
+  endif
+endforeach

@@ -313,4 +313,3 @@ TEST(views_show_half_of_the_result_or_what_was_removed) {
 }  // namespace
 }  // namespace cudafilters::test
 
-int main(int argc, char** argv) { return cudafilters::test::run_suite(argc, argv, "kernels-bm3d"); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <sstream>
 
 #include "gst/planes.h"
 
@@ -42,8 +43,9 @@ Picture Picture::flat(GstVideoFormat format, int width, int height, int level) {
 Image Picture::image_at(uint8_t* bytes) const { return as_image(info_, planes_at(info_, bytes)); }
 
 std::string Picture::describe() const {
-  return std::string(GST_VIDEO_INFO_NAME(&info_)) + " " + std::to_string(info_.width) + "x" +
-         std::to_string(info_.height) + "+" + std::to_string(padding_);
+  std::ostringstream text;
+  text << GST_VIDEO_INFO_NAME(&info_) << ' ' << info_.width << 'x' << info_.height << ", padding " << padding_;
+  return text.str();
 }
 
 void Picture::fill(const std::function<double(int, int, int)>& level) {

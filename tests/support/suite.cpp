@@ -1,17 +1,18 @@
 #include "tests/support/suite.h"
 
-#include <string_view>
 #include <vector>
+
+#include "tests/support/gpu.h"
 
 namespace cudafilters::test {
 namespace {
 
 constexpr int kSkipped = 77;
-const char* chosen_backend = "cpu";
 
 struct Test {
   const char* name;
   void (*body)();
+  bool (*applies)();
 };
 
 std::vector<Test>& tests() {
@@ -19,44 +20,58 @@ std::vector<Test>& tests() {
   return registered;
 }
 
+Arguments given;
+
+void run_test(int index) {
+  const Test& test = tests()[index];
+  tcase_fn_start(test.name, __FILE__, __LINE__);
+  static std::string failure;
+  try {
+    failure.clear();
+    test.body();
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  ck_assert_msg(failure.empty(), "%s", failure.c_str());
+  gst_task_cleanup_all();
+}
+
+int run_suite(const char* name) {
+  g_setenv("CK_FORK", "no", TRUE);  // CUDA does not survive a fork
+  gst_check_init(nullptr, nullptr);
+  try {
+    if (backend_under_test() == Backend::Kind::kCuda) require_cuda_kernels();
+    if (on_cuda_memory() && !gpu::exists()) throw Error("there is no CUDA driver");
+  } catch (const Error& error) {
+    g_print("skipped: %s\n", error.what());
+    return kSkipped;
+  }
+  Suite* suite = suite_create(name);
+  TCase* cases = tcase_create(given.backend.c_str());
+  suite_add_tcase(suite, cases);
+  for (int i = 0; i < static_cast<int>(tests().size()); i++) {
+    if (tests()[i].applies()) _tcase_add_test(cases, run_test, tests()[i].name, 0, 0, i, i + 1);
+  }
+  // Before gst-check shuts GStreamer down, which is when the leaks tracer reports.
+  tcase_add_unchecked_fixture(cases, nullptr, gpu::release_context);
+  return gst_check_run_suite(suite, name, name) == 0 ? 0 : 1;
+}
+
 }  // namespace
 
-bool register_test(const char* name, void (*body)()) {
-  tests().push_back({name, body});
+const Arguments& arguments() { return given; }
+
+bool register_test(const char* name, void (*body)(), bool (*applies)()) {
+  tests().push_back({name, body, applies});
   return true;
 }
 
-Backend::Kind backend_under_test() {
-  return std::string_view(chosen_backend) == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
-}
-
-const char* backend_name() { return chosen_backend; }
-
-int run_suite(int argc, char** argv, const char* name) {
-  if (argc > 1) chosen_backend = argv[1];
-  g_setenv("CK_FORK", "no", TRUE);  // CUDA does not survive a fork
-  gst_check_init(nullptr, nullptr);
-  if (backend_under_test() == Backend::Kind::kCuda) {
-    try {
-      require_cuda_kernels();
-    } catch (const Error& error) {
-      g_print("skipped: %s\n", error.what());
-      return kSkipped;
-    }
-  }
-  Suite* suite = suite_create(name);
-  TCase* cases = tcase_create(chosen_backend);
-  suite_add_tcase(suite, cases);
-  const auto run = [](int index) {
-    const Test& test = tests()[index];
-    tcase_fn_start(test.name, __FILE__, __LINE__);
-    test.body();
-    gst_task_cleanup_all();
-  };
-  for (int i = 0; i < static_cast<int>(tests().size()); i++) {
-    _tcase_add_test(cases, run, tests()[i].name, 0, 0, i, i + 1);
-  }
-  return gst_check_run_suite(suite, name, name);
-}
-
 }  // namespace cudafilters::test
+
+int main(int argc, char** argv) {
+  using cudafilters::test::given;
+  if (argc > 1) given.backend = argv[1];
+  if (argc > 2) given.memory = argv[2];
+  if (argc > 3) given.element = argv[3];
+  return cudafilters::test::run_suite(program_invocation_short_name);
+}

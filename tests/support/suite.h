@@ -1,25 +1,39 @@
-// What every gst-check program here shares: its first argument names the back end to test.
+// What every gst-check program here shares.
+//
+//   PROGRAM cpu|cuda [system|cudamemory [ELEMENT]]
+//
+// names the back end, the memory of the frames, and the element to test. A combination that the
+// machine cannot run exits as skipped.
 #pragma once
 
 #include <gst/check/gstcheck.h>
+#undef fail  // a name that the C++ streams need
+
+#include <string>
 
 #include "kernels/backend.h"
 
 namespace cudafilters::test {
 
-Backend::Kind backend_under_test();
-// As the elements' `backend` property spells it.
-const char* backend_name();
+struct Arguments {
+  std::string backend = "cpu";
+  std::string memory = "system";
+  std::string element = "cudabm3d";
+};
+const Arguments& arguments();
 
-// The exit status for main(). Without a GPU, the "cuda" back end is reported as skipped.
-int run_suite(int argc, char** argv, const char* name);
+inline Backend::Kind backend_under_test() {
+  return arguments().backend == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
+}
+inline bool on_cuda_memory() { return arguments().memory == "cudamemory"; }
 
-bool register_test(const char* name, void (*body)());
+bool register_test(const char* name, void (*body)(), bool (*applies)());
 
 }  // namespace cudafilters::test
 
-// Defines a test and adds it to the program's suite. GST_CHECKS=name runs it alone.
-#define TEST(name)                                                                    \
-  void name();                                                                        \
-  const bool name##_is_registered = cudafilters::test::register_test(#name, name); \
+// Defines a test for the combinations in which `condition` holds. GST_CHECKS=name runs it alone.
+#define TEST_IF(condition, name)                                                                 \
+  void name();                                                                                   \
+  const bool name##_is_registered = register_test(#name, name, []() -> bool { return condition; }); \
   void name()
+#define TEST(name) TEST_IF(true, name)

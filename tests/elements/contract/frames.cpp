@@ -1,0 +1,145 @@
+// The pixels that come out depend on the pixels that go in, and on nothing else.
+#include <thread>
+
+#include "tests/elements/contract/subject.h"
+
+namespace cudafilters::test {
+namespace {
+
+TEST(every_format_is_processed_at_odd_and_even_sizes) {
+  Rig rig(subject().active);
+  for (const GstVideoFormat format : all_formats()) {
+    for (const Picture& picture : {noisy_frame(64, 48, format), noisy_frame(67, 45, format)}) {
+      const Picture out = rig.process(picture);
+      ck_assert_msg(out == alone(picture) && !(out == picture), "%s", picture.describe().c_str());
+    }
+  }
+}
+
+TEST(padding_is_never_read_into_the_picture) {
+  Rig rig(subject().active, Memory::kSystem);
+  // Eight more rows make 1080 into 1088.
+  for (const Picture& picture : {noisy_frame(1366, 768), noisy_frame(1920, 1080)}) {
+    const Picture expected = rig.process(picture);
+    for (const int padding : {8, 13}) ck_assert(rig.process(picture.with_padding(padding)) == expected);
+  }
+}
+
+TEST(a_bottom_up_frame_is_the_same_picture) {
+  const Picture picture = noisy_frame(50, 40, GST_VIDEO_FORMAT_RGBA);
+  Picture flipped = picture;
+  flipped.fill([&](int component, int x, int y) { return picture.image().planes[component].at(x, 39 - y); });
+  Owned<GstBuffer> buffer = system_buffer(flipped);
+  GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get());
+  meta->offset[0] = gsize{39} * meta->stride[0];
+  meta->stride[0] = -meta->stride[0];
+  Rig rig(subject().active, Memory::kSystem);
+  rig.negotiate(picture.info());
+  ck_assert(read_picture(rig.process(std::move(buffer)).get(), picture) == alone(picture));
+}
+
+TEST(planes_may_lie_in_separate_memories) {
+  const Picture picture = noisy_frame();
+  const Owned<GstBuffer> whole = system_buffer(picture);
+  Owned<GstBuffer> split(gst_buffer_new());
+  gst_buffer_copy_into(split.get(), whole.get(), GST_BUFFER_COPY_META, 0, -1);
+  const gsize luma = picture.info().offset[1];
+  split.reset(gst_buffer_append(split.release(), gst_buffer_new_memdup(picture.bytes().data(), luma)));
+  split.reset(gst_buffer_append(split.release(), gst_buffer_new_memdup(&picture.bytes()[luma], picture.bytes().size() - luma)));
+  Rig rig(subject().active, Memory::kSystem);
+  rig.negotiate(picture.info());
+  ck_assert(read_picture(rig.process(std::move(split)).get(), picture) == alone(picture));
+}
+
+TEST(a_crop_to_the_size_of_the_caps_is_applied) {
+  const Picture whole = noisy_frame(96, 64);
+  Picture part(GST_VIDEO_FORMAT_NV12, 48, 32);
+  part.fill([&](int component, int x, int y) {
+    const int scale = component == 0 ? 2 : 1;
+    return whole.image().planes[component].at(x + 5 * scale, y + 3 * scale);
+  });
+  Owned<GstBuffer> buffer = system_buffer(whole);
+  GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
+  std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(10, 6, 48, 32);
+  Rig rig(subject().active, Memory::kSystem);
+  rig.negotiate(part.info());
+  const Owned<GstBuffer> out = rig.process(std::move(buffer));
+  ck_assert(read_picture(out.get(), part) == alone(part));
+  ck_assert(gst_buffer_get_video_crop_meta(out.get()) == nullptr);
+}
+
+TEST(size_and_format_may_change_with_every_frame) {
+  Rig rig(subject().active);
+  for (const Picture& picture :
+       {noisy_frame(1848, 1173, GST_VIDEO_FORMAT_I420), noisy_frame(1266, 1068, GST_VIDEO_FORMAT_GRAY8),
+        noisy_frame(641, 481, GST_VIDEO_FORMAT_RGBA), noisy_frame(7, 5, GST_VIDEO_FORMAT_YUY2),
+        noisy_frame(1, 1, GST_VIDEO_FORMAT_NV12), noisy_frame(641, 481, GST_VIDEO_FORMAT_NV21)}) {
+    ck_assert_msg(rig.process(picture) == alone(picture), "%s", picture.describe().c_str());
+  }
+}
+
+TEST(two_instances_in_two_threads_each_equal_their_run_alone) {
+  const Picture picture = noisy_frame(200, 120);
+  Rig first(subject().active);
+  Rig second(subject().other);
+  const auto count_equal = [&](Rig& rig, const Picture& expected) {
+    int equal = 0;
+    for (int i = 0; i < 50; i++) equal += static_cast<int>(rig.process(picture) == expected);
+    return equal;
+  };
+  const Picture first_alone = alone(picture, subject().active);
+  const Picture second_alone = alone(picture, subject().other);
+  ck_assert(!(first_alone == second_alone));
+  int second_equal = 0;
+  std::thread other([&] { second_equal = count_equal(second, second_alone); });
+  const int first_equal = count_equal(first, first_alone);
+  other.join();
+  ck_assert(first_equal == 50 && second_equal == 50);
+}
+
+TEST(the_same_frame_a_thousand_times_gives_one_result) {
+  const Picture picture = noisy_frame(130, 70);
+  const Picture expected = alone(picture);
+  Rig rig(subject().active);
+  for (int i = 0; i < 1000; i++) ck_assert_msg(rig.process(picture) == expected, "frame %d", i);
+}
+
+TEST(every_byte_of_an_output_buffer_is_defined) {
+  const Picture picture = noisy_frame(33, 21, GST_VIDEO_FORMAT_YUY2);
+  Picture expected = picture;
+  std::fill(expected.bytes().begin(), expected.bytes().end(), 0);
+  expected.fill([result = alone(picture)](int component, int x, int y) { return result.image().planes[component].at(x, y); });
+  Rig rig(subject().active, memory_under_test(), Memory::kSystem);
+  const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
+  gst_check_buffer_data(out.get(), expected.bytes().data(), expected.bytes().size());
+}
+
+TEST(at_no_strength_the_buffer_itself_passes_through) {
+  const Picture picture = noisy_frame();
+  Rig rig(subject().active);
+  gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
+  for (const double strength : {0.0, 5.0, 0.0}) {
+    g_object_set(rig.element(), subject().strength, strength, nullptr);
+    Owned<GstBuffer> in = rig.buffer_of(picture);
+    const GstBuffer* address = in.get();
+    const Owned<GstBuffer> out = rig.process(std::move(in));
+    ck_assert((out.get() == address) == (strength == 0));
+    ck_assert((read_picture(out.get(), picture) == picture) == (strength == 0));
+  }
+}
+
+TEST(downstream_without_video_meta_gets_default_strides) {
+  const Picture picture = noisy_frame(50, 30);
+  for (const double strength : {0.0, 5.0}) {
+    Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
+    g_object_set(rig.element(), subject().strength, strength, nullptr);
+    const Picture expected = rig.process(picture);
+    const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture.with_padding(6)));
+    Picture as_bytes = picture;
+    gst_buffer_extract(out.get(), 0, as_bytes.bytes().data(), as_bytes.bytes().size());
+    ck_assert(as_bytes == expected);
+  }
+}
+
+}  // namespace
+}  // namespace cudafilters::test

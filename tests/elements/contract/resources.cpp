@@ -1,0 +1,101 @@
+// Nothing is allocated for a frame, and nothing is left behind by a pipeline.
+#include <malloc.h>
+
+#include "tests/elements/contract/subject.h"
+
+namespace {
+
+thread_local int allocations = 0;
+
+}  // namespace
+
+// The plugin's C++ allocations come here too.
+void* operator new(size_t size) {
+  allocations++;
+  void* memory = malloc(size);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory) noexcept { free(memory); }
+void operator delete(void* memory, size_t /*size*/) noexcept { free(memory); }
+
+namespace cudafilters::test {
+namespace {
+
+bool uses_gpu() { return on_cuda_memory() || backend_under_test() == Backend::Kind::kCuda; }
+
+struct Usage {
+  size_t host = mallinfo2().uordblks + mallinfo2().hblkhd;
+  size_t gpu_free = uses_gpu() ? gpu::free_bytes() : 0;
+};
+
+void expect_flat(const Usage& before, size_t host_slack) {
+  const Usage now;
+  ck_assert_msg(now.host <= before.host + host_slack, "host memory grew by %zu bytes", now.host - before.host);
+  ck_assert_msg(now.gpu_free >= before.gpu_free, "GPU memory grew by %zu bytes", before.gpu_free - now.gpu_free);
+}
+
+// Two of the element, so that the frames between them are in the memory under test.
+Owned<GstElement> make_pipeline(GstObject* context) {
+  Owned<GstElement> pipeline(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  GstElement* source = gst_element_factory_make_full("videotestsrc", "num-buffers", 2, nullptr);
+  GstElement* sink = gst_element_factory_make("fakesink", nullptr);
+  const Owned<GstElement> first = make_element(subject().other);
+  const Owned<GstElement> second = make_element(subject().other);
+  gst_bin_add_many(GST_BIN(pipeline.get()), source, first.get(), second.get(), sink, nullptr);
+  ck_assert(gst_element_link(source, first.get()) && gst_element_link(second.get(), sink));
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, 320, 240);
+  ck_assert(gst_element_link_filtered(first.get(), second.get(), caps_of(info, memory_under_test()).get()));
+  if (context != nullptr) gpu::give_context(pipeline.get(), context);
+  return pipeline;
+}
+
+void play_and_stop(GstElement* pipeline) {
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  const Owned<GstBus> bus(gst_element_get_bus(pipeline));
+  const Owned<GstMessage> end(gst_bus_timed_pop_filtered(bus.get(), GST_CLOCK_TIME_NONE,
+                                                         static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+  ck_assert(GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_EOS);
+}
+
+TEST(a_frame_allocates_nothing) {
+  const Picture picture = noisy_frame();
+  for (const Memory out : {Memory::kSystem, memory_under_test()}) {
+    Rig rig(subject().active, memory_under_test(), out);
+    const Owned<GstBuffer> in = rig.buffer_of(picture);
+    const auto process = [&] { return rig.process(Owned<GstBuffer>(gst_buffer_ref(in.get()))); };
+    const int before_first = allocations;
+    const GstBuffer* first_out = process().get();
+    ck_assert_msg(allocations > before_first, "the plugin's allocations are not being counted");
+    const Usage usage;
+    const int before = allocations;
+    for (int i = 0; i < 100; i++) ck_assert(process().get() == first_out);
+    ck_assert_int_eq(allocations - before, 0);
+    expect_flat(usage, picture.bytes().size() * 10);
+  }
+}
+
+TEST(memory_is_flat_over_a_hundred_starts) {
+  const Owned<GstElement> pipeline = make_pipeline(nullptr);
+  for (int i = 0; i < 10; i++) play_and_stop(pipeline.get());
+  const Usage usage;
+  for (int i = 0; i < 100; i++) play_and_stop(pipeline.get());
+  expect_flat(usage, size_t{1} << 20);
+}
+
+TEST_IF(uses_gpu(), ten_pipelines_leave_the_applications_context_free_to_go) {
+  Owned<GstObject> context = gpu::new_context();
+  gpointer alive = context.get();
+  g_object_add_weak_pointer(G_OBJECT(context.get()), &alive);
+  play_and_stop(make_pipeline(context.get()).get());
+  const Usage usage;
+  for (int i = 0; i < 10; i++) play_and_stop(make_pipeline(context.get()).get());
+  expect_flat(usage, size_t{1} << 20);
+  context.reset();
+  ck_assert_msg(alive == nullptr, "the context is still referenced");
+}
+
+}  // namespace
+}  // namespace cudafilters::test

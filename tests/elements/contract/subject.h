@@ -1,0 +1,31 @@
+// The contract suite holds what every element promises. This is all that it knows of each.
+#pragma once
+
+#include "tests/support/rig.h"
+
+namespace cudafilters::test {
+
+struct Subject {
+  // Two settings that change every noisy frame, differently, and with no memory of earlier frames.
+  Properties active, other;
+  // A double property that can be controlled, and at 0 makes `active` leave frames as they are.
+  const char* strength;
+};
+
+inline const Subject& subject() {
+  static const std::map<std::string, Subject> subjects = {
+      {"cudabm3d", {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, "sigma"}},
+  };
+  return subjects.at(arguments().element);
+}
+
+inline Picture noisy_frame(int width = 96, int height = 64, GstVideoFormat format = GST_VIDEO_FORMAT_NV12, unsigned seed = 1) {
+  return Picture::scene(format, width, height).with_noise(20, seed);
+}
+
+// What a new element makes of this frame alone, in system memory.
+inline Picture alone(const Picture& picture, const Properties& properties = subject().active) {
+  return Rig(properties, Memory::kSystem, Memory::kSystem).process(picture);
+}
+
+}  // namespace cudafilters::test

@@ -1,0 +1,154 @@
+#include "tests/support/gpu.h"
+
+#include <dlfcn.h>
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudautils.h>
+
+#include <algorithm>
+
+#include "gst/planes.h"
+#include "kernels/backend.h"
+
+namespace cudafilters::test::gpu {
+namespace {
+
+Owned<GstObject> application_context;
+
+void require(bool condition, const char* what) {
+  if (!condition) throw Error(std::string("the test could not ") + what);
+}
+
+// For what GStreamer 1.22 lacks, and for driver calls that libgstcuda does not wrap.
+template <typename Result, typename... Arguments>
+Result call(const char* library, const char* name, Arguments... arguments) {
+  void* function = dlsym(library != nullptr ? dlopen(library, RTLD_NOW) : RTLD_DEFAULT, name);
+  require(function != nullptr, name);
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+constexpr const char* kGStreamer = nullptr;
+constexpr const char* kDriver = "libcuda.so.1";
+
+struct Current {
+  explicit Current(GstObject* context) { gst_cuda_context_push(GST_CUDA_CONTEXT(context)); }
+  ~Current() { gst_cuda_context_pop(nullptr); }
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+};
+
+// Queues the copy on the buffer's stream, and waits unless `host` is the source and there is one.
+void copy(const GstVideoInfo& info, uint8_t* host, GstBuffer* buffer, GstMapFlags access) {
+  const Current current(context_of(buffer));
+  auto* stream = static_cast<CUstream>(stream_of(buffer));
+  GstVideoFrame frame;
+  require(gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(access | GST_MAP_CUDA)) != FALSE, "map CUDAMemory");
+  for (guint i = 0; i < info.finfo->n_planes; i++) {
+    CUDA_MEMCPY2D copy{};
+    copy.srcHost = copy.dstHost = host + info.offset[i];
+    copy.srcDevice = copy.dstDevice = reinterpret_cast<CUdeviceptr>(frame.data[i]);
+    copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+    copy.srcPitch = info.stride[i];
+    copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.dstPitch = frame.info.stride[i];
+    if (access == GST_MAP_READ) {
+      std::swap(copy.srcMemoryType, copy.dstMemoryType);
+      std::swap(copy.srcPitch, copy.dstPitch);
+    }
+    copy.WidthInBytes = plane_row_bytes(info, i);
+    copy.Height = plane_rows(info, i);
+    require(CuMemcpy2DAsync(&copy, stream) == CUDA_SUCCESS, "copy a frame");
+  }
+  if (access == GST_MAP_READ || stream == nullptr) require(CuStreamSynchronize(stream) == CUDA_SUCCESS, "wait");
+  gst_video_frame_unmap(&frame);
+}
+
+}  // namespace
+
+bool exists() {
+  int count = 0;
+  if (gst_cuda_load_library() == FALSE || CuInit(0) != CUDA_SUCCESS) return false;
+  gst_cuda_memory_init_once();
+  return CuDeviceGetCount(&count) == CUDA_SUCCESS && count > 0;
+}
+
+bool has_streams() { return dlsym(RTLD_DEFAULT, "gst_cuda_stream_new") != nullptr; }
+
+Owned<GstObject> new_context() {
+  require(exists(), "find a GPU");
+  return Owned<GstObject>(GST_OBJECT(gst_cuda_context_new(0)));
+}
+
+GstObject* context() {
+  if (!application_context) application_context = new_context();
+  return application_context.get();
+}
+
+void release_context() { application_context.reset(); }
+
+void give_context(GstElement* element, GstObject* context) {
+  const Owned<GstContext> wrapped(gst_context_new_cuda_context(GST_CUDA_CONTEXT(context)));
+  gst_element_set_context(element, wrapped.get());
+}
+
+size_t free_bytes() {
+  const Current current(context());
+  size_t available = 0;
+  size_t total = 0;
+  require(call<CUresult>(kDriver, "cuMemGetInfo_v2", &available, &total) == CUDA_SUCCESS, "ask for free memory");
+  return available;
+}
+
+Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream, guint most) {
+  Owned<GstBufferPool> pool(gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT(context)));
+  const Owned<GstCaps> caps(gst_video_info_to_caps(&info));
+  GstStructure* config = gst_buffer_pool_get_config(pool.get());
+  gst_buffer_pool_config_set_params(config, caps.get(), info.size, 0, most);
+  gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  if (stream == PoolStream::kOwn && has_streams()) {
+    const Owned<GstMiniObject> own(call<GstMiniObject*>(kGStreamer, "gst_cuda_stream_new", context));
+    call<void>(kGStreamer, "gst_buffer_pool_config_set_cuda_stream", config, own.get());
+  }
+  require(gst_buffer_pool_set_config(pool.get(), config) != FALSE, "configure a pool");
+  return pool;
+}
+
+GstObject* context_of(GstBuffer* buffer) {
+  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+  return gst_is_cuda_memory(memory) != FALSE ? GST_OBJECT(GST_CUDA_MEMORY_CAST(memory)->context) : nullptr;
+}
+
+void* stream_of(GstBuffer* buffer) {
+  if (!has_streams() || context_of(buffer) == nullptr) return nullptr;
+  void* stream = call<void*>(kGStreamer, "gst_cuda_memory_get_stream", gst_buffer_peek_memory(buffer, 0));
+  return stream != nullptr ? call<void*>(kGStreamer, "gst_cuda_stream_get_handle", stream) : nullptr;
+}
+
+void upload(const Picture& picture, GstBuffer* buffer) {
+  copy(picture.info(), const_cast<uint8_t*>(picture.bytes().data()), buffer, GST_MAP_WRITE);
+}
+
+std::shared_ptr<void> upload_late(const Picture& stale, const Picture& picture, GstBuffer* buffer) {
+  // Only copies from pinned memory are left for later.
+  const Current current(context_of(buffer));
+  void* pinned = nullptr;
+  require(CuMemAllocHost(&pinned, 2 * picture.bytes().size()) == CUDA_SUCCESS, "pin memory");
+  auto* first = static_cast<uint8_t*>(pinned);
+  uint8_t* second = std::copy(stale.bytes().begin(), stale.bytes().end(), first);
+  std::copy(picture.bytes().begin(), picture.bytes().end(), second);
+  for (int i = 0; i < 200; i++) copy(stale.info(), first, buffer, GST_MAP_WRITE);
+  copy(picture.info(), second, buffer, GST_MAP_WRITE);
+  return {pinned, [context = context_of(buffer)](void* memory) {
+            const Current current(context);
+            CuMemFreeHost(memory);
+          }};
+}
+
+void download(GstBuffer* buffer, Picture& picture) { copy(picture.info(), picture.bytes().data(), buffer, GST_MAP_READ); }
+
+bool is_pinned(const void* address) {
+  if (!exists()) return false;
+  const Current current(context());
+  unsigned flags = 0;
+  return call<CUresult>(kDriver, "cuMemHostGetFlags", &flags, address) == CUDA_SUCCESS;
+}
+
+}  // namespace cudafilters::test::gpu

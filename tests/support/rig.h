@@ -1,0 +1,65 @@
+// An element in a GstHarness, fed and read as pictures.
+#pragma once
+
+#include <gst/check/gstharness.h>
+
+#include <map>
+#include <optional>
+
+#include "tests/support/gpu.h"
+#include "tests/support/suite.h"
+
+namespace cudafilters::test {
+
+using Properties = std::map<std::string, std::string>;
+
+enum class Memory { kSystem, kCuda };
+inline Memory memory_under_test() { return on_cuda_memory() ? Memory::kCuda : Memory::kSystem; }
+
+// The element under test, on the back end under test, with the application's context if it needs one.
+Owned<GstElement> make_element(const Properties& properties);
+void set_properties(GstElement* element, const Properties& properties);
+
+Owned<GstCaps> caps_of(const GstVideoInfo& info, Memory memory);
+// With the picture's strides and padding, and a video meta to say so.
+Owned<GstBuffer> system_buffer(const Picture& picture);
+// `like` gives the format. System memory is read by its video meta, if it has one.
+Picture read_picture(GstBuffer* buffer, const Picture& like);
+
+class Rig {
+ public:
+  // Formats that are never CUDAMemory go through system memory whatever is asked.
+  explicit Rig(const Properties& properties, Memory in = memory_under_test(), Memory out = memory_under_test());
+  ~Rig();
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+
+  [[nodiscard]] GstHarness* harness() const { return harness_; }
+  [[nodiscard]] GstElement* element() const { return harness_->element; }
+
+  // Sends caps, if they have changed. Later ones take `interlace_mode` too.
+  void negotiate(const GstVideoInfo& info);
+  GstVideoInterlaceMode interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+
+  Owned<GstBuffer> buffer_of(const Picture& picture);
+  // Both expect the frame to come out.
+  Owned<GstBuffer> process(Owned<GstBuffer> buffer);
+  Picture process(const Picture& picture);
+
+  // The texts of the messages of this type on the element's bus.
+  std::vector<std::string> messages(GstMessageType type);
+
+ private:
+  Memory in_, out_;
+  GstHarness* harness_;
+  Owned<GstBus> bus_;
+  Owned<GstCaps> caps_;
+  std::shared_ptr<GstBufferPool> pool_;
+};
+
+// Active until the last copy goes.
+std::shared_ptr<GstBufferPool> activated(Owned<GstBufferPool> pool);
+Owned<GstBuffer> acquire(GstBufferPool* pool);
+std::vector<std::string> pop_messages(GstBus* bus, GstMessageType type);
+
+}  // namespace cudafilters::test
