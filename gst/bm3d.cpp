@@ -9,7 +9,15 @@ GST_DEBUG_CATEGORY_STATIC(bm3d_debug);
 namespace cudafilters {
 namespace {
 
-enum Property { kPropSigma = 1, kPropChromaSigma, kPropStrength, kPropMeasuredSigma, kPropPreset, kPropEstimate, kPropView };
+enum Property {
+  kPropSigma = 1,
+  kPropChromaSigma,
+  kPropStrength,
+  kPropMeasuredSigma,
+  kPropPreset,
+  kPropEstimate,
+  kPropView
+};
 
 struct Settings : bm3d::Params {
   bm3d::Preset preset = bm3d::Preset::kBalanced;
@@ -41,7 +49,8 @@ Settings settings(gpointer object) {
 
 class Bm3dProcessor final : public Processor {
  public:
-  Bm3dProcessor(GstCudaFiltersBase* element, const Backend& backend) : element_(element), backend_(backend) {}
+  Bm3dProcessor(GstCudaFiltersBase* element, const Backend& backend)
+      : element_(element), backend_(backend) {}
 
   void process(const Image& in, const Image& out, Stream stream) override {
     const Settings now = settings(element_);
@@ -138,20 +147,35 @@ constexpr GEnumValue kViews[] = {
 
 void install_properties(GObjectClass* klass) {
   const Settings defaults;
-  const auto install = [&](Property id, GParamSpec* spec) { g_object_class_install_property(klass, id, spec); };
-  install(kPropSigma, g_param_spec_double("sigma", "Sigma",
-      "The noise's standard deviation in 8-bit levels; 0 leaves luma alone, -1 measures it", -1, 255, defaults.sigma, kLiveProperty));
-  install(kPropChromaSigma, g_param_spec_double("chroma-sigma", "Chroma sigma",
-      "The same for chroma; -1 follows sigma, or is measured when that is", -1, 255, defaults.chroma_sigma, kLiveProperty));
-  install(kPropStrength, g_param_spec_double("strength", "Strength", "Multiplies the noise level, given or measured", 0, 10, defaults.strength, kLiveProperty));
-  install(kPropMeasuredSigma, g_param_spec_double("measured-sigma", "Measured sigma",
-      "The luma noise level in use, given or measured, times the strength", 0, G_MAXDOUBLE, 0, kReadOnlyProperty));
+  const auto install = [&](Property id, GParamSpec* spec) {
+    g_object_class_install_property(klass, id, spec);
+  };
+  install(kPropSigma,
+          g_param_spec_double(
+              "sigma", "Sigma",
+              "The noise's standard deviation in 8-bit levels; 0 leaves luma alone, -1 measures it",
+              -1, 255, defaults.sigma, kLiveProperty));
+  install(kPropChromaSigma,
+          g_param_spec_double("chroma-sigma", "Chroma sigma",
+                              "The same for chroma; -1 follows sigma, or is measured when that is",
+                              -1, 255, defaults.chroma_sigma, kLiveProperty));
+  install(kPropStrength, g_param_spec_double("strength", "Strength",
+                                             "Multiplies the noise level, given or measured", 0, 10,
+                                             defaults.strength, kLiveProperty));
+  install(kPropMeasuredSigma,
+          g_param_spec_double("measured-sigma", "Measured sigma",
+                              "The luma noise level in use, given or measured, times the strength",
+                              0, G_MAXDOUBLE, 0, kReadOnlyProperty));
   install(kPropPreset, g_param_spec_enum("preset", "Preset", "The balance of speed and quality",
-      g_enum_register_static("GstCudaBm3dPreset", kPresets), static_cast<int>(defaults.preset), kLiveProperty));
-  install(kPropEstimate, g_param_spec_enum("estimate", "Estimate", "Which passes to run",
-      g_enum_register_static("GstCudaBm3dEstimate", kEstimates), static_cast<int>(defaults.estimate), kLiveProperty));
+                                         g_enum_register_static("GstCudaBm3dPreset", kPresets),
+                                         static_cast<int>(defaults.preset), kLiveProperty));
+  install(kPropEstimate,
+          g_param_spec_enum("estimate", "Estimate", "Which passes to run",
+                            g_enum_register_static("GstCudaBm3dEstimate", kEstimates),
+                            static_cast<int>(defaults.estimate), kLiveProperty));
   install(kPropView, g_param_spec_enum("view", "View", "What to show",
-      g_enum_register_static("GstCudaBm3dView", kViews), static_cast<int>(defaults.view), kLiveProperty));
+                                       g_enum_register_static("GstCudaBm3dView", kViews),
+                                       static_cast<int>(defaults.view), kLiveProperty));
 }
 
 }  // namespace
@@ -161,12 +185,17 @@ static void bm3d_element_class_init(GstCudaBm3dClass* klass) {
   G_OBJECT_CLASS(klass)->set_property = set_property;
   G_OBJECT_CLASS(klass)->get_property = get_property;
   install_properties(G_OBJECT_CLASS(klass));
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "BM3D denoiser", "Filter/Effect/Video",
-      "Removes noise by block matching and 3D filtering, on an NVIDIA GPU or the CPU", "The gst-cudafilters authors");
-  klass->parent_class.make_processor = [](GstCudaFiltersBase* filter, const Backend& backend) -> std::unique_ptr<Processor> {
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "BM3D denoiser", "Filter/Effect/Video",
+      "Removes noise by block matching and 3D filtering, on an NVIDIA GPU or the CPU",
+      "The gst-cudafilters authors");
+  klass->parent_class.make_processor = [](GstCudaFiltersBase* filter,
+                                          const Backend& backend) -> std::unique_ptr<Processor> {
     return std::make_unique<Bm3dProcessor>(filter, backend);
   };
-  klass->parent_class.is_identity = [](GstCudaFiltersBase* filter) { return settings(filter).is_identity(); };
+  klass->parent_class.is_identity = [](GstCudaFiltersBase* filter) {
+    return settings(filter).is_identity();
+  };
 }
 
 static void bm3d_element_init(GstCudaBm3d* self) { self->settings = {}; }

@@ -16,7 +16,8 @@ constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8";
 GstCaps* video_caps(const char* feature, const std::string& formats, int height_step = 1) {
   GstCaps* caps = gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str());
   GValue heights = G_VALUE_INIT;
-  gst_value_set_int_range_step(g_value_init(&heights, GST_TYPE_INT_RANGE), height_step, kMaxImageSide, height_step);
+  gst_value_set_int_range_step(g_value_init(&heights, GST_TYPE_INT_RANGE), height_step,
+                               kMaxImageSide, height_step);
   gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, kMaxImageSide, nullptr);
   gst_structure_take_value(gst_caps_get_structure(caps, 0), "height", &heights);
   gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, nullptr);
@@ -40,7 +41,8 @@ Owned<GstCaps> caps_with(bool cuda_memory) {
     gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, "NV21", nv21_height_step()));
   }
   gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-                                         std::string(kFormatsInBoth) + ", NV21, " + kFormatsInSystemMemoryOnly));
+                                         std::string(kFormatsInBoth) + ", NV21, " +
+                                             kFormatsInSystemMemoryOnly));
   return caps;
 }
 
@@ -49,13 +51,15 @@ Owned<GstCaps> caps_with(bool cuda_memory) {
 Owned<GstCaps> template_caps() { return caps_with(kCudaMemoryIsBuilt); }
 
 bool is_cuda_memory(const GstCaps* fixed_caps) {
-  return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) != FALSE;
+  return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) !=
+         FALSE;
 }
 
 Owned<GstCaps> in_either_memory(const GstCaps* caps) {
   const Owned<GstCaps> usable = caps_with(have_gpu());
   const auto usable_part = [&](const GstCaps* some) {
-    return gst_caps_intersect_full(const_cast<GstCaps*>(some), usable.get(), GST_CAPS_INTERSECT_FIRST);
+    return gst_caps_intersect_full(const_cast<GstCaps*>(some), usable.get(),
+                                   GST_CAPS_INTERSECT_FIRST);
   };
   const Owned<GstCaps> same(usable_part(caps));
   Owned<GstCaps> result(gst_caps_copy(same.get()));

@@ -27,7 +27,8 @@ struct StreamApi {
   GstMiniObject* (*ref_of_config)(GstStructure*) =
       find_in_libgstcuda<GstMiniObject*(GstStructure*)>("gst_buffer_pool_config_get_cuda_stream");
   void (*set_in_config)(GstStructure*, GstMiniObject*) =
-      find_in_libgstcuda<void(GstStructure*, GstMiniObject*)>("gst_buffer_pool_config_set_cuda_stream");
+      find_in_libgstcuda<void(GstStructure*, GstMiniObject*)>(
+          "gst_buffer_pool_config_set_cuda_stream");
 
   [[nodiscard]] bool exists() const { return create != nullptr; }
 };
@@ -41,7 +42,8 @@ void check(CUresult result, const char* action) {
   if (result == CUDA_SUCCESS) return;
   const char* cause = nullptr;
   CuGetErrorString(result, &cause);
-  throw Error(std::string("CUDA could not ") + action + ": " + (cause != nullptr ? cause : "unknown error") +
+  throw Error(std::string("CUDA could not ") + action + ": " +
+              (cause != nullptr ? cause : "unknown error") +
               (result == CUDA_ERROR_OUT_OF_MEMORY
                    ? ". Free some memory, or use smaller frames."
                    : ". Check the GPU with nvidia-smi and restart the program."));
@@ -61,14 +63,17 @@ int gpu_count() {
   return count;
 }
 
-CUmemorytype memory_type(const Rows& rows) { return rows.on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST; }
+CUmemorytype memory_type(const Rows& rows) {
+  return rows.on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+}
 
 class CudaDevice final : public Device, public std::enable_shared_from_this<CudaDevice> {
  public:
   explicit CudaDevice(Owned<GstCudaContext> context) : context_(std::move(context)) {
     const Scope scope(this);
     if (stream_api().exists()) stream_ = share(stream_api().create(context_.get()));
-    if (!stream_.owner) check(CuStreamCreate(&stream_.handle, CU_STREAM_NON_BLOCKING), "create a stream");
+    if (!stream_.owner)
+      check(CuStreamCreate(&stream_.handle, CU_STREAM_NON_BLOCKING), "create a stream");
   }
 
   ~CudaDevice() override {
@@ -77,7 +82,9 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   }
 
   [[nodiscard]] SharedStream own_stream() const override {
-    return {Owned<GstMiniObject>(stream_.owner ? gst_mini_object_ref(stream_.owner.get()) : nullptr), stream_.handle};
+    return {
+        Owned<GstMiniObject>(stream_.owner ? gst_mini_object_ref(stream_.owner.get()) : nullptr),
+        stream_.handle};
   }
 
   void wait(Stream stream) const override {
@@ -130,8 +137,10 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     if (gst_buffer_n_memory(buffer) != 1) return std::nullopt;
     GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
     if (gst_is_cuda_memory(memory) == FALSE) return std::nullopt;
-    CudaBuffer found{static_cast<GstMapFlags>(GST_MAP_CUDA), GST_CUDA_MEMORY_CAST(memory)->info,
-                     GST_CUDA_MEMORY_CAST(memory)->context != context_.get(), {}};
+    CudaBuffer found{static_cast<GstMapFlags>(GST_MAP_CUDA),
+                     GST_CUDA_MEMORY_CAST(memory)->info,
+                     GST_CUDA_MEMORY_CAST(memory)->context != context_.get(),
+                     {}};
     if (stream_api().exists() && !found.is_foreign) {
       GstMiniObject* stream = stream_api().of_memory(memory);
       if (stream != nullptr) found.stream = share(gst_mini_object_ref(stream));
@@ -169,7 +178,8 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
 
  private:
   static SharedStream share(GstMiniObject* stream) {
-    return {Owned<GstMiniObject>(stream), stream != nullptr ? stream_api().handle(stream) : nullptr};
+    return {Owned<GstMiniObject>(stream),
+            stream != nullptr ? stream_api().handle(stream) : nullptr};
   }
 
   // A failure here comes back from the next call, which can report it.
@@ -202,11 +212,13 @@ void offer_context(GstElement* element, GstContext* context) {
 
 std::shared_ptr<Device> open_device(GstElement* element, int device_id) {
   if (device_id >= gpu_count()) {
-    throw Error("There is no GPU with cuda-device-id=" + std::to_string(device_id) + ": CUDA sees " +
-                std::to_string(gpu_count()) + ". Choose one that nvidia-smi -L lists, or -1 for any.");
+    throw Error("There is no GPU with cuda-device-id=" + std::to_string(device_id) +
+                ": CUDA sees " + std::to_string(gpu_count()) +
+                ". Choose one that nvidia-smi -L lists, or -1 for any.");
   }
   if (!have_gpu()) {
-    throw Error("No NVIDIA driver or GPU was found. Check that nvidia-smi works, or set backend=cpu.");
+    throw Error(
+        "No NVIDIA driver or GPU was found. Check that nvidia-smi works, or set backend=cpu.");
   }
   Search search{element, device_id};
   Search* outer = std::exchange(current_search, &search);
@@ -216,7 +228,9 @@ std::shared_ptr<Device> open_device(GstElement* element, int device_id) {
   gst_cuda_ensure_element_context(element, device_id, &search.found);
   current_search = outer;
   if (search.found == nullptr) {
-    throw Error("CUDA could not create a context. Check with nvidia-smi that the GPU has free memory, or set backend=cpu.");
+    throw Error(
+        "CUDA could not create a context. Check with nvidia-smi that the GPU has free memory, or "
+        "set backend=cpu.");
   }
   return std::make_shared<CudaDevice>(Owned<GstCudaContext>(search.found));
 }

@@ -81,7 +81,8 @@ class Device {
   virtual void pop() const = 0;
 };
 
-// Takes the context that the application or the pipeline has for this GPU (-1 is any), or makes one.
+// Takes the context that the application or the pipeline has for this GPU (-1 is any), or makes
+// one.
 std::shared_ptr<Device> open_device(GstElement* element, int device_id);
 // For GstElement::set_context, through which open_device() gets its answers.
 void offer_context(GstElement* element, GstContext* context);

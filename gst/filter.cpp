@@ -43,7 +43,9 @@ namespace {
 
 GstCudaFiltersBase* as_filter(gpointer object) { return static_cast<GstCudaFiltersBase*>(object); }
 GstCudaFiltersBase::Private& state(gpointer object) { return *as_filter(object)->state; }
-GstBaseTransformClass& base_transform() { return *GST_BASE_TRANSFORM_CLASS(filter_base_parent_class); }
+GstBaseTransformClass& base_transform() {
+  return *GST_BASE_TRANSFORM_CLASS(filter_base_parent_class);
+}
 
 const GstCudaFiltersBaseClass& subclass(gpointer object) {
   return *reinterpret_cast<GstCudaFiltersBaseClass*>(G_OBJECT_GET_CLASS(object));
@@ -76,7 +78,8 @@ gboolean guarded(GstBaseTransform* transform, const Work& work) {
   } catch (const BadBuffer& error) {
     GST_ELEMENT_ERROR(transform, STREAM, FORMAT, ("%s", error.what()), (nullptr));
   } catch (const std::bad_alloc&) {
-    GST_ELEMENT_ERROR(transform, RESOURCE, FAILED, ("Out of memory. Free some, or use smaller frames."), (nullptr));
+    GST_ELEMENT_ERROR(transform, RESOURCE, FAILED,
+                      ("Out of memory. Free some, or use smaller frames."), (nullptr));
   } catch (const std::exception& error) {
     GST_ELEMENT_ERROR(transform, RESOURCE, FAILED, ("%s", error.what()), (nullptr));
   }
@@ -93,13 +96,16 @@ Started choose_backend(GstElement* element, const Settings& wanted) {
   } catch (const Error& error) {
     // To name a GPU is to ask for it.
     if (wanted.backend == kCuda || wanted.device_id >= 0) throw;
-    GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND, ("Running on the CPU, which is much slower. %s", error.what()), (nullptr));
+    GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
+                        ("Running on the CPU, which is much slower. %s", error.what()), (nullptr));
     return {kCpu, nullptr};
   }
 }
 
 gboolean start(GstBaseTransform* transform) {
-  return guarded(transform, [&] { set_started(transform, choose_backend(GST_ELEMENT(transform), settings(transform))); });
+  return guarded(transform, [&] {
+    set_started(transform, choose_backend(GST_ELEMENT(transform), settings(transform)));
+  });
 }
 
 gboolean stop(GstBaseTransform* transform) {
@@ -121,15 +127,19 @@ gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery*
   return base_transform().query(transform, direction, query);
 }
 
-GstCaps* transform_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/, GstCaps* caps, GstCaps* filter) {
+GstCaps* transform_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/,
+                        GstCaps* caps, GstCaps* filter) {
   Owned<GstCaps> other = in_either_memory(caps);
-  return filter != nullptr ? gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST) : other.release();
+  return filter != nullptr ? gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST)
+                           : other.release();
 }
 
 // Staying in the same memory saves a transfer, whatever the peer likes best.
-GstCaps* fixate_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/, GstCaps* caps, GstCaps* other_caps) {
+GstCaps* fixate_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/, GstCaps* caps,
+                     GstCaps* other_caps) {
   Owned<GstCaps> other(other_caps);
-  if (gst_caps_can_intersect(caps, other_caps) != FALSE) other.reset(gst_caps_intersect(caps, other_caps));
+  if (gst_caps_can_intersect(caps, other_caps) != FALSE)
+    other.reset(gst_caps_intersect(caps, other_caps));
   return gst_caps_fixate(other.release());
 }
 
@@ -144,7 +154,8 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
       now.device = open_device(GST_ELEMENT(transform), wanted.device_id);
       set_started(transform, now);
     }
-    const Backend backend{now.backend == kCuda ? Backend::Kind::kCuda : Backend::Kind::kCpu, static_cast<int>(wanted.threads)};
+    const Backend backend{now.backend == kCuda ? Backend::Kind::kCuda : Backend::Kind::kCpu,
+                          static_cast<int>(wanted.threads)};
     state(transform).same_memory = is_cuda_memory(in_caps) == is_cuda_memory(out_caps);
     state(transform).runner = std::make_unique<Runner>(info, backend.kind, now.device, [=] {
       return subclass(transform).make_processor(as_filter(transform), backend);
@@ -157,19 +168,23 @@ PoolSource pool_source(GstBaseTransform* transform) {
   return {now.device, now.backend == kCuda};
 }
 
-gboolean propose_allocation(GstBaseTransform* transform, GstQuery* /*decide_query*/, GstQuery* query) {
+gboolean propose_allocation(GstBaseTransform* transform, GstQuery* /*decide_query*/,
+                            GstQuery* query) {
   const Owned<GstBufferPool> output_pool(gst_base_transform_get_buffer_pool(transform));
-  return guarded(transform, [&] { propose_pool(query, pool_source(transform), output_pool.get()); });
+  return guarded(transform,
+                 [&] { propose_pool(query, pool_source(transform), output_pool.get()); });
 }
 
 gboolean decide_allocation(GstBaseTransform* transform, GstQuery* query) {
-  state(transform).downstream_takes_strides = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
+  state(transform).downstream_takes_strides =
+      gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
   return guarded(transform, [&] { decide_pool(query, pool_source(transform)); });
 }
 
 void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
   if (transform->segment.format != GST_FORMAT_TIME) return;
-  const GstClockTime time = gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  const GstClockTime time =
+      gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(transform), time);
 }
 
@@ -177,9 +192,11 @@ void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
 // whenever a controlled strength crosses zero.
 bool can_pass_through(GstBaseTransform* transform, GstBuffer* buffer) {
   const auto& self = state(transform);
-  if (!self.runner || !self.same_memory || !subclass(transform).is_identity(as_filter(transform))) return false;
+  if (!self.runner || !self.same_memory || !subclass(transform).is_identity(as_filter(transform)))
+    return false;
   const GstVideoInfo& info = self.runner->info();
-  return crop_to_apply(buffer, info) == nullptr && (self.downstream_takes_strides || has_default_layout(buffer, info));
+  return crop_to_apply(buffer, info) == nullptr &&
+         (self.downstream_takes_strides || has_default_layout(buffer, info));
 }
 
 GstFlowReturn prepare_output_buffer(GstBaseTransform* transform, GstBuffer* in, GstBuffer** out) {
@@ -188,26 +205,33 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* transform, GstBuffer* in, 
     return GST_FLOW_OK;
   }
   const GstFlowReturn flow = base_transform().prepare_output_buffer(transform, in, out);
-  const Owned<GstBufferPool> pool(flow == GST_FLOW_ERROR ? gst_base_transform_get_buffer_pool(transform) : nullptr);
+  const Owned<GstBufferPool> pool(
+      flow == GST_FLOW_ERROR ? gst_base_transform_get_buffer_pool(transform) : nullptr);
   // A pool that would not start has been reported already; one that ran dry has not.
   if (pool && gst_buffer_pool_is_active(pool.get()) != FALSE) {
     GST_ELEMENT_ERROR(transform, RESOURCE, FAILED,
-                      ("Could not allocate an output frame. Free some GPU or host memory, or use smaller frames."), (nullptr));
+                      ("Could not allocate an output frame. Free some GPU or host memory, or use "
+                       "smaller frames."),
+                      (nullptr));
   }
   return flow;
 }
 
 // The picture keeps its geometry, so every meta holds but those about the input's memory.
-gboolean transform_meta(GstBaseTransform* transform, GstBuffer* /*out*/, GstMeta* meta, GstBuffer* in) {
+gboolean transform_meta(GstBaseTransform* transform, GstBuffer* /*out*/, GstMeta* meta,
+                        GstBuffer* in) {
   const GstVideoCropMeta* crop = crop_to_apply(in, state(transform).runner->info());
   const GQuark memory_reference = g_quark_from_static_string(GST_META_TAG_MEMORY_REFERENCE_STR);
   return static_cast<gboolean>((crop == nullptr || meta != &crop->meta) &&
-                               gst_meta_api_type_has_tag(meta->info->api, memory_reference) == FALSE);
+                               gst_meta_api_type_has_tag(meta->info->api, memory_reference) ==
+                                   FALSE);
 }
 
 GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuffer* out) {
   if (in == out) return GST_FLOW_OK;
-  return guarded(transform, [&] { state(transform).runner->run(in, out); }) != FALSE ? GST_FLOW_OK : GST_FLOW_ERROR;
+  return guarded(transform, [&] { state(transform).runner->run(in, out); }) != FALSE
+             ? GST_FLOW_OK
+             : GST_FLOW_ERROR;
 }
 
 gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
@@ -252,20 +276,31 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
 }
 
 void install_properties(GObjectClass* klass) {
-  static const GEnumValue kBackends[] = {{kAuto, "CUDA if there is a GPU, or else the CPU with a warning", "auto"},
-                                         {kCuda, "CUDA", "cuda"},
-                                         {kCpu, "The CPU", "cpu"},
-                                         {}};
+  static const GEnumValue kBackends[] = {
+      {kAuto, "CUDA if there is a GPU, or else the CPU with a warning", "auto"},
+      {kCuda, "CUDA", "cuda"},
+      {kCpu, "The CPU", "cpu"},
+      {}};
   const GType backends = g_enum_register_static("GstCudaFiltersBackend", kBackends);
-  constexpr auto kFlags = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY);
-  g_object_class_install_property(klass, kPropBackend,
+  constexpr auto kFlags = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                                   GST_PARAM_MUTABLE_READY);
+  g_object_class_install_property(
+      klass, kPropBackend,
       g_param_spec_enum("backend", "Back end", "Where to compute", backends, kAuto, kFlags));
-  g_object_class_install_property(klass, kPropActiveBackend,
-      g_param_spec_enum("active-backend", "Active back end", "What is running; auto while stopped", backends, kAuto, kReadOnlyProperty));
-  g_object_class_install_property(klass, kPropDeviceId,
-      g_param_spec_int("cuda-device-id", "CUDA device ID", "The GPU to use; -1 takes the pipeline's, or the first", -1, G_MAXINT, -1, kFlags));
-  g_object_class_install_property(klass, kPropThreads,
-      g_param_spec_uint("n-threads", "Threads", "Most threads for the CPU back end; 0 is every core", 0, G_MAXINT, 0, kFlags));
+  g_object_class_install_property(
+      klass, kPropActiveBackend,
+      g_param_spec_enum("active-backend", "Active back end", "What is running; auto while stopped",
+                        backends, kAuto, kReadOnlyProperty));
+  g_object_class_install_property(
+      klass, kPropDeviceId,
+      g_param_spec_int("cuda-device-id", "CUDA device ID",
+                       "The GPU to use; -1 takes the pipeline's, or the first", -1, G_MAXINT, -1,
+                       kFlags));
+  g_object_class_install_property(
+      klass, kPropThreads,
+      g_param_spec_uint("n-threads", "Threads",
+                        "Most threads for the CPU back end; 0 is every core", 0, G_MAXINT, 0,
+                        kFlags));
 }
 
 }  // namespace
@@ -285,8 +320,10 @@ static void filter_base_class_init(GstCudaFiltersBaseClass* klass) {
   GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
   element_class->set_context = set_context;
   const Owned<GstCaps> caps = template_caps();
-  gst_element_class_add_pad_template(element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
-  gst_element_class_add_pad_template(element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(
+      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(
+      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;

@@ -25,8 +25,10 @@ struct GstCudaFiltersBaseClass {
 
 GType filter_base_get_type();
 
-constexpr auto kLiveProperty = static_cast<GParamFlags>(
-    G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE);
-constexpr auto kReadOnlyProperty = static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+constexpr auto kLiveProperty =
+    static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                             GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE);
+constexpr auto kReadOnlyProperty =
+    static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
 
 }  // namespace cudafilters

@@ -9,7 +9,8 @@ namespace {
 
 std::string describe(GstVideoFormat format, gint64 width, gint64 height) {
   const char* name = gst_video_format_to_string(format);
-  return std::to_string(width) + "x" + std::to_string(height) + " " + (name != nullptr ? name : "video");
+  return std::to_string(width) + "x" + std::to_string(height) + " " +
+         (name != nullptr ? name : "video");
 }
 
 [[noreturn]] void refuse(const std::string& what, const GstVideoInfo& info) {
@@ -26,11 +27,13 @@ void check_meta(GstBuffer* buffer, const GstVideoInfo& info) {
       meta->width < gint64{info.width} + (crop != nullptr ? crop->x : 0) ||
       meta->height < gint64{info.height} + (crop != nullptr ? crop->y : 0)) {
     refuse("is described as " + describe(meta->format, meta->width, meta->height) +
-               (crop != nullptr ? " before cropping" : ""), info);
+               (crop != nullptr ? " before cropping" : ""),
+           info);
   }
 }
 
-bool holds_planes(const GstVideoFrame& mapping, const GstVideoInfo& info, const PlaneAddresses& planes) {
+bool holds_planes(const GstVideoFrame& mapping, const GstVideoInfo& info,
+                  const PlaneAddresses& planes) {
   for (guint i = 0; i < info.finfo->n_planes; i++) {
     const GstMapInfo& map = mapping.map[mapping.meta != nullptr ? i : 0];
     const ptrdiff_t first_row = planes.data[i] - map.data;
@@ -49,7 +52,8 @@ bool holds_planes(const GstVideoFrame& mapping, const GstVideoInfo& info, const 
 const GstVideoCropMeta* crop_to_apply(GstBuffer* buffer, const GstVideoInfo& info) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
   const bool applies = crop != nullptr && gst_buffer_get_video_meta(buffer) != nullptr &&
-                       crop->width == static_cast<guint>(info.width) && crop->height == static_cast<guint>(info.height);
+                       crop->width == static_cast<guint>(info.width) &&
+                       crop->height == static_cast<guint>(info.height);
   return applies ? crop : nullptr;
 }
 
@@ -60,7 +64,8 @@ bool has_default_layout(GstBuffer* buffer, const GstVideoInfo& info) {
                              std::equal(info.stride, info.stride + planes, meta->stride));
 }
 
-MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access, const Device* device) {
+MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access,
+                         const Device* device) {
   check_meta(buffer, info);
   GstVideoInfo layout = info;
   int flags = access | static_cast<int>(GST_VIDEO_FRAME_MAP_FLAG_NO_REF);
@@ -72,7 +77,8 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlag
     stream = std::move(cuda->stream);
   }
 
-  const bool mapped = gst_video_frame_map(&mapping_, &layout, buffer, static_cast<GstMapFlags>(flags)) != FALSE;
+  const bool mapped =
+      gst_video_frame_map(&mapping_, &layout, buffer, static_cast<GstMapFlags>(flags)) != FALSE;
   if (mapped) {
     for (guint i = 0; i < info.finfo->n_planes; i++) {
       planes.data[i] = static_cast<uint8_t*>(mapping_.data[i]);
@@ -83,11 +89,14 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlag
     }
   }
   if (!mapped || !holds_planes(mapping_, info, planes)) {
-    refuse("of " + std::to_string(gst_buffer_get_size(buffer)) + " bytes is too short or cannot be mapped", info);
+    refuse("of " + std::to_string(gst_buffer_get_size(buffer)) +
+               " bytes is too short or cannot be mapped",
+           info);
   }
 }
 
-StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& device, Stream stream) {
+StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& device,
+                           Stream stream) {
   constexpr int kRowAlignment = 128;
   GstVideoInfo layout = info;
   layout.size = 0;
@@ -97,7 +106,8 @@ StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& 
     layout.size += static_cast<size_t>(layout.stride[i]) * plane_rows(info, i);
   }
   place = where;
-  memory_ = place == Place::kHost ? device.allocate_pinned(layout.size) : device.allocate(layout.size);
+  memory_ =
+      place == Place::kHost ? device.allocate_pinned(layout.size) : device.allocate(layout.size);
   planes = planes_at(layout, memory_.get());
 
   // Kernels skip the spare byte at the end of an odd YUY2 row, and it must not leak old memory.
@@ -110,12 +120,14 @@ StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& 
   }
 }
 
-void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device, Stream stream) {
+void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device,
+                Stream stream) {
   for (guint i = 0; i < info.finfo->n_planes; i++) {
     const auto rows_of = [&](const Frame& frame) {
       return Rows{frame.planes.data[i], frame.planes.stride[i], frame.place != Frame::Place::kHost};
     };
-    device.queue_copy(rows_of(from), rows_of(to), plane_row_bytes(info, i), plane_rows(info, i), stream);
+    device.queue_copy(rows_of(from), rows_of(to), plane_row_bytes(info, i), plane_rows(info, i),
+                      stream);
   }
 }
 

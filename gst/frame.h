@@ -28,7 +28,8 @@ bool has_default_layout(GstBuffer* buffer, const GstVideoInfo& info);
 // CUDAMemory is mapped on the device, and all other memory on the host.
 class MappedFrame : public Frame {
  public:
-  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access, const Device* device);
+  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access,
+              const Device* device);
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;
 
@@ -52,6 +53,7 @@ class StagingFrame : public Frame {
 };
 
 // Plane by plane: libgstcuda's own staging copy loses I420 chroma in some versions.
-void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device, Stream stream);
+void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device,
+                Stream stream);
 
 }  // namespace cudafilters

@@ -26,7 +26,8 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
   const gsize padded = params->prefix + size + params->padding;
   size_t bytes = padded + alignment;
   auto block = std::make_unique<Block>(
-      device != nullptr ? device->allocate_pinned(bytes) : Block(new uint8_t[bytes], std::default_delete<uint8_t[]>()));
+      device != nullptr ? device->allocate_pinned(bytes)
+                        : Block(new uint8_t[bytes], std::default_delete<uint8_t[]>()));
   void* data = std::memset(block->get(), 0, bytes);
   std::align(alignment, padded, data, bytes);
   return gst_memory_new_wrapped(params->flags, data, padded, params->prefix, size, block.release(),
@@ -57,7 +58,9 @@ struct GstCudaFiltersHostPoolClass {
 };
 G_DEFINE_TYPE(GstCudaFiltersHostPool, host_pool, GST_TYPE_VIDEO_BUFFER_POOL)
 
-GstCudaFiltersHostPool& as_host_pool(gpointer object) { return *static_cast<GstCudaFiltersHostPool*>(object); }
+GstCudaFiltersHostPool& as_host_pool(gpointer object) {
+  return *static_cast<GstCudaFiltersHostPool*>(object);
+}
 
 gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   GstAllocationParams params;
@@ -75,7 +78,8 @@ void host_pool_class_init(GstCudaFiltersHostPoolClass* klass) {
 }
 
 void host_pool_init(GstCudaFiltersHostPool* self) {
-  self->allocator = GST_ALLOCATOR(gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr)));
+  self->allocator =
+      GST_ALLOCATOR(gst_object_ref_sink(g_object_new(host_allocator_get_type(), nullptr)));
 }
 
 }  // namespace

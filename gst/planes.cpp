@@ -61,8 +61,8 @@ Image as_image(const GstVideoInfo& info, const PlaneAddresses& planes) {
   // The filler byte of RGBx and its kin is at whichever offset, of 0 to 3, the colours leave free.
   if (image.colour == Colour::kRgb && format.n_components == 3 && format.pixel_stride[0] == 4) {
     image.planes[Image::kAlpha] = image.planes[0];
-    image.planes[Image::kAlpha].data =
-        planes.data[0] + (0 + 1 + 2 + 3 - format.poffset[0] - format.poffset[1] - format.poffset[2]);
+    image.planes[Image::kAlpha].data = planes.data[0] + (0 + 1 + 2 + 3 - format.poffset[0] -
+                                                         format.poffset[1] - format.poffset[2]);
   }
   return image;
 }

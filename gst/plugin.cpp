@@ -6,11 +6,12 @@
 namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
-  return gst_element_register(plugin, "cudabm3d", GST_RANK_NONE, cudafilters::bm3d_element_get_type());
+  return gst_element_register(plugin, "cudabm3d", GST_RANK_NONE,
+                              cudafilters::bm3d_element_get_type());
 }
 
 }  // namespace
 
 // 1.22, whatever this is built against: the oldest GStreamer that may load it.
-GST_PLUGIN_DEFINE(1, 22, cudafilters, "Fast video filters for NVIDIA GPUs and for CPUs", plugin_init,
-                  VERSION, "MIT/X11", PACKAGE, "Unknown package origin")
+GST_PLUGIN_DEFINE(1, 22, cudafilters, "Fast video filters for NVIDIA GPUs and for CPUs",
+                  plugin_init, VERSION, "MIT/X11", PACKAGE, "Unknown package origin")

@@ -15,7 +15,8 @@ bool is_interlaced(const GstVideoInfo& info, GstBuffer* buffer) {
 
 }  // namespace
 
-Runner::Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device, MakeProcessor make_processor)
+Runner::Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device,
+               MakeProcessor make_processor)
     : info_(info),
       backend_place_(backend == Backend::Kind::kCuda ? Frame::Place::kDevice : Frame::Place::kHost),
       device_(std::move(device)),
@@ -45,7 +46,8 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const bool stage_out = out.place != backend_place_;
 
   Stream stream = on_cpu && !stage_in && !stage_out ? nullptr : choose_stream(in, out);
-  if (in.place != Frame::Place::kHost && in.stream.handle != stream) device_->wait_for_writer(in_buffer);
+  if (in.place != Frame::Place::kHost && in.stream.handle != stream)
+    device_->wait_for_writer(in_buffer);
   const Frame& source = stage_in ? staging(staged_in_, stream) : in;
   const Frame& target = stage_out ? staging(staged_out_, stream) : out;
 
@@ -63,7 +65,8 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
 
 Stream Runner::choose_stream(MappedFrame& in, MappedFrame& out) {
   SharedStream& theirs = out.stream.owner ? out.stream : in.stream;
-  SharedStream chosen = theirs.owner ? SharedStream{std::move(theirs.owner), theirs.handle} : device_->own_stream();
+  SharedStream chosen =
+      theirs.owner ? SharedStream{std::move(theirs.owner), theirs.handle} : device_->own_stream();
   // The last frame's work may still be using our memory.
   if (chosen.handle != busy_stream_.handle) drain();
   busy_stream_ = std::move(chosen);

@@ -24,7 +24,8 @@ class Runner {
   using MakeProcessor = std::function<std::unique_ptr<Processor>()>;
 
   // `device` may be null when the back end is the CPU and no frame is CUDAMemory.
-  Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device, MakeProcessor make_processor);
+  Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device,
+         MakeProcessor make_processor);
   ~Runner();
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;

@@ -9,7 +9,9 @@
 
 namespace cudafilters {
 
-HOST_DEVICE constexpr int ceil_div(int value, int divisor) { return (value + divisor - 1) / divisor; }
+HOST_DEVICE constexpr int ceil_div(int value, int divisor) {
+  return (value + divisor - 1) / divisor;
+}
 HOST_DEVICE constexpr int round_up(int value, int unit) { return ceil_div(value, unit) * unit; }
 
 // By value, unlike std::min and its kin: device code cannot take a reference to a host constant.

@@ -15,7 +15,7 @@ constexpr int kBlock = 8;
 constexpr int kGroup = 16;
 constexpr int kCellSide = 4;
 constexpr int kCellBlocks = kCellSide * kCellSide;
-constexpr int kWindow = 32;                         // candidate positions on a side
+constexpr int kWindow = 32;                          // candidate positions on a side
 constexpr int kWindowPixels = kWindow + kBlock - 1;  // pixels that they cover
 constexpr int kMinStep = 4;
 

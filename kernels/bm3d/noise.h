@@ -20,7 +20,8 @@ HOST_DEVICE inline float usable_sigma(float sigma) {
 
 // Before the strength is applied. Below 0, it is to be measured.
 inline float given_sigma(const Params& params, int channel) {
-  return static_cast<float>(channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
+  return static_cast<float>(channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma
+                                                                    : params.sigma);
 }
 
 // The histogram of responses. Its last bin counts 3x3 patches of one value instead.

@@ -33,7 +33,8 @@ HOST_DEVICE inline float opponent(int channel, int r, int g, int b) {
 // R, G or B of a difference in opponent space.
 HOST_DEVICE inline float primary(int component, float grey, float red_blue, float magenta) {
   if (component == 1) return grey * kInvSqrt3 - 2 * kInvSqrt6 * magenta;
-  return grey * kInvSqrt3 + kInvSqrt6 * magenta + (component == 0 ? kInvSqrt2 : -kInvSqrt2) * red_blue;
+  return grey * kInvSqrt3 + kInvSqrt6 * magenta +
+         (component == 0 ? kInvSqrt2 : -kInvSqrt2) * red_blue;
 }
 
 HOST_DEVICE inline float load_sample(const Image& image, int channel, int x, int y) {

@@ -21,10 +21,14 @@ HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (
 
 // How many of a group's blocks are averaged into the picture. In the second pass the farther half
 // helps to denoise the nearer, but returning it too gains 0.01 dB for half as much work again.
-HOST_DEVICE constexpr int returned_blocks(Pass pass) { return pass == Pass::kWiener ? kGroup / 2 : kGroup; }
+HOST_DEVICE constexpr int returned_blocks(Pass pass) {
+  return pass == Pass::kWiener ? kGroup / 2 : kGroup;
+}
 
 // The Haar transform across a group works in place. These first slots of it reach those blocks.
-HOST_DEVICE constexpr int shrunk_slots(Pass pass) { return lesser(returned_blocks(pass) + 1, kGroup); }
+HOST_DEVICE constexpr int shrunk_slots(Pass pass) {
+  return lesser(returned_blocks(pass) + 1, kGroup);
+}
 
 // A sum of the weights of the groups that hold the block with its corner at a pixel.
 using CornerWeight = uint16_t;

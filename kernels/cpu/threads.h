@@ -28,8 +28,8 @@ class Threads {
       return;
     }
     arena_.execute([&] {
-      tbb::parallel_for(0, count,
-                        [&](int item) { work(item, tbb::this_task_arena::current_thread_index()); });
+      tbb::parallel_for(
+          0, count, [&](int item) { work(item, tbb::this_task_arena::current_thread_index()); });
     });
   }
 

@@ -5,7 +5,8 @@
 namespace cudafilters {
 
 void require_cuda_kernels() {
-  throw Error("This build has no CUDA back end. Rebuild with the CUDA toolkit, or set backend=cpu.");
+  throw Error(
+      "This build has no CUDA back end. Rebuild with the CUDA toolkit, or set backend=cpu.");
 }
 
 std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/, Stream /*stream*/) {

@@ -95,7 +95,12 @@ class Bench:
         for name in ("GRAY8", "NV12", "I420", "YUY2", "Y444", "RGBA"):
             command = [self.programs / "bench-kernels", "cuda", "balanced", name, 1920, 1080]
             given, measured = (run([*command, sigma, 15], frame).split() for sigma in (SIGMA, -1))
-            row(name, f"{float(given[0]):.3f}", f"{float(measured[0]):.3f}", f"{float(given[1]):.0f}")
+            row(
+                name,
+                f"{float(given[0]):.3f}",
+                f"{float(measured[0]):.3f}",
+                f"{float(given[1]):.0f}",
+            )
 
     def pipeline(self) -> None:
         table("In a pipeline: 1080p NV12, `balanced`", "", "frames a second", "GPU bytes a pixel")

@@ -30,7 +30,8 @@ void time_cpu(const Picture& noisy, bm3d::Preset preset, const bm3d::Params& par
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
     denoiser->denoise(noisy.image(), out.image(), params, nullptr);
-    time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    time =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   }
   std::cout << median(times) << '\n';
 }
@@ -74,10 +75,12 @@ void time_cuda(const Picture& noisy, bm3d::Preset preset, const bm3d::Params& pa
     time = total / kFrames;
   }
   std::cout << median(times) << ' '
-            << (free_before - free_device_bytes()) / noisy.info().width / noisy.info().height << '\n';
+            << (free_before - free_device_bytes()) / noisy.info().width / noisy.info().height
+            << '\n';
 }
 #else
-void time_cuda(const Picture& /*noisy*/, bm3d::Preset /*preset*/, const bm3d::Params& /*params*/, int /*repeats*/) {
+void time_cuda(const Picture& /*noisy*/, bm3d::Preset /*preset*/, const bm3d::Params& /*params*/,
+               int /*repeats*/) {
   require_cuda_kernels();
 }
 #endif
@@ -85,13 +88,16 @@ void time_cuda(const Picture& /*noisy*/, bm3d::Preset /*preset*/, const bm3d::Pa
 void run(const std::vector<std::string>& words) {
   const Backend::Kind kind = words.at(0) == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
   const bm3d::Preset preset = words.at(1) == "fast" ? bm3d::Preset::kFast : bm3d::Preset::kBalanced;
-  Picture noisy(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)), std::stoi(words.at(4)));
+  Picture noisy(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)),
+                std::stoi(words.at(4)));
   const bm3d::Params params{.sigma = std::stof(words.at(5))};
   const auto size = static_cast<std::streamsize>(noisy.bytes().size());
-  if (!std::cin.read(reinterpret_cast<char*>(noisy.bytes().data()), size)) throw Error("the frame is cut short");
+  if (!std::cin.read(reinterpret_cast<char*>(noisy.bytes().data()), size))
+    throw Error("the frame is cut short");
 
   if (words.size() > 6) {
-    (kind == Backend::Kind::kCuda ? time_cuda : time_cpu)(noisy, preset, params, std::stoi(words[6]));
+    (kind == Backend::Kind::kCuda ? time_cuda : time_cpu)(noisy, preset, params,
+                                                          std::stoi(words[6]));
     return;
   }
   Picture out = noisy.blank();

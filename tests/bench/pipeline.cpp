@@ -3,13 +3,14 @@
 //   bench-pipeline cuda|system [SIGMA]
 //
 // Like a decoder, the source fills buffers from the pool that the element proposes. It prints the
-// frames a second, and the bytes a pixel of GPU memory that the element takes, output pool included.
+// frames a second, and the bytes a pixel of GPU memory that the element takes, output pool
+// included.
 
 #include <chrono>
 #include <iostream>
 
-#include "tests/support/gpu.h"
 #include "kernels/backend.h"
+#include "tests/support/gpu.h"
 
 namespace cudafilters::test {
 namespace {
@@ -20,12 +21,14 @@ constexpr int kDistinctBuffers = 32;
 
 void wait_for_eos(GstElement* pipeline) {
   const Owned<GstBus> bus(gst_element_get_bus(pipeline));
-  const Owned<GstMessage> end(gst_bus_timed_pop_filtered(
-      bus.get(), GST_CLOCK_TIME_NONE, static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  const Owned<GstMessage> end(
+      gst_bus_timed_pop_filtered(bus.get(), GST_CLOCK_TIME_NONE,
+                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   if (GST_MESSAGE_TYPE(end.get()) != GST_MESSAGE_EOS) throw Error("the pipeline failed");
 }
 
-std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* caps, const Picture& picture) {
+std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* caps,
+                                                      const Picture& picture) {
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   gst_pad_send_event(sink, gst_event_new_stream_start("bench"));
@@ -41,7 +44,8 @@ std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* cap
   std::vector<Owned<GstBuffer>> buffers;
   for (int i = 0; i < kDistinctBuffers; i++) {
     GstBuffer* buffer = nullptr;
-    if (gst_buffer_pool_acquire_buffer(proposed, &buffer, nullptr) != GST_FLOW_OK) throw Error("the pool ran dry");
+    if (gst_buffer_pool_acquire_buffer(proposed, &buffer, nullptr) != GST_FLOW_OK)
+      throw Error("the pool ran dry");
     buffers.emplace_back(buffer);
     if (gpu::context_of(buffer) != nullptr) {
       gpu::upload(picture, buffer);
@@ -55,25 +59,33 @@ std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* cap
 
 void run(const std::vector<std::string>& words) {
   Picture picture(GST_VIDEO_FORMAT_NV12, 1920, 1080);
-  if (!std::cin.read(reinterpret_cast<char*>(picture.bytes().data()), static_cast<std::streamsize>(picture.bytes().size()))) {
+  if (!std::cin.read(reinterpret_cast<char*>(picture.bytes().data()),
+                     static_cast<std::streamsize>(picture.bytes().size()))) {
     throw Error("the frame is cut short");
   }
   const Owned<GstCaps> caps(gst_video_info_to_caps(&picture.info()));
-  if (words.at(0) == "cuda") gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string("memory:CUDAMemory"));
+  if (words.at(0) == "cuda")
+    gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string("memory:CUDAMemory"));
 
   const Owned<GstElement> pipeline(gst_parse_launch(
-      "cudabm3d name=filter backend=cuda ! fakesink async=false enable-last-sample=false", nullptr));
-  const Owned<GstElement> filter(pipeline ? gst_bin_get_by_name(GST_BIN(pipeline.get()), "filter") : nullptr);
+      "cudabm3d name=filter backend=cuda ! fakesink async=false enable-last-sample=false",
+      nullptr));
+  const Owned<GstElement> filter(pipeline ? gst_bin_get_by_name(GST_BIN(pipeline.get()), "filter")
+                                          : nullptr);
   if (!filter) throw Error("cudabm3d was not found: set GST_PLUGIN_PATH");
   g_object_set(filter.get(), "sigma", words.size() > 1 ? std::stod(words[1]) : 25.0, nullptr);
   gpu::give_context(pipeline.get(), gpu::context());
-  if (gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) throw Error("cudabm3d cannot use the GPU");
+  if (gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
+    throw Error("cudabm3d cannot use the GPU");
 
   const Owned<GstPad> sink(gst_element_get_static_pad(filter.get(), "sink"));
-  const std::vector<Owned<GstBuffer>> buffers = fill_from_proposed_pool(sink.get(), caps.get(), picture);
+  const std::vector<Owned<GstBuffer>> buffers =
+      fill_from_proposed_pool(sink.get(), caps.get(), picture);
   const auto push = [&](int frames) {
     for (int i = 0; i < frames; i++) {
-      if (gst_pad_chain(sink.get(), gst_buffer_ref(buffers[i % kDistinctBuffers].get())) != GST_FLOW_OK) throw Error("a frame failed");
+      if (gst_pad_chain(sink.get(), gst_buffer_ref(buffers[i % kDistinctBuffers].get())) !=
+          GST_FLOW_OK)
+        throw Error("a frame failed");
     }
   };
   const size_t free_before = gpu::free_bytes();
@@ -86,7 +98,8 @@ void run(const std::vector<std::string>& words) {
   gst_pad_send_event(sink.get(), gst_event_new_eos());
   wait_for_eos(pipeline.get());
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  std::cout << kFrames / time.count() << ' ' << used / picture.info().width / picture.info().height << '\n';
+  std::cout << kFrames / time.count() << ' ' << used / picture.info().width / picture.info().height
+            << '\n';
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 

@@ -10,7 +10,8 @@ namespace {
 
 using bm3d::Preset;
 
-Picture by_kernels(const Picture& noisy, const bm3d::Params& params, Preset preset = Preset::kBalanced) {
+Picture by_kernels(const Picture& noisy, const bm3d::Params& params,
+                   Preset preset = Preset::kBalanced) {
   return denoise(noisy, params, preset, {backend_under_test()});
 }
 
@@ -49,7 +50,8 @@ TEST(each_property_reaches_the_kernels_while_playing) {
 
 TEST(properties_read_back_exactly) {
   const Owned<GstElement> element = make_element({{"strength", "1.1"}});
-  ck_assert(read_double(element.get(), "sigma") == -1 && read_double(element.get(), "chroma-sigma") == -1);
+  ck_assert(read_double(element.get(), "sigma") == -1 &&
+            read_double(element.get(), "chroma-sigma") == -1);
   ck_assert(read_double(element.get(), "strength") == 1.1);
 }
 
@@ -68,7 +70,8 @@ TEST(measured_sigma_is_the_level_in_use) {
 
 TEST(with_nothing_removed_the_noise_view_is_grey) {
   const Picture noisy = noisy_frame();
-  ck_assert(Rig({{"sigma", "0"}, {"view", "noise"}}).process(noisy) == Picture::flat(GST_VIDEO_FORMAT_NV12, 112, 80, 128));
+  ck_assert(Rig({{"sigma", "0"}, {"view", "noise"}}).process(noisy) ==
+            Picture::flat(GST_VIDEO_FORMAT_NV12, 112, 80, 128));
 }
 
 TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
@@ -87,7 +90,8 @@ Picture field_by_field(const Picture& noisy) {
     alone.fill([&](int component, int x, int y) { return field.planes[component].at(x, y); });
     const Picture denoised = by_kernels(alone, {.sigma = 15});
     result.fill([&](int component, int x, int y) {
-      return y % 2 == parity ? denoised.image().planes[component].at(x, y / 2) : result.image().planes[component].at(x, y);
+      return y % 2 == parity ? denoised.image().planes[component].at(x, y / 2)
+                             : result.image().planes[component].at(x, y);
     });
   }
   return result;

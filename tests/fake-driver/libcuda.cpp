@@ -37,22 +37,25 @@ bool is_allocated(const void* address, size_t bytes, bool on_device) {
   auto next = allocations.upper_bound(address);
   if (next == allocations.begin()) return false;
   const auto& [start, allocation] = *--next;
-  return allocation.on_device == on_device &&
-         static_cast<const char*>(address) + bytes <= static_cast<const char*>(start) + allocation.size;
+  return allocation.on_device == on_device && static_cast<const char*>(address) + bytes <=
+                                                  static_cast<const char*>(start) + allocation.size;
 }
 
 const char* source(const CUDA_MEMCPY2D& copy) {
-  return copy.srcMemoryType == CU_MEMORYTYPE_HOST ? static_cast<const char*>(copy.srcHost) : behind(copy.srcDevice);
+  return copy.srcMemoryType == CU_MEMORYTYPE_HOST ? static_cast<const char*>(copy.srcHost)
+                                                  : behind(copy.srcDevice);
 }
 
 char* target(const CUDA_MEMCPY2D& copy) {
-  return copy.dstMemoryType == CU_MEMORYTYPE_HOST ? static_cast<char*>(copy.dstHost) : behind(copy.dstDevice);
+  return copy.dstMemoryType == CU_MEMORYTYPE_HOST ? static_cast<char*>(copy.dstHost)
+                                                  : behind(copy.dstDevice);
 }
 
 void finish(CUstream stream) {
   for (const CUDA_MEMCPY2D& copy : queued[stream]) {
     for (size_t row = 0; row < copy.Height; row++) {
-      std::memcpy(target(copy) + row * copy.dstPitch, source(copy) + row * copy.srcPitch, copy.WidthInBytes);
+      std::memcpy(target(copy) + row * copy.dstPitch, source(copy) + row * copy.srcPitch,
+                  copy.WidthInBytes);
     }
   }
   queued[stream].clear();
@@ -99,16 +102,23 @@ CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int* version) { return give(version, 11000); }
 CUresult cuGetErrorName(CUresult /*error*/, const char** name) { return give(name, "FAKE_ERROR"); }
 CUresult cuGetErrorString(CUresult error, const char** text) {
-  return give(text, error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "a misuse of the fake driver");
+  return give(text,
+              error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "a misuse of the fake driver");
 }
 
 CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
-CUresult cuDeviceGet(CUdevice* device, int index) { return index == 0 ? give(device, 0) : CUDA_ERROR_INVALID_DEVICE; }
-CUresult cuDeviceGetName(char* name, int /*length*/, CUdevice /*device*/) { return give(name, '\0'); }
+CUresult cuDeviceGet(CUdevice* device, int index) {
+  return index == 0 ? give(device, 0) : CUDA_ERROR_INVALID_DEVICE;
+}
+CUresult cuDeviceGetName(char* name, int /*length*/, CUdevice /*device*/) {
+  return give(name, '\0');
+}
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
   return give(value, which == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT ? 512 : 0);
 }
-CUresult cuDeviceCanAccessPeer(int* can, CUdevice /*device*/, CUdevice /*peer*/) { return give(can, 0); }
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice /*device*/, CUdevice /*peer*/) {
+  return give(can, 0);
+}
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice /*device*/) {
   context_depth++;
@@ -151,7 +161,8 @@ CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t size) {
   *address = reinterpret_cast<CUdeviceptr>(memory) | kDeviceBit;
   return result;
 }
-CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned /*element*/) {
+CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, size_t height,
+                            unsigned /*element*/) {
   *pitch = (width + 511) / 512 * 512;
   return cuMemAlloc_v2(address, *pitch * height);
 }
@@ -163,7 +174,8 @@ CUresult cuMemGetInfo_v2(size_t* available, size_t* total) {
   return in_context([&] { return give(available, kDeviceBytes - device_bytes_in_use); });
 }
 CUresult cuMemHostGetFlags(unsigned* flags, void* address) {
-  return in_context([&] { return is_allocated(address, 1, false) ? give(flags, 0) : CUDA_ERROR_INVALID_VALUE; });
+  return in_context(
+      [&] { return is_allocated(address, 1, false) ? give(flags, 0) : CUDA_ERROR_INVALID_VALUE; });
 }
 
 CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* copy, CUstream stream) {
@@ -171,7 +183,8 @@ CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* copy, CUstream stream) {
     bool pageable = false;
     const auto is_valid = [&](CUmemorytype type, const void* address, size_t pitch) {
       const bool on_device = type == CU_MEMORYTYPE_DEVICE;
-      const bool known = is_allocated(address, (copy->Height - 1) * pitch + copy->WidthInBytes, on_device);
+      const bool known =
+          is_allocated(address, (copy->Height - 1) * pitch + copy->WidthInBytes, on_device);
       pageable = pageable || !known;
       return pitch >= copy->WidthInBytes && (known || !on_device);
     };

@@ -38,14 +38,18 @@ float measure(const Picture& noisy, float strength = 1) {
 }
 
 // Rounding moves a few samples by a level, and now and then a coefficient across the threshold.
-void expect_like(const Picture& actual, const Picture& expected, const Params& params, Preset preset) {
+void expect_like(const Picture& actual, const Picture& expected, const Params& params,
+                 Preset preset) {
   constexpr double kAgreement = 52;  // dB
-  ck_assert_msg(psnr(actual, expected) >= kAgreement, "%s, sigma %g, preset %d, estimate %d: %.1f dB from the reference",
+  ck_assert_msg(psnr(actual, expected) >= kAgreement,
+                "%s, sigma %g, preset %d, estimate %d: %.1f dB from the reference",
                 actual.describe().c_str(), params.sigma, static_cast<int>(preset),
                 static_cast<int>(params.estimate), psnr(actual, expected));
-  ck_assert_msg(mean_squared_error(actual.image().planes[Image::kAlpha], expected.image().planes[Image::kAlpha]) == 0,
+  ck_assert_msg(mean_squared_error(actual.image().planes[Image::kAlpha],
+                                   expected.image().planes[Image::kAlpha]) == 0,
                 "%s: alpha changed", actual.describe().c_str());
-  ck_assert_msg(actual.padding_is_untouched(), "%s: wrote outside the planes", actual.describe().c_str());
+  ck_assert_msg(actual.padding_is_untouched(), "%s: wrote outside the planes",
+                actual.describe().c_str());
 }
 
 void expect_like_reference(const Picture& noisy, const Params& params, Preset preset) {
@@ -67,7 +71,8 @@ TEST(quality_is_within_a_twentieth_of_a_decibel_of_the_reference) {
         const Picture expected = run_reference(noisy, params, preset);
         expect_like(actual, expected, params, preset);
         ck_assert_msg(std::abs(psnr(actual, clean) - psnr(expected, clean)) < 0.05,
-                      "sigma %g: %.3f dB, and the reference %.3f", sigma, psnr(actual, clean), psnr(expected, clean));
+                      "sigma %g: %.3f dB, and the reference %.3f", sigma, psnr(actual, clean),
+                      psnr(expected, clean));
         ck_assert(psnr(actual, clean) > psnr(noisy, clean) + 4);
       }
     }
@@ -111,7 +116,8 @@ TEST(extreme_pictures_are_like_the_reference) {
 }
 
 TEST(every_instruction_set_is_like_the_reference) {
-  const Picture noisy = Picture::scene(GST_VIDEO_FORMAT_NV12, 101, 75).with_noise(20).with_padding(3);
+  const Picture noisy =
+      Picture::scene(GST_VIDEO_FORMAT_NV12, 101, 75).with_noise(20).with_padding(3);
   const Params params{.sigma = 20};
   const Picture expected = run_reference(noisy, params, Preset::kBalanced);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
@@ -204,7 +210,8 @@ TEST(a_large_odd_frame_is_as_clean_at_its_edges_as_in_the_middle) {
   EdgeErrors errors;
   errors.add(out, clean);
   ck_assert(out.padding_is_untouched());
-  ck_assert_msg(errors.middle < 20 && errors.edge < 2.5 * errors.middle, "%.1f at an edge, %.1f in the middle", errors.edge, errors.middle);
+  ck_assert_msg(errors.middle < 20 && errors.edge < 2.5 * errors.middle,
+                "%.1f at an edge, %.1f in the middle", errors.edge, errors.middle);
 }
 
 TEST(the_longest_sides_work) {
@@ -218,14 +225,16 @@ TEST(the_longest_sides_work) {
 TEST(a_noisy_ramp_shows_no_grid) {
   Picture clean(kGrey, 672, 672);
   clean.fill([](int, int x, int y) { return 60 + (x + y) * 0.1; });
-  for (const auto& [preset, step] : {std::pair{Preset::kFast, 7}, std::pair{Preset::kBalanced, 4}}) {
+  for (const auto& [preset, step] :
+       {std::pair{Preset::kFast, 7}, std::pair{Preset::kBalanced, 4}}) {
     const Picture out = run(clean.with_noise(25), {.sigma = 25}, preset);
     const Plane plane = out.image().planes[0];
     // A grid shows as larger jumps between neighbours at some phase of the cells.
     std::vector<double> jumps(static_cast<size_t>(step) * bm3d::kCellSide);
     for (int y = 0; y < plane.height; y++) {
       for (int x = 56; x < plane.width - 56; x++) {
-        jumps[x % jumps.size()] += std::abs(plane.at(x, y) - plane.at(x - 1, y)) + std::abs(plane.at(y, x) - plane.at(y, x - 1));
+        jumps[x % jumps.size()] += std::abs(plane.at(x, y) - plane.at(x - 1, y)) +
+                                   std::abs(plane.at(y, x) - plane.at(y, x - 1));
       }
     }
     const auto [least, most] = std::minmax_element(jumps.begin(), jumps.end());
@@ -238,10 +247,13 @@ TEST(the_bytes_depend_on_neither_threads_nor_earlier_frames) {
   const Picture other = Picture::flat(GST_VIDEO_FORMAT_NV12, 333, 251, 30).with_noise(50);
   const Picture expected = denoise(noisy, {}, Preset::kBalanced, {backend_under_test(), 1});
   for (const int threads : {0, 1, 2, 7}) {
-    const auto denoiser = make_denoiser(noisy.image(), Preset::kBalanced, {backend_under_test(), threads});
-    for (const Params& before : {Params{.estimate = Estimate::kBasic}, Params{.sigma = 0}, Params{.sigma = 9, .chroma_sigma = 0}}) {
+    const auto denoiser =
+        make_denoiser(noisy.image(), Preset::kBalanced, {backend_under_test(), threads});
+    for (const Params& before : {Params{.estimate = Estimate::kBasic}, Params{.sigma = 0},
+                                 Params{.sigma = 9, .chroma_sigma = 0}}) {
       denoise_with(*denoiser, backend_under_test(), other, before);
-      ck_assert_msg(denoise_with(*denoiser, backend_under_test(), noisy, {}) == expected, "%d threads", threads);
+      ck_assert_msg(denoise_with(*denoiser, backend_under_test(), noisy, {}) == expected,
+                    "%d threads", threads);
     }
   }
 }
@@ -249,10 +261,13 @@ TEST(the_bytes_depend_on_neither_threads_nor_earlier_frames) {
 TEST(a_level_of_zero_leaves_its_planes_alone) {
   const Picture noisy = Picture::scene(GST_VIDEO_FORMAT_I420, 96, 80).with_noise(15);
   const auto changed = [&](const Params& params, int plane) {
-    return mean_squared_error(run(noisy, params).image().planes[plane], noisy.image().planes[plane]) > 0;
+    return mean_squared_error(run(noisy, params).image().planes[plane],
+                              noisy.image().planes[plane]) > 0;
   };
-  ck_assert(!changed({.sigma = 0, .chroma_sigma = 15}, 0) && changed({.sigma = 0, .chroma_sigma = 15}, 2));
-  ck_assert(changed({.sigma = 15, .chroma_sigma = 0}, 0) && !changed({.sigma = 15, .chroma_sigma = 0}, 1));
+  ck_assert(!changed({.sigma = 0, .chroma_sigma = 15}, 0) &&
+            changed({.sigma = 0, .chroma_sigma = 15}, 2));
+  ck_assert(changed({.sigma = 15, .chroma_sigma = 0}, 0) &&
+            !changed({.sigma = 15, .chroma_sigma = 0}, 1));
   ck_assert(changed({.chroma_sigma = 0}, 0) && !changed({.chroma_sigma = 0}, 1));
   ck_assert(run(noisy, {.strength = 0}) == noisy);
   ck_assert(run(noisy, {.sigma = 1e-30F}) == noisy);
@@ -260,7 +275,8 @@ TEST(a_level_of_zero_leaves_its_planes_alone) {
 
 TEST(strength_multiplies_the_noise_level) {
   const Picture noisy = Picture::scene(GST_VIDEO_FORMAT_NV12, 96, 80).with_noise(20);
-  ck_assert(run(noisy, {.sigma = 10, .chroma_sigma = 4, .strength = 2}) == run(noisy, {.sigma = 20, .chroma_sigma = 8}));
+  ck_assert(run(noisy, {.sigma = 10, .chroma_sigma = 4, .strength = 2}) ==
+            run(noisy, {.sigma = 20, .chroma_sigma = 8}));
   ck_assert(std::abs(measure(noisy, 2) - 2 * measure(noisy)) < 1e-3);
 }
 
@@ -270,8 +286,10 @@ TEST(white_noise_is_measured) {
     for (const float sigma : {5.0F, 10.0F, 25.0F}) {
       const Picture noisy = clean.with_noise(sigma);
       const float measured = measure(Picture::flat(format, 900, 700, 120).with_noise(sigma));
-      ck_assert_msg(std::abs(measured / sigma - 1) < 0.02, "%s: %g measured as %g", noisy.describe().c_str(), sigma, measured);
-      ck_assert(psnr(run(noisy, {}, Preset::kFast), clean) > psnr(run(noisy, {.sigma = sigma}, Preset::kFast), clean) - 0.1);
+      ck_assert_msg(std::abs(measured / sigma - 1) < 0.02, "%s: %g measured as %g",
+                    noisy.describe().c_str(), sigma, measured);
+      ck_assert(psnr(run(noisy, {}, Preset::kFast), clean) >
+                psnr(run(noisy, {.sigma = sigma}, Preset::kFast), clean) - 0.1);
     }
   }
 }
@@ -286,7 +304,8 @@ TEST(chroma_noise_is_measured_apart_and_black_bars_are_ignored) {
     return y < 40 || y >= 200 ? uint8_t{16} : weak.image().planes[0].at(x, y);
   });
   ck_assert(std::abs(measure(mixed) - measure(weak)) < 0.3);
-  ck_assert(mean_squared_error(run(mixed, {}).image().planes[1], clean.image().planes[1]) < 24 * 24 / 8.0);
+  ck_assert(mean_squared_error(run(mixed, {}).image().planes[1], clean.image().planes[1]) <
+            24 * 24 / 8.0);
   ck_assert(measure(Picture::flat(kGrey, 2, 2, 9).with_noise(5)) == 0);
 }
 
@@ -312,4 +331,3 @@ TEST(views_show_half_of_the_result_or_what_was_removed) {
 
 }  // namespace
 }  // namespace cudafilters::test
-

@@ -14,7 +14,9 @@ TO_FILE = "videoconvert ! video/x-raw,format=I420 ! filesink location=out.yuv"
 
 def decode(middle, source, folder, shape):
     shutil.copy(source, folder / "in.mkv")
-    log = launch(f"filesrc location=in.mkv ! matroskademux ! h264parse ! {middle} ! {TO_FILE}", folder, "-v")
+    log = launch(
+        f"filesrc location=in.mkv ! matroskademux ! h264parse ! {middle} ! {TO_FILE}", folder, "-v"
+    )
     return np.fromfile(folder / "out.yuv", np.uint8).reshape(shape), log
 
 
@@ -30,7 +32,9 @@ def test_nvdec_frames_arrive_as_cuda_memory(nvdec, noisy_h264, clean_frames, tmp
     on_gpu, log = decode(middle, noisy_h264, tmp_path, clean_frames.shape)
     assert re.search(r"bm3d\.GstPad:sink: caps = video/x-raw\(memory:CUDAMemory\)", log)
     assert "WARNING" not in log
-    on_cpu, _ = decode("nvh264dec ! cudabm3d sigma=20 backend=cpu", noisy_h264, tmp_path, on_gpu.shape)
+    on_cpu, _ = decode(
+        "nvh264dec ! cudabm3d sigma=20 backend=cpu", noisy_h264, tmp_path, on_gpu.shape
+    )
     assert psnr(on_gpu, on_cpu) > 52
     assert psnr(on_gpu, clean_frames) == pytest.approx(psnr(on_cpu, clean_frames), abs=0.05)
 
@@ -39,7 +43,11 @@ def test_a_short_raw_frame_names_the_cause(tmp_path):
     # After whole frames, since gst-launch-1.0 1.22 can hang on an error that comes before preroll.
     (tmp_path / "short.yuv").write_bytes(bytes(3 * 4608 + 1000))
     caps = "video/x-raw,format=NV12,width=64,height=48,framerate=25/1"
-    log = launch(f"filesrc location=short.yuv blocksize=4608 ! {caps} ! cudabm3d ! fakesink", tmp_path, succeeds=False)
+    log = launch(
+        f"filesrc location=short.yuv blocksize=4608 ! {caps} ! cudabm3d ! fakesink",
+        tmp_path,
+        succeeds=False,
+    )
     assert log.count("1000 bytes is too short") == 1
 
 

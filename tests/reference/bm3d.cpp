@@ -44,7 +44,8 @@ class Matrix {
 
   [[nodiscard]] Matrix with_unit_rows() const {
     const Matrix squares = *this * transposed();
-    return {width_, height_, [&](int x, int y) { return (*this)(x, y) / std::sqrt(squares(y, y)); }};
+    return {width_, height_,
+            [&](int x, int y) { return (*this)(x, y) / std::sqrt(squares(y, y)); }};
   }
 
   // Newton's iteration, which converges from the transpose for these nearly orthogonal matrices.
@@ -63,9 +64,11 @@ class Matrix {
 };
 
 Matrix dct() {
-  return Matrix(kBlock, kBlock, [](int x, int y) {
-           return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
-         }).with_unit_rows();
+  return Matrix(kBlock, kBlock,
+                [](int x, int y) {
+                  return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
+                })
+      .with_unit_rows();
 }
 
 // A periodic wavelet with this low-pass filter and Haar's high-pass, down to one mean.
@@ -88,7 +91,8 @@ Matrix wavelet(int size, const std::vector<double>& low_pass) {
 
 double kaiser(int i) {
   const double from_centre = 2.0 * i / (kBlock - 1) - 1;
-  return std::cyl_bessel_i(0, 2 * std::sqrt(1 - from_centre * from_centre)) / std::cyl_bessel_i(0, 2.0);
+  return std::cyl_bessel_i(0, 2 * std::sqrt(1 - from_centre * from_centre)) /
+         std::cyl_bessel_i(0, 2.0);
 }
 
 struct Point {
@@ -103,7 +107,8 @@ std::vector<std::pair<int, int>> references(int size, int step) {
   std::vector<std::pair<int, int>> result;
   for (int i = 0; result.empty() || result.back().first < size - kBlock; i++) {
     const int centred = i / 4 * 4 * step - even_below((kWindow - 3 * step) / 2);
-    result.emplace_back(std::min(i * step, size - kBlock), std::max(0, std::min(centred, last_window)));
+    result.emplace_back(std::min(i * step, size - kBlock),
+                        std::max(0, std::min(centred, last_window)));
   }
   return result;
 }
@@ -129,7 +134,8 @@ Group find_group(const Matrix& guide, Point reference, Point window) {
       const bool is_reference = at.x == reference.x && at.y == reference.y;
       const Rank rank{is_reference ? -1 : distance(guide, reference, at), at.y % kWindow,
                       at.x % kWindow, at.x, at.y};
-      Rank& best = best_of_class.try_emplace((v + u / 8) % 4 * 8 + (u + v / 8 * 2) % 8, rank).first->second;
+      Rank& best =
+          best_of_class.try_emplace((v + u / 8) % 4 * 8 + (u + v / 8 * 2) % 8, rank).first->second;
       best = std::min(best, rank);
     }
   }
@@ -160,8 +166,10 @@ Matrix for_blocks(const Matrix& basis) {
 }
 
 // The hard-threshold pass, or with a pilot the Wiener pass.
-Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>& groups, double sigma) {
-  const Matrix basis = pilot != nullptr ? dct() : wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
+Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>& groups,
+              double sigma) {
+  const Matrix basis =
+      pilot != nullptr ? dct() : wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
   const Matrix forward = for_blocks(basis);
   const Matrix inverse = for_blocks(basis.inverse());
   const Matrix haar = wavelet(kGroup, {1, 1});
@@ -170,12 +178,16 @@ Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>
   Matrix weights = sums;
   // The Wiener pass returns the nearer half of a group, and weighs the coefficients that reach it.
   const int returned = pilot != nullptr ? kGroup / 2 : kGroup;
-  const Matrix reach = haar * Matrix(1, kGroup, [&](int, int block) { return block < returned ? 1 << block : 0; });
+  const Matrix reach =
+      haar * Matrix(1, kGroup, [&](int, int block) { return block < returned ? 1 << block : 0; });
   for (const Group& group : groups) {
     const auto spectrum_of = [&](const Matrix& plane) {
-      return haar * Matrix(kBlock * kBlock, kGroup, [&](int i, int block) {
-               return plane(group[block].x + i % kBlock, group[block].y + i / kBlock);
-             }) * forward;
+      return haar *
+             Matrix(kBlock * kBlock, kGroup,
+                    [&](int i, int block) {
+                      return plane(group[block].x + i % kBlock, group[block].y + i / kBlock);
+                    }) *
+             forward;
     };
     Matrix spectrum = spectrum_of(noisy);
     const Matrix guess = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
@@ -202,7 +214,9 @@ Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>
 }
 
 int mirrored_level(const Plane& plane, int x, int y) {
-  const auto mirror = [](int at, int size) { return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size)); };
+  const auto mirror = [](int at, int size) {
+    return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size));
+  };
   return plane.at(mirror(x, plane.width), mirror(y, plane.height));
 }
 
@@ -223,12 +237,15 @@ double guide_at(const Image& in, int channel, int x, int y) {
 // Rows are the filtered channels, columns the picture's components.
 Matrix colour_basis(Colour colour) {
   constexpr double kOpponent[3][3] = {{1, 1, 1}, {1, 0, -1}, {1, -2, 1}};
-  return Matrix(3, 3, [&](int x, int y) {
-           return colour == Colour::kRgb ? kOpponent[y][x] : static_cast<double>(x == y);
-         }).with_unit_rows();
+  return Matrix(3, 3,
+                [&](int x, int y) {
+                  return colour == Colour::kRgb ? kOpponent[y][x] : static_cast<double>(x == y);
+                })
+      .with_unit_rows();
 }
 
-Matrix denoise_channel(const Image& in, int channel, bm3d::Preset preset, const bm3d::Params& params) {
+Matrix denoise_channel(const Image& in, int channel, bm3d::Preset preset,
+                       const bm3d::Params& params) {
   const int width = std::max(in.planes[channel].width, kMinSide);
   const int height = std::max(in.planes[channel].height, kMinSide);
   const Matrix colours = colour_basis(in.colour);
@@ -240,7 +257,8 @@ Matrix denoise_channel(const Image& in, int channel, bm3d::Preset preset, const 
     return sum;
   });
   const double sigma =
-      params.strength * (channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
+      params.strength *
+      (channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
   if (sigma == 0) return noisy;
   const std::vector<Group> groups =
       find_groups({width, height, [&](int x, int y) { return guide_at(in, channel, x, y); }},
@@ -253,7 +271,8 @@ Matrix denoise_channel(const Image& in, int channel, bm3d::Preset preset, const 
 
 void denoise(const Image& in, const Image& out, bm3d::Preset preset, const bm3d::Params& params) {
   std::vector<Matrix> channels;
-  for (int i = 0; i < 3 && !in.planes[i].empty(); i++) channels.push_back(denoise_channel(in, i, preset, params));
+  for (int i = 0; i < 3 && !in.planes[i].empty(); i++)
+    channels.push_back(denoise_channel(in, i, preset, params));
   const Matrix colours = colour_basis(in.colour);
   for (int component = 0; component < 4; component++) {
     const Plane& plane = out.planes[component];

@@ -40,7 +40,9 @@ void copy(const GstVideoInfo& info, uint8_t* host, GstBuffer* buffer, GstMapFlag
   const Current current(context_of(buffer));
   auto* stream = static_cast<CUstream>(stream_of(buffer));
   GstVideoFrame frame;
-  require(gst_video_frame_map(&frame, &info, buffer, static_cast<GstMapFlags>(access | GST_MAP_CUDA)) != FALSE, "map CUDAMemory");
+  require(gst_video_frame_map(&frame, &info, buffer,
+                              static_cast<GstMapFlags>(access | GST_MAP_CUDA)) != FALSE,
+          "map CUDAMemory");
   for (guint i = 0; i < info.finfo->n_planes; i++) {
     CUDA_MEMCPY2D copy{};
     copy.srcHost = copy.dstHost = host + info.offset[i];
@@ -57,7 +59,8 @@ void copy(const GstVideoInfo& info, uint8_t* host, GstBuffer* buffer, GstMapFlag
     copy.Height = plane_rows(info, i);
     require(CuMemcpy2DAsync(&copy, stream) == CUDA_SUCCESS, "copy a frame");
   }
-  if (access == GST_MAP_READ || stream == nullptr) require(CuStreamSynchronize(stream) == CUDA_SUCCESS, "wait");
+  if (access == GST_MAP_READ || stream == nullptr)
+    require(CuStreamSynchronize(stream) == CUDA_SUCCESS, "wait");
   gst_video_frame_unmap(&frame);
 }
 
@@ -93,18 +96,21 @@ size_t free_bytes() {
   const Current current(context());
   size_t available = 0;
   size_t total = 0;
-  require(call<CUresult>(kDriver, "cuMemGetInfo_v2", &available, &total) == CUDA_SUCCESS, "ask for free memory");
+  require(call<CUresult>(kDriver, "cuMemGetInfo_v2", &available, &total) == CUDA_SUCCESS,
+          "ask for free memory");
   return available;
 }
 
-Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream, guint most) {
+Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream,
+                              guint most) {
   Owned<GstBufferPool> pool(gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT(context)));
   const Owned<GstCaps> caps(gst_video_info_to_caps(&info));
   GstStructure* config = gst_buffer_pool_get_config(pool.get());
   gst_buffer_pool_config_set_params(config, caps.get(), info.size, 0, most);
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (stream == PoolStream::kOwn && has_streams()) {
-    const Owned<GstMiniObject> own(call<GstMiniObject*>(kGStreamer, "gst_cuda_stream_new", context));
+    const Owned<GstMiniObject> own(
+        call<GstMiniObject*>(kGStreamer, "gst_cuda_stream_new", context));
     call<void>(kGStreamer, "gst_buffer_pool_config_set_cuda_stream", config, own.get());
   }
   require(gst_buffer_pool_set_config(pool.get(), config) != FALSE, "configure a pool");
@@ -113,13 +119,16 @@ Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, Pool
 
 GstObject* context_of(GstBuffer* buffer) {
   GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
-  return gst_is_cuda_memory(memory) != FALSE ? GST_OBJECT(GST_CUDA_MEMORY_CAST(memory)->context) : nullptr;
+  return gst_is_cuda_memory(memory) != FALSE ? GST_OBJECT(GST_CUDA_MEMORY_CAST(memory)->context)
+                                             : nullptr;
 }
 
 void* stream_of(GstBuffer* buffer) {
   if (!has_streams() || context_of(buffer) == nullptr) return nullptr;
-  void* stream = call<void*>(kGStreamer, "gst_cuda_memory_get_stream", gst_buffer_peek_memory(buffer, 0));
-  return stream != nullptr ? call<void*>(kGStreamer, "gst_cuda_stream_get_handle", stream) : nullptr;
+  void* stream =
+      call<void*>(kGStreamer, "gst_cuda_memory_get_stream", gst_buffer_peek_memory(buffer, 0));
+  return stream != nullptr ? call<void*>(kGStreamer, "gst_cuda_stream_get_handle", stream)
+                           : nullptr;
 }
 
 void upload(const Picture& picture, GstBuffer* buffer) {
@@ -142,7 +151,9 @@ std::shared_ptr<void> upload_late(const Picture& stale, const Picture& picture, 
           }};
 }
 
-void download(GstBuffer* buffer, Picture& picture) { copy(picture.info(), picture.bytes().data(), buffer, GST_MAP_READ); }
+void download(GstBuffer* buffer, Picture& picture) {
+  copy(picture.info(), picture.bytes().data(), buffer, GST_MAP_READ);
+}
 
 bool is_pinned(const void* address) {
   if (!exists()) return false;

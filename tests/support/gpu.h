@@ -18,7 +18,8 @@ void give_context(GstElement* element, GstObject* context);
 size_t free_bytes();
 
 enum class PoolStream { kNone, kOwn };
-Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream, guint most = 0);
+Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream,
+                              guint most = 0);
 
 // The context of a buffer of CUDAMemory, and its stream. Both are null for other memory.
 GstObject* context_of(GstBuffer* buffer);

@@ -19,10 +19,16 @@ GstObject* context() { absent(); }
 Owned<GstObject> new_context() { absent(); }
 void give_context(GstElement* /*element*/, GstObject* /*context*/) { absent(); }
 size_t free_bytes() { absent(); }
-Owned<GstBufferPool> new_pool(GstObject* /*context*/, const GstVideoInfo& /*info*/, PoolStream /*stream*/, guint /*most*/) { absent(); }
+Owned<GstBufferPool> new_pool(GstObject* /*context*/, const GstVideoInfo& /*info*/,
+                              PoolStream /*stream*/, guint /*most*/) {
+  absent();
+}
 void* stream_of(GstBuffer* /*buffer*/) { absent(); }
 void upload(const Picture& /*picture*/, GstBuffer* /*buffer*/) { absent(); }
-std::shared_ptr<void> upload_late(const Picture& /*stale*/, const Picture& /*picture*/, GstBuffer* /*buffer*/) { absent(); }
+std::shared_ptr<void> upload_late(const Picture& /*stale*/, const Picture& /*picture*/,
+                                  GstBuffer* /*buffer*/) {
+  absent();
+}
 void download(GstBuffer* /*buffer*/, Picture& /*picture*/) { absent(); }
 
 }  // namespace cudafilters::test::gpu

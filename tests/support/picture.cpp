@@ -44,7 +44,8 @@ Image Picture::image_at(uint8_t* bytes) const { return as_image(info_, planes_at
 
 std::string Picture::describe() const {
   std::ostringstream text;
-  text << GST_VIDEO_INFO_NAME(&info_) << ' ' << info_.width << 'x' << info_.height << ", padding " << padding_;
+  text << GST_VIDEO_INFO_NAME(&info_) << ' ' << info_.width << 'x' << info_.height << ", padding "
+       << padding_;
   return text.str();
 }
 
@@ -54,7 +55,8 @@ void Picture::fill(const std::function<double(int, int, int)>& level) {
     const Plane& plane = own.planes[component];
     for (int y = 0; y < plane.height; y++) {
       for (int x = 0; x < plane.width; x++) {
-        plane.at(x, y) = static_cast<uint8_t>(std::clamp(std::round(level(component, x, y)), 0.0, 255.0));
+        plane.at(x, y) =
+            static_cast<uint8_t>(std::clamp(std::round(level(component, x, y)), 0.0, 255.0));
       }
     }
   }
@@ -72,7 +74,8 @@ Picture Picture::with_noise(double sigma, unsigned seed) const {
 
 Picture Picture::with_padding(int padding) const {
   Picture padded(GST_VIDEO_INFO_FORMAT(&info_), info_.width, info_.height, padding);
-  padded.fill([own = image()](int component, int x, int y) { return own.planes[component].at(x, y); });
+  padded.fill(
+      [own = image()](int component, int x, int y) { return own.planes[component].at(x, y); });
   return padded;
 }
 

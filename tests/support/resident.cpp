@@ -12,7 +12,8 @@ Resident::Resident(const Picture& picture, [[maybe_unused]] Backend::Kind kind)
   if (kind != Backend::Kind::kCuda) return;
   const std::vector<uint8_t>& bytes = picture.bytes();
   on_device_ = cuda::allocate_device<uint8_t>(bytes.size(), nullptr);
-  cuda::check(cudaMemcpy(on_device_.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice), "upload");
+  cuda::check(cudaMemcpy(on_device_.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice),
+              "upload");
   image_ = picture.image_at(on_device_.get());
 #endif
 }
@@ -21,7 +22,9 @@ Picture Resident::fetch() const {
   Picture copy = picture_;
 #if HAVE_CUDA
   if (on_device_) {
-    cuda::check(cudaMemcpy(copy.bytes().data(), on_device_.get(), copy.bytes().size(), cudaMemcpyDeviceToHost), "download");
+    cuda::check(cudaMemcpy(copy.bytes().data(), on_device_.get(), copy.bytes().size(),
+                           cudaMemcpyDeviceToHost),
+                "download");
   }
 #endif
   return copy;

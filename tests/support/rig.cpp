@@ -8,8 +8,10 @@ namespace cudafilters::test {
 namespace {
 
 Memory memory_for(const GstVideoInfo& info, Memory wanted) {
-  const bool system_only = GST_VIDEO_INFO_IS_GRAY(&info) || info.finfo->format == GST_VIDEO_FORMAT_AYUV;
-  const bool pool_is_too_small = gpu::has_streams() && info.finfo->format == GST_VIDEO_FORMAT_NV21 && info.height % 2 != 0;
+  const bool system_only =
+      GST_VIDEO_INFO_IS_GRAY(&info) || info.finfo->format == GST_VIDEO_FORMAT_AYUV;
+  const bool pool_is_too_small =
+      gpu::has_streams() && info.finfo->format == GST_VIDEO_FORMAT_NV21 && info.height % 2 != 0;
   return system_only || pool_is_too_small ? Memory::kSystem : wanted;
 }
 
@@ -17,18 +19,22 @@ Memory memory_for(const GstVideoInfo& info, Memory wanted) {
 
 void set_properties(GstElement* element, const Properties& properties) {
   for (const auto& [name, value] : properties) {
-    ck_assert_msg(g_object_class_find_property(G_OBJECT_GET_CLASS(element), name.c_str()) != nullptr, "no property %s", name.c_str());
+    ck_assert_msg(
+        g_object_class_find_property(G_OBJECT_GET_CLASS(element), name.c_str()) != nullptr,
+        "no property %s", name.c_str());
     gst_util_set_object_arg(G_OBJECT(element), name.c_str(), value.c_str());
   }
 }
 
 Owned<GstElement> make_element(const Properties& properties) {
   GstElement* created = gst_element_factory_make(arguments().element.c_str(), nullptr);
-  ck_assert_msg(created != nullptr, "no element %s: is GST_PLUGIN_PATH set?", arguments().element.c_str());
+  ck_assert_msg(created != nullptr, "no element %s: is GST_PLUGIN_PATH set?",
+                arguments().element.c_str());
   Owned<GstElement> element(GST_ELEMENT(gst_object_ref_sink(created)));
   set_properties(created, {{"backend", arguments().backend}});
   set_properties(created, properties);
-  if (on_cuda_memory() || backend_under_test() == Backend::Kind::kCuda) gpu::give_context(created, gpu::context());
+  if (on_cuda_memory() || backend_under_test() == Backend::Kind::kCuda)
+    gpu::give_context(created, gpu::context());
   return element;
 }
 
@@ -43,8 +49,9 @@ Owned<GstCaps> caps_of(const GstVideoInfo& info, Memory memory) {
 Owned<GstBuffer> system_buffer(const Picture& picture) {
   GstVideoInfo info = picture.info();
   Owned<GstBuffer> buffer(gst_buffer_new_memdup(picture.bytes().data(), picture.bytes().size()));
-  gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, info.finfo->format, info.width,
-                                 info.height, info.finfo->n_planes, info.offset, info.stride);
+  gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, info.finfo->format,
+                                 info.width, info.height, info.finfo->n_planes, info.offset,
+                                 info.stride);
   return buffer;
 }
 
@@ -59,7 +66,8 @@ Picture read_picture(GstBuffer* buffer, const Picture& like) {
   // gst_video_frame_copy() would drop the last chroma sample of an odd YUY2 row.
   for (guint i = 0; i < from.info.finfo->n_planes; i++) {
     for (ptrdiff_t y = 0; y < plane_rows(picture.info(), i); y++) {
-      std::copy_n(static_cast<const uint8_t*>(from.data[i]) + y * from.info.stride[i], plane_row_bytes(picture.info(), i),
+      std::copy_n(static_cast<const uint8_t*>(from.data[i]) + y * from.info.stride[i],
+                  plane_row_bytes(picture.info(), i),
                   &picture.bytes()[picture.info().offset[i] + y * picture.info().stride[i]]);
     }
   }
@@ -79,7 +87,8 @@ Owned<GstBuffer> acquire(GstBufferPool* pool) {
   GstBuffer* buffer = nullptr;
   GstBufferPoolAcquireParams params{};
   params.flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT;
-  ck_assert_msg(gst_buffer_pool_acquire_buffer(pool, &buffer, &params) == GST_FLOW_OK, "the pool has run dry");
+  ck_assert_msg(gst_buffer_pool_acquire_buffer(pool, &buffer, &params) == GST_FLOW_OK,
+                "the pool has run dry");
   return Owned<GstBuffer>(buffer);
 }
 
@@ -87,14 +96,16 @@ std::vector<std::string> pop_messages(GstBus* bus, GstMessageType type) {
   std::vector<std::string> texts;
   while (const Owned<GstMessage> message{gst_bus_pop_filtered(bus, type)}) {
     GError* error = nullptr;
-    gst_structure_get(gst_message_get_structure(message.get()), "gerror", G_TYPE_ERROR, &error, nullptr);
+    gst_structure_get(gst_message_get_structure(message.get()), "gerror", G_TYPE_ERROR, &error,
+                      nullptr);
     texts.emplace_back(error != nullptr ? error->message : "");
     g_clear_error(&error);
   }
   return texts;
 }
 
-Rig::Rig(const Properties& properties, Memory in, Memory out) : in_(in), out_(out), bus_(gst_bus_new()) {
+Rig::Rig(const Properties& properties, Memory in, Memory out)
+    : in_(in), out_(out), bus_(gst_bus_new()) {
   const Owned<GstElement> element = make_element(properties);
   gst_element_set_bus(element.get(), bus_.get());
   harness_ = gst_harness_new_with_element(element.get(), "sink", "src");
@@ -113,7 +124,9 @@ void Rig::negotiate(const GstVideoInfo& info) {
   caps_ = std::move(caps);
   gst_harness_set_sink_caps(harness_, caps_of(wanted, out_).release());
   gst_harness_set_src_caps(harness_, gst_caps_ref(caps_.get()));
-  pool_ = memory_for(info, in_) == Memory::kCuda ? activated(gpu::new_pool(gpu::context(), info, gpu::PoolStream::kOwn)) : nullptr;
+  pool_ = memory_for(info, in_) == Memory::kCuda
+              ? activated(gpu::new_pool(gpu::context(), info, gpu::PoolStream::kOwn))
+              : nullptr;
 }
 
 Owned<GstBuffer> Rig::buffer_of(const Picture& picture) {
@@ -128,7 +141,8 @@ Owned<GstBuffer> Rig::process(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = gst_harness_push(harness_, buffer.release());
   if (flow != GST_FLOW_OK) {
     const std::vector<std::string> errors = messages(GST_MESSAGE_ERROR);
-    ck_abort_msg("%s: %s", gst_flow_get_name(flow), errors.empty() ? "no error posted" : errors[0].c_str());
+    ck_abort_msg("%s: %s", gst_flow_get_name(flow),
+                 errors.empty() ? "no error posted" : errors[0].c_str());
   }
   Owned<GstBuffer> out(gst_harness_try_pull(harness_));
   ck_assert_msg(out != nullptr, "the frame was dropped");
@@ -137,11 +151,14 @@ Owned<GstBuffer> Rig::process(Owned<GstBuffer> buffer) {
 
 Picture Rig::process(const Picture& picture) {
   const Owned<GstBuffer> out = process(buffer_of(picture));
-  ck_assert_msg((gpu::context_of(out.get()) != nullptr) == (memory_for(picture.info(), out_) == Memory::kCuda),
+  ck_assert_msg((gpu::context_of(out.get()) != nullptr) ==
+                    (memory_for(picture.info(), out_) == Memory::kCuda),
                 "%s came out in the wrong memory", picture.describe().c_str());
   return read_picture(out.get(), picture);
 }
 
-std::vector<std::string> Rig::messages(GstMessageType type) { return pop_messages(bus_.get(), type); }
+std::vector<std::string> Rig::messages(GstMessageType type) {
+  return pop_messages(bus_.get(), type);
+}
 
 }  // namespace cudafilters::test

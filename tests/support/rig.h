@@ -16,7 +16,8 @@ using Properties = std::map<std::string, std::string>;
 enum class Memory { kSystem, kCuda };
 inline Memory memory_under_test() { return on_cuda_memory() ? Memory::kCuda : Memory::kSystem; }
 
-// The element under test, on the back end under test, with the application's context if it needs one.
+// The element under test, on the back end under test, with the application's context if it needs
+// one.
 Owned<GstElement> make_element(const Properties& properties);
 void set_properties(GstElement* element, const Properties& properties);
 
@@ -29,7 +30,8 @@ Picture read_picture(GstBuffer* buffer, const Picture& like);
 class Rig {
  public:
   // Formats that are never CUDAMemory go through system memory whatever is asked.
-  explicit Rig(const Properties& properties, Memory in = memory_under_test(), Memory out = memory_under_test());
+  explicit Rig(const Properties& properties, Memory in = memory_under_test(),
+               Memory out = memory_under_test());
   ~Rig();
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;

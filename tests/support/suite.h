@@ -32,8 +32,9 @@ bool register_test(const char* name, void (*body)(), bool (*applies)());
 }  // namespace cudafilters::test
 
 // Defines a test for the combinations in which `condition` holds. GST_CHECKS=name runs it alone.
-#define TEST_IF(condition, name)                                                                 \
-  void name();                                                                                   \
-  const bool name##_is_registered = register_test(#name, name, []() -> bool { return condition; }); \
+#define TEST_IF(condition, name)                                      \
+  void name();                                                        \
+  const bool name##_is_registered =                                   \
+      register_test(#name, name, []() -> bool { return condition; }); \
   void name()
 #define TEST(name) TEST_IF(true, name)

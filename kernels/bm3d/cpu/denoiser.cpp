@@ -36,7 +36,8 @@ class CpuDenoiser final : public Denoiser {
         layers_(plan.layers.begin(), plan.layers.end()),
         scratch_(threads_.size(), TileScratch(plan.layers.front().x)) {}
 
-  void denoise(const Image& in, const Image& out, const Params& params, Stream /*stream*/) override {
+  void denoise(const Image& in, const Image& out, const Params& params,
+               Stream /*stream*/) override {
     for (LayerWork& layer : layers_) {
       set_noise_levels(layer, in, params);
       if (std::any_of(layer.work.begin(), layer.work.end(), is_noisy)) estimate(layer, in, params);
@@ -53,8 +54,8 @@ class CpuDenoiser final : public Denoiser {
     threads_.for_each(layer.channels, [&](int i, int /*slot*/) {
       const int channel = layer.first_channel + i;
       const float given = given_sigma(params, channel);
-      layer.work[i].sigma =
-          usable_sigma(static_cast<float>(params.strength) * (given < 0 ? measure_sigma(in, channel) : given));
+      layer.work[i].sigma = usable_sigma(static_cast<float>(params.strength) *
+                                         (given < 0 ? measure_sigma(in, channel) : given));
     });
   }
 
@@ -77,16 +78,17 @@ class CpuDenoiser final : public Denoiser {
       const int channel = item / tiles;
       const int tile = item % tiles;
       if (!is_noisy(layer.work[channel])) return;
-      filter_tile({layer, layer.work[channel], locks_[channel], pass,
-                   transforms_[static_cast<int>(pass)], tile % columns * kTileCells,
-                   tile / columns * kTileCells},
-                  scratch_[slot]);
+      filter_tile(
+          {layer, layer.work[channel], locks_[channel], pass, transforms_[static_cast<int>(pass)],
+           tile % columns * kTileCells, tile / columns * kTileCells},
+          scratch_[slot]);
     });
   }
 
   template <typename Work>
   void for_each_band(const Layer& layer, const Work& work) {
-    threads_.for_each(ceil_div(layer.y.size, kBandRows), [&](int band, int /*slot*/) { work(band); });
+    threads_.for_each(ceil_div(layer.y.size, kBandRows),
+                      [&](int band, int /*slot*/) { work(band); });
   }
 
   cpu::Threads threads_;

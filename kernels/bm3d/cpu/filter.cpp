@@ -30,7 +30,8 @@ struct Area {
   int x, y, width, height;
 };
 
-// Calls use(row, column, values) for the vectors of left * right, where `right` is kBlock packed rows.
+// Calls use(row, column, values) for the vectors of left * right, where `right` is kBlock packed
+// rows.
 template <typename Use>
 HWY_INLINE void multiply(const float* left, size_t left_stride, int rows, const float* right,
                          const Use& use) {
@@ -41,14 +42,16 @@ HWY_INLINE void multiply(const float* left, size_t left_stride, int rows, const 
     for (int row = 0; row < rows; row++) {
       const float* factors = left + row * left_stride;
       auto sum = hn::Mul(hn::Set(floats, factors[0]), right_rows[0]);
-      for (int i = 1; i < kBlock; i++) sum = hn::MulAdd(hn::Set(floats, factors[i]), right_rows[i], sum);
+      for (int i = 1; i < kBlock; i++)
+        sum = hn::MulAdd(hn::Set(floats, factors[i]), right_rows[i], sum);
       use(static_cast<size_t>(row), x, sum);
     }
   }
 }
 
 HWY_INLINE void transpose(const Matrix& matrix, Matrix& transposed) {
-  for (int i = 0; i < kBlockSize; i++) transposed[i % kBlock][i / kBlock] = matrix[i / kBlock][i % kBlock];
+  for (int i = 0; i < kBlockSize; i++)
+    transposed[i % kBlock][i / kBlock] = matrix[i / kBlock][i % kBlock];
 }
 
 void transform_rows(const Array2d<float>& plane, const Area& area, const Transform& transform,
@@ -105,7 +108,8 @@ HWY_INLINE void undo_haar_and_store(Across& values, Spectrum& spectrum, size_t a
   haar_level<4>(values);
   haar_level<2>(values);
   haar_level<1>(values);
-  for (int i = 0; i < returned_blocks(kPass); i++) hn::Store(values[i], Floats(), spectrum.blocks[i] + at);
+  for (int i = 0; i < returned_blocks(kPass); i++)
+    hn::Store(values[i], Floats(), spectrum.blocks[i] + at);
 }
 
 // Leaves the removed noise in `noisy` and returns the sum of the squared gains.
@@ -169,7 +173,8 @@ void filter_group(const TileJob& job, const Group& group, int window_x, int wind
     multiply(job.transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
              [&](size_t y, size_t x, auto values) HWY_ATTR {
                float* sum = removed + y * kBlock + x;
-               hn::StoreU(hn::MulAdd(values, factor, hn::LoadU(RowFloats(), sum)), RowFloats(), sum);
+               hn::StoreU(hn::MulAdd(values, factor, hn::LoadU(RowFloats(), sum)), RowFloats(),
+                          sum);
              });
     scratch.weights[window_y + group.blocks[block].y][window_x + group.blocks[block].x] += weight;
   }
@@ -197,7 +202,8 @@ void filter(const TileJob& job, TileScratch& scratch) {
   const Area area{left, top, std::min(scratch.side, layer.x.size - left),
                   std::min(scratch.side, layer.y.size - top)};
   transform_rows(job.channel.noisy, area, job.transform, scratch.noisy);
-  if (job.pass == Pass::kWiener) transform_rows(job.channel.basic, area, job.transform, scratch.pilot);
+  if (job.pass == Pass::kWiener)
+    transform_rows(job.channel.basic, area, job.transform, scratch.pilot);
   scratch.sums.clear();
   scratch.weights.clear();
 

@@ -93,7 +93,9 @@ namespace cudafilters::bm3d::host {
 HWY_EXPORT(finish_basic);
 HWY_EXPORT(finish_image);
 
-void finish_basic_band(LayerWork& layer, int band) { HWY_DYNAMIC_DISPATCH(finish_basic)(layer, band); }
+void finish_basic_band(LayerWork& layer, int band) {
+  HWY_DYNAMIC_DISPATCH(finish_basic)(layer, band);
+}
 
 void finish_image_band(LayerWork& layer, const Image& in, const Image& out, View view, int band) {
   HWY_DYNAMIC_DISPATCH(finish_image)(layer, in, out, view, band);

@@ -44,8 +44,8 @@ HWY_INLINE Vector add_dot(Vector sum, Vector a, Vector b) {
 #else
   const hn::Repartition<int16_t, Ints> halves;
   Vector rest = hn::Zero(Ints());
-  const Vector first = hn::ReorderWidenMulAccumulate(Ints(), hn::BitCast(halves, a),
-                                                     hn::BitCast(halves, b), hn::Zero(Ints()), rest);
+  const Vector first = hn::ReorderWidenMulAccumulate(
+      Ints(), hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(Ints()), rest);
   return hn::Add(sum, hn::RearrangeToOddPlusEven(first, rest));
 #endif
 }
@@ -84,7 +84,8 @@ void scan_window(const Window& window, const int32_t (&references)[kBlock][kPair
   const int lanes = static_cast<int>(hn::Lanes(ints));
   const auto key = [&](Vector correlation, int x, int y) HWY_ATTR {
     static_assert(kKeyPerCorrelation == -(1 << (kPositionBits + 1)));
-    return hn::Sub(hn::Load(ints, window.keys[y] + x), hn::ShiftLeft<kPositionBits + 1>(correlation));
+    return hn::Sub(hn::Load(ints, window.keys[y] + x),
+                   hn::ShiftLeft<kPositionBits + 1>(correlation));
   };
   for (int band = 0; band < kPatches; band++) {
     for (int row = 0; row < kClassRows; row++) {
@@ -183,7 +184,8 @@ void match(LayerWork& layer, int cell_x, int cell_y) {
     int32_t references[kBlock][kPairs][kCellSide];
     for (int y = 0; y < kBlock; y++) {
       for (int pair = 0; pair < kPairs; pair++) {
-        for (int i = 0; i < kCellSide; i++) references[y][pair][i] = window.pairs[top + y][pair][xs[i]];
+        for (int i = 0; i < kCellSide; i++)
+          references[y][pair][i] = window.pairs[top + y][pair][xs[i]];
       }
     }
     RowKeys keys[kCellSide];

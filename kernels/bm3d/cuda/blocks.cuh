@@ -45,7 +45,9 @@ class BlockGrid {
     uint32_t reciprocal;
 
     explicit Divisor(int value = 1) : value(value), reciprocal((1U << 31) / value + 1) {}
-    [[nodiscard]] __device__ int divide(int dividend) const { return __umulhi(2 * dividend, reciprocal); }
+    [[nodiscard]] __device__ int divide(int dividend) const {
+      return __umulhi(2 * dividend, reciprocal);
+    }
   };
   struct LayerGrid {
     unsigned first = UINT_MAX;
@@ -81,7 +83,8 @@ struct ShapeTag {};
 template <typename Instantiate, size_t... kShape>
 auto for_tile_shapes(Instantiate instantiate, std::index_sequence<kShape...>) {
   static_assert((kTileShapes[kShape].is_valid() && ...));
-  return std::array{instantiate(ShapeTag<kTileShapes[kShape].pitch, kTileShapes[kShape].rows>())...};
+  return std::array{
+      instantiate(ShapeTag<kTileShapes[kShape].pitch, kTileShapes[kShape].rows>())...};
 }
 
 // An instance of a kernel template for each of kTileShapes.

@@ -17,13 +17,14 @@ class CudaDenoiser final : public Denoiser {
         noise_(allocate<NoiseWork>(1, stream)),
         matrices_(allocate<WarpMatrices>(plan.transforms.size(), stream)),
         measured_luma_sigma_(cuda::allocate_pinned<float>()),
- tiling_(choose_tiling(plan.layers.front().x, cuda::current_limits())) {
+        tiling_(choose_tiling(plan.layers.front().x, cuda::current_limits())) {
     configure_match(tiling_);
     configure_filter(tiling_);
     const std::array matrices = {make_warp_matrices(plan.transforms[0]),
                                  make_warp_matrices(plan.transforms[1])};
     // CUDA has read pageable memory by the time this returns.
-    cuda::check(cudaMemcpyAsync(matrices_, matrices.data(), sizeof(matrices), cudaMemcpyHostToDevice, stream),
+    cuda::check(cudaMemcpyAsync(matrices_, matrices.data(), sizeof(matrices),
+                                cudaMemcpyHostToDevice, stream),
                 "upload the transforms");
     for (const Layer& layer : plan.layers) add_layer(layer, stream);
   }
@@ -33,7 +34,8 @@ class CudaDenoiser final : public Denoiser {
     set_noise_levels(params);
     // Chroma is measured only when luma is.
     if (work_.channels[0].measured_sigma != nullptr) {
-      measure_noise(queue, work_, in, static_cast<float>(params.strength), noise_, measured_luma_sigma_.get());
+      measure_noise(queue, work_, in, static_cast<float>(params.strength), noise_,
+                    measured_luma_sigma_.get());
     }
     prepare(queue, work_, in);
     match(queue, work_, tiling_);

@@ -64,12 +64,13 @@ __device__ void add_rows(const void* tile, int rows, void* frame, int frame_pitc
   auto* to = static_cast<uint32_t*>(frame);
   columns = min(columns, kPitch);
 #if __CUDA_ARCH__ >= 900
-  for (int y = lane_index() * warp_count() + warp_index(); y < rows; y += kWarpSize * warp_count()) {
-    asm volatile(
-        "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;" ::"l"(
-            to + y * frame_pitch),
-        "r"(static_cast<uint32_t>(__cvta_generic_to_shared(from + y * kPitch))), "r"(columns * 4)
-        : "memory");
+  for (int y = lane_index() * warp_count() + warp_index(); y < rows;
+       y += kWarpSize * warp_count()) {
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;" ::"l"(
+                     to + y * frame_pitch),
+                 "r"(static_cast<uint32_t>(__cvta_generic_to_shared(from + y * kPitch))),
+                 "r"(columns * 4)
+                 : "memory");
   }
 #else
   for (int x = lane_index(); x < columns; x += kWarpSize) {
@@ -110,7 +111,8 @@ struct WindowStart {
 };
 
 template <Pass kPass, int kPitch, int kRows>
-__device__ void filter_group(const Group* group, WindowStart window, SharedTile<kPass, kPitch, kRows>& shared,
+__device__ void filter_group(const Group* group, WindowStart window,
+                             SharedTile<kPass, kPitch, kRows>& shared,
                              const GroupTransform& transform, half2 threshold) {
   const int lane = lane_index();
   // A dot product turns an Offset into bytes, and picks it from its word, in one instruction.
@@ -169,9 +171,12 @@ __device__ void filter_group(const Group* group, WindowStart window, SharedTile<
 constexpr int max_warps(Pass pass) { return pass == Pass::kWiener ? FILTER_WARPS : HARD_WARPS; }
 
 template <Pass kPass, int kPitch, int kRows>
-__global__ __launch_bounds__(max_warps(kPass) * kWarpSize, kPass == Pass::kWiener ? 2 : HARD_BLOCKS) void filter_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid, const Tiling tiling,
-    const WarpMatrices* matrices) {
+__global__ __launch_bounds__(
+    max_warps(kPass) * kWarpSize,
+    kPass == Pass::kWiener ? 2 : HARD_BLOCKS) void filter_kernel(const __grid_constant__ Work work,
+                                                                 const BlockGrid grid,
+                                                                 const Tiling tiling,
+                                                                 const WarpMatrices* matrices) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const ChannelWork& channel = work.channels[layer.first_channel + place.z];
@@ -192,18 +197,20 @@ __global__ __launch_bounds__(max_warps(kPass) * kWarpSize, kPass == Pass::kWiene
   };
   const auto prefetch_groups = [&](unsigned row) {
 #ifndef NO_PREFETCH
-    if (row < end_row) asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
+    if (row < end_row)
+      asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
 #endif
   };
 
   await_previous_kernel();
   const float sigma = channel.sigma();
   if (sigma == 0) return;
-  load_samples<kPitch>(channel.noisy, layer, tile, shared.samples[0], [](half2 word) { return word; });
+  load_samples<kPitch>(channel.noisy, layer, tile, shared.samples[0],
+                       [](half2 word) { return word; });
   if constexpr (kPass == Pass::kWiener) {
     const half2 scale = __float2half2_rn(kPilotDeviation * rsqrtf(wiener_variance(sigma)));
     load_samples<kPitch>(channel.basic, layer, tile, shared.samples[1],
-                 [&](half2 word) { return word * scale; });
+                         [&](half2 word) { return word * scale; });
   }
   const GroupTransform transform(*matrices, sigma);
   const half2 threshold = __float2half2_rn(hard_threshold(sigma));
@@ -248,9 +255,8 @@ void filter(const Queue& queue, const Work& work, const Tiling& tiling, Pass pas
   // As many warps as leave each the same number of rows.
   const int rows = tiling.cells_y * kCellSide;
   const int rows_per_warp = ceil_div(rows, max_warps(pass) / tiling.cells_x);
-  launch(queue,
-         kernel_for(tiling, pass),
-         grid.size(), dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
+  launch(queue, kernel_for(tiling, pass), grid.size(),
+         dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
          kTileShapes[tiling.shape].filter_bytes(pass), work, grid, tiling, matrices);
 }
 

@@ -20,7 +20,7 @@ struct Strip {
   bool owns;  // whether the quad is this lane's to finish
 
   __device__ Strip(const Layer& layer, const Place& place)
-: top((place.y * kWarps + warp_index()) * kStripRows),
+      : top((place.y * kWarps + warp_index()) * kStripRows),
         x(place.x * kStripWidth + (lane_index() - kHaloLanes) * kQuad),
         owns(lane_index() >= kHaloLanes && x < layer.x.size) {}
 };
@@ -50,7 +50,8 @@ __device__ void take_noise(const LayerWork& layer, const ChannelWork& channel, c
     if (strip.x >= 0 && strip.x < layer.x.size && strip.top + y >= 0 && y < rows) {
       corners = *reinterpret_cast<const uint2*>(channel.weights + origin + y * layer.pitch);
     }
-    const uint32_t quad[] = {corners.x & 0xffff, corners.x >> 16, corners.y & 0xffff, corners.y >> 16};
+    const uint32_t quad[] = {corners.x & 0xffff, corners.x >> 16, corners.y & 0xffff,
+                             corners.y >> 16};
 #pragma unroll
     for (int row = 0; row < kStripRows; row++) {
       if (row < y || row >= y + kBlock) continue;
@@ -77,9 +78,9 @@ __device__ void take_noise(const LayerWork& layer, const ChannelWork& channel, c
     *reinterpret_cast<int4*>(channel.sums + origin + row * layer.pitch) = {};
     *reinterpret_cast<uint2*>(channel.next_weights + origin + row * layer.pitch) = {};
     use(row, QuadNoise{removed_noise(sums[row].x, weights[0], sigma),
-                    removed_noise(sums[row].y, weights[1], sigma),
-                    removed_noise(sums[row].z, weights[2], sigma),
-                    removed_noise(sums[row].w, weights[3], sigma)});
+                       removed_noise(sums[row].y, weights[1], sigma),
+                       removed_noise(sums[row].z, weights[2], sigma),
+                       removed_noise(sums[row].w, weights[3], sigma)});
   }
 }
 
@@ -185,7 +186,8 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void finish_rgb_kernel(
       const auto& [grey, red_blue, magenta] = opponents[row];
       QuadNoise noise;
 #pragma unroll
-      for (int i = 0; i < kQuad; i++) noise[i] = primary(component, grey[i], red_blue[i], magenta[i]);
+      for (int i = 0; i < kQuad; i++)
+        noise[i] = primary(component, grey[i], red_blue[i], magenta[i]);
       output.write(row, noise, present);
     }
   }
@@ -207,8 +209,10 @@ void finish_basic(const Queue& queue, const Work& work) {
 void finish_image(const Queue& queue, const Work& work, const Image& in, const Image& out,
                   View view) {
   const bool rgb = in.colour == Colour::kRgb;
-  const BlockGrid grid(work, [&](const Layer& layer) { return strip_grid(layer, rgb ? 1 : layer.channels); });
-  launch(queue, rgb ? finish_rgb_kernel : finish_channel_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, work, grid, in, out, view);
+  const BlockGrid grid(
+      work, [&](const Layer& layer) { return strip_grid(layer, rgb ? 1 : layer.channels); });
+  launch(queue, rgb ? finish_rgb_kernel : finish_channel_kernel, grid.size(),
+         dim3(kWarpSize, kWarps), 0, work, grid, in, out, view);
 }
 
 }  // namespace cudafilters::bm3d::gpu

@@ -30,7 +30,8 @@ class GroupTransform {
 #pragma unroll
     for (int i = 0; i < kGroup; i += 2) {
       const cuda::HalfPair pair =
-          cuda::multiply(sum_and_difference(matrices_.along_rows, blocks[i], blocks[i + 1]), cuda::from_bits(matrices_.down_columns));
+          cuda::multiply(sum_and_difference(matrices_.along_rows, blocks[i], blocks[i + 1]),
+                         cuda::from_bits(matrices_.down_columns));
       blocks[i] = pair.top;
       blocks[i + 1] = pair.bottom;
     }
@@ -42,7 +43,8 @@ class GroupTransform {
   template <Pass kPass, typename Add>
   __device__ void inverse(Blocks& spectrum, int weight, Add add) const {
     undo_haar_levels(spectrum);
-    const half2 weighted = cuda::from_bits(matrices_.back_along_rows) * __float2half2_rn(static_cast<float>(weight));
+    const half2 weighted =
+        cuda::from_bits(matrices_.back_along_rows) * __float2half2_rn(static_cast<float>(weight));
     const auto integer = [](float biased) { return __float_as_int(biased) - kIntegerBiasBits; };
 #pragma unroll
     for (int i = 0; i < returned_blocks(kPass); i += 2) {
@@ -56,9 +58,11 @@ class GroupTransform {
 
  private:
   // m * transpose(a + b) above m * transpose(a - b)
-  __device__ static cuda::HalfPair sum_and_difference(const LaneMatrices::Butterfly& m, half2 a, half2 b) {
- using cuda::from_bits;
-    return cuda::multiply_two({from_bits(m[0]), from_bits(m[1])}, a, {from_bits(m[2]), from_bits(m[3])}, b);
+  __device__ static cuda::HalfPair sum_and_difference(const LaneMatrices::Butterfly& m, half2 a,
+                                                      half2 b) {
+    using cuda::from_bits;
+    return cuda::multiply_two({from_bits(m[0]), from_bits(m[1])}, a,
+                              {from_bits(m[2]), from_bits(m[3])}, b);
   }
 
   __device__ static void haar_level(Blocks& blocks, int distance) {
@@ -119,7 +123,8 @@ __device__ inline half2 wiener_gain(half2 pilot) {
   constexpr uint32_t kReciprocalBits = 0x7798 - (6 << 10);  // of kPilotDeviation / x
   constexpr float kNewton = 2.0013F;                        // 2, with the error centred
   static_assert(kPilotDeviation * (1 << 6) == 1);
-  const half2 power = __hfma2_sat(pilot, pilot, __float2half2_rn(kPilotDeviation * kPilotDeviation));
+  const half2 power =
+      __hfma2_sat(pilot, pilot, __float2half2_rn(kPilotDeviation * kPilotDeviation));
   const half2 guess = cuda::from_bits(kReciprocalBits * 0x10001 - cuda::to_bits(power));
   const half2 correction = __hfma2(-power, guess, __float2half2_rn(kNewton * kPilotDeviation));
   return __hfma2(-guess, correction, __float2half2_rn(1));

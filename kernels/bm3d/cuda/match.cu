@@ -48,7 +48,8 @@ __device__ void compute_keys(const Layer& layer, const Tile& tile, const uint32_
        task += warp_count() * kWarpSize) {
     const int x = task % kColumns;
     const int top = task / kColumns * kPartRows;
-    const int rows_inside = tile.x + x < layer.x.positions() ? layer.y.positions() - tile.y - top : 0;
+    const int rows_inside =
+        tile.x + x < layer.x.positions() ? layer.y.positions() - tile.y - top : 0;
     int running[kPartRows + kBlock] = {0};
 #pragma unroll
     for (int i = 0; i < kPartRows + kBlock - 1; i++) {
@@ -70,7 +71,8 @@ using ClassKeys = uint32_t[kLaneClasses];
 // A reference block's own class is won from the start.
 __device__ void seed(ClassKeys& best, int x, int y, int window_x, int window_y) {
   const int column = class_column(x - window_x, y - window_y) - lane_index() % 4 * 2;
-  const int own = column == 0 || column == 1 ? class_row(x - window_x, y - window_y) * 2 + column : -1;
+  const int own =
+      column == 0 || column == 1 ? class_row(x - window_x, y - window_y) * 2 + column : -1;
 #pragma unroll
   for (int i = 0; i < kLaneClasses; i++) best[i] = i == own ? position_key(x, y) : UINT_MAX;
 }
@@ -101,7 +103,8 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
           multiply_two_add(references[2], column[y + 2], references[3], column[y + 3], correlation);
         } else {
 #pragma unroll
-          for (int i = 0; i < kQuarter; i++) multiply_add(references[i], column[y + i], correlation);
+          for (int i = 0; i < kQuarter; i++)
+            multiply_add(references[i], column[y + i], correlation);
         }
         const uint2 key = *reinterpret_cast<const uint2*>(band_keys + y * kPitch + x);
         const int i = class_row(x, y) * 2;
@@ -174,8 +177,9 @@ __device__ void select_group(const ClassKeys& top, const ClassKeys& bottom, Clas
 }
 
 template <int kPitch, int kRows>
-__global__ __launch_bounds__(kMaxTileWarps* kWarpSize, 2) void match_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid, const Tiling tiling) {
+__global__ __launch_bounds__(kMaxTileWarps* kWarpSize,
+                             2) void match_kernel(const __grid_constant__ Work work,
+                                                  const BlockGrid grid, const Tiling tiling) {
   extern __shared__ uint4 shared[];
   uint32_t* words = reinterpret_cast<uint32_t*>(shared);
   uint32_t* keys = words + kPitch * kRows;
@@ -201,7 +205,8 @@ __global__ __launch_bounds__(kMaxTileWarps* kWarpSize, 2) void match_kernel(
   const int reference = lane / 4;
   const int x = layer.x.reference(cell_x * kCellSide + reference % kCellSide);
   const int top_y = layer.y.reference(cell_y * kCellSide + reference / kCellSide);
-  const int bottom_y = layer.y.reference(cell_y * kCellSide + reference / kCellSide + kCellSide / 2);
+  const int bottom_y =
+      layer.y.reference(cell_y * kCellSide + reference / kCellSide + kCellSide / 2);
   const uint32_t* quarter = words + (lane / 2 % 2 * kPitch + lane % 2) * kQuarter;
   BytePair references[kQuarter];
 #pragma unroll
@@ -212,8 +217,8 @@ __global__ __launch_bounds__(kMaxTileWarps* kWarpSize, 2) void match_kernel(
   ClassKeys top, bottom, half_group;
   seed(top, x, top_y, window_x, window_y);
   seed(bottom, x, bottom_y, window_x, window_y);
-  scan_window<kPitch>(references, quarter + index(window_x, window_y), keys + index(window_x, window_y),
-              top, bottom);
+  scan_window<kPitch>(references, quarter + index(window_x, window_y),
+                      keys + index(window_x, window_y), top, bottom);
   select_group(top, bottom, half_group);
 
   struct alignas(16) HalfGroup {
@@ -229,7 +234,8 @@ __global__ __launch_bounds__(kMaxTileWarps* kWarpSize, 2) void match_kernel(
 }
 
 auto kernels() {
-  return for_tile_shapes([]<int kPitch, int kRows>(ShapeTag<kPitch, kRows>) { return &match_kernel<kPitch, kRows>; });
+  return for_tile_shapes(
+      []<int kPitch, int kRows>(ShapeTag<kPitch, kRows>) { return &match_kernel<kPitch, kRows>; });
 }
 
 }  // namespace
@@ -240,8 +246,9 @@ void configure_match(const Tiling& tiling) {
 
 void match(const Queue& queue, const Work& work, const Tiling& tiling) {
   const BlockGrid grid(work, [&](const Layer& layer) { return tile_grid(layer, tiling, 1); });
-  launch(queue, kernels()[tiling.shape], grid.size(), dim3(kWarpSize, tiling.cells_x, tiling.cells_y),
-         kTileShapes[tiling.shape].match_bytes(), work, grid, tiling);
+  launch(queue, kernels()[tiling.shape], grid.size(),
+         dim3(kWarpSize, tiling.cells_x, tiling.cells_y), kTileShapes[tiling.shape].match_bytes(),
+         work, grid, tiling);
 }
 
 }  // namespace cudafilters::bm3d::gpu

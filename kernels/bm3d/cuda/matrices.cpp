@@ -29,12 +29,11 @@ WarpMatrices make_warp_matrices(const Transform& transform) {
     const float* inverse = transform.tapered_inverse[row];
     // Row n of the last product becomes half n % 2 of lane column n / 2.
     const float* interleaved = transform.tapered_inverse[row / 2 + row % 2 * kLaneColumnGap];
-    matrices[lane] = {
-        .along_rows = butterfly(forward[column], forward[column + kLaneColumnGap]),
-        .back_down_columns = butterfly(inverse[2 * column], inverse[2 * column + 1]),
-        .down_columns = halves(forward[2 * column], forward[2 * column + 1]),
-        .back_along_rows =
-            halves(interleaved[2 * column] * kSumScale, interleaved[2 * column + 1] * kSumScale)};
+    matrices[lane] = {.along_rows = butterfly(forward[column], forward[column + kLaneColumnGap]),
+                      .back_down_columns = butterfly(inverse[2 * column], inverse[2 * column + 1]),
+                      .down_columns = halves(forward[2 * column], forward[2 * column + 1]),
+                      .back_along_rows = halves(interleaved[2 * column] * kSumScale,
+                                                interleaved[2 * column + 1] * kSumScale)};
   }
   return matrices;
 }

@@ -17,7 +17,8 @@ __device__ Rows load_rows(const Plane& plane, int x, int first, int step = 1) {
   const QuadColumn column(plane, x);
   Rows rows;
 #pragma unroll
-  for (int i = 0; i < kWarpRows; i++) rows[i] = column.load(mirrored(first + i * step, plane.height));
+  for (int i = 0; i < kWarpRows; i++)
+    rows[i] = column.load(mirrored(first + i * step, plane.height));
   return rows;
 }
 
@@ -77,7 +78,8 @@ __device__ void prepare_chroma_guide(const LayerWork& layer, const Image& in, in
   }
   Writer(layer, x, top).guide(layer.guide, [&](int row, int i) {
     const uint32_t pair = 0x0101U << i % 2 * 16;
-    return guide_sample(__dp4a(luma[i / 2][0][row], pair, __dp4a(luma[i / 2][1][row], pair, 0U)), 4);
+    return guide_sample(__dp4a(luma[i / 2][0][row], pair, __dp4a(luma[i / 2][1][row], pair, 0U)),
+                        4);
   });
 }
 
@@ -99,7 +101,8 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void prepare_kernel(
   write.samples(work.channels[channel].noisy,
                 [&](int row, int i) { return centred(level(levels[row], i)); });
   if (channel == 0) {
-    write.guide(layer.guide, [&](int row, int i) { return guide_sample(level(levels[row], i), 1); });
+    write.guide(layer.guide,
+                [&](int row, int i) { return guide_sample(level(levels[row], i), 1); });
   }
 }
 

@@ -21,14 +21,16 @@ TEST(padding_is_never_read_into_the_picture) {
   // Eight more rows make 1080 into 1088.
   for (const Picture& picture : {noisy_frame(1366, 768), noisy_frame(1920, 1080)}) {
     const Picture expected = rig.process(picture);
-    for (const int padding : {8, 13}) ck_assert(rig.process(picture.with_padding(padding)) == expected);
+    for (const int padding : {8, 13})
+      ck_assert(rig.process(picture.with_padding(padding)) == expected);
   }
 }
 
 TEST(a_bottom_up_frame_is_the_same_picture) {
   const Picture picture = noisy_frame(50, 40, GST_VIDEO_FORMAT_RGBA);
   Picture flipped = picture;
-  flipped.fill([&](int component, int x, int y) { return picture.image().planes[component].at(x, 39 - y); });
+  flipped.fill(
+      [&](int component, int x, int y) { return picture.image().planes[component].at(x, 39 - y); });
   Owned<GstBuffer> buffer = system_buffer(flipped);
   GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get());
   meta->offset[0] = gsize{39} * meta->stride[0];
@@ -44,8 +46,11 @@ TEST(planes_may_lie_in_separate_memories) {
   Owned<GstBuffer> split(gst_buffer_new());
   gst_buffer_copy_into(split.get(), whole.get(), GST_BUFFER_COPY_META, 0, -1);
   const gsize luma = picture.info().offset[1];
-  split.reset(gst_buffer_append(split.release(), gst_buffer_new_memdup(picture.bytes().data(), luma)));
-  split.reset(gst_buffer_append(split.release(), gst_buffer_new_memdup(&picture.bytes()[luma], picture.bytes().size() - luma)));
+  split.reset(
+      gst_buffer_append(split.release(), gst_buffer_new_memdup(picture.bytes().data(), luma)));
+  split.reset(gst_buffer_append(
+      split.release(),
+      gst_buffer_new_memdup(&picture.bytes()[luma], picture.bytes().size() - luma)));
   Rig rig(subject().active, Memory::kSystem);
   rig.negotiate(picture.info());
   ck_assert(read_picture(rig.process(std::move(split)).get(), picture) == alone(picture));
@@ -71,7 +76,8 @@ TEST(a_crop_to_the_size_of_the_caps_is_applied) {
 TEST(size_and_format_may_change_with_every_frame) {
   Rig rig(subject().active);
   for (const Picture& picture :
-       {noisy_frame(1848, 1173, GST_VIDEO_FORMAT_I420), noisy_frame(1266, 1068, GST_VIDEO_FORMAT_GRAY8),
+       {noisy_frame(1848, 1173, GST_VIDEO_FORMAT_I420),
+        noisy_frame(1266, 1068, GST_VIDEO_FORMAT_GRAY8),
         noisy_frame(641, 481, GST_VIDEO_FORMAT_RGBA), noisy_frame(7, 5, GST_VIDEO_FORMAT_YUY2),
         noisy_frame(1, 1, GST_VIDEO_FORMAT_NV12), noisy_frame(641, 481, GST_VIDEO_FORMAT_NV21)}) {
     ck_assert_msg(rig.process(picture) == alone(picture), "%s", picture.describe().c_str());
@@ -108,7 +114,9 @@ TEST(every_byte_of_an_output_buffer_is_defined) {
   const Picture picture = noisy_frame(33, 21, GST_VIDEO_FORMAT_YUY2);
   Picture expected = picture;
   std::fill(expected.bytes().begin(), expected.bytes().end(), 0);
-  expected.fill([result = alone(picture)](int component, int x, int y) { return result.image().planes[component].at(x, y); });
+  expected.fill([result = alone(picture)](int component, int x, int y) {
+    return result.image().planes[component].at(x, y);
+  });
   Rig rig(subject().active, memory_under_test(), Memory::kSystem);
   const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
   gst_check_buffer_data(out.get(), expected.bytes().data(), expected.bytes().size());

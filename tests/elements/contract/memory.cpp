@@ -5,7 +5,8 @@ namespace cudafilters::test {
 namespace {
 
 bool is_cuda_caps(const GstCaps* caps, guint index = 0) {
-  return gst_caps_features_contains(gst_caps_get_features(caps, index), "memory:CUDAMemory") != FALSE;
+  return gst_caps_features_contains(gst_caps_get_features(caps, index), "memory:CUDAMemory") !=
+         FALSE;
 }
 
 // As a source would ask for it and set it up.
@@ -31,7 +32,8 @@ void offer_pool(Rig& rig, GstBufferPool* pool) {
     gst_query_add_allocation_pool(query, GST_BUFFER_POOL(offered), 0, 0, 0);
     return GST_PAD_PROBE_HANDLED;
   };
-  gst_pad_add_probe(rig.harness()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, pool, nullptr);
+  gst_pad_add_probe(rig.harness()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, pool,
+                    nullptr);
 }
 
 bool is_pinned(GstBuffer* buffer) {
@@ -48,7 +50,8 @@ TEST(caps_queries_offer_cuda_memory_only_with_a_gpu) {
     const Owned<GstPad> pad(gst_element_get_static_pad(element.get(), name));
     const Owned<GstCaps> caps(gst_pad_query_caps(pad.get(), nullptr));
     bool offered = false;
-    for (guint i = 0; i < gst_caps_get_size(caps.get()); i++) offered |= is_cuda_caps(caps.get(), i);
+    for (guint i = 0; i < gst_caps_get_size(caps.get()); i++)
+      offered |= is_cuda_caps(caps.get(), i);
     ck_assert(offered == gpu::exists() && gst_caps_is_empty(caps.get()) == FALSE);
   }
 }
@@ -68,10 +71,12 @@ TEST(system_memory_is_pinned_for_the_cuda_back_end) {
 
 TEST(an_upstream_pool_of_two_buffers_never_runs_dry) {
   const Picture picture = noisy_frame();
-  Owned<GstBufferPool> two(on_cuda_memory() ? gpu::new_pool(gpu::context(), picture.info(), gpu::PoolStream::kNone, 2)
-                                            : Owned<GstBufferPool>(gst_video_buffer_pool_new()));
+  Owned<GstBufferPool> two(
+      on_cuda_memory() ? gpu::new_pool(gpu::context(), picture.info(), gpu::PoolStream::kNone, 2)
+                       : Owned<GstBufferPool>(gst_video_buffer_pool_new()));
   GstStructure* config = gst_buffer_pool_get_config(two.get());
-  gst_buffer_pool_config_set_params(config, caps_of(picture.info(), memory_under_test()).get(), picture.info().size, 2, 2);
+  gst_buffer_pool_config_set_params(config, caps_of(picture.info(), memory_under_test()).get(),
+                                    picture.info().size, 2, 2);
   ck_assert(gst_buffer_pool_set_config(two.get(), config));
   const auto pool = activated(std::move(two));
   Rig rig(subject().active);
@@ -104,9 +109,11 @@ TEST_IF(on_cuda_memory(), the_two_pads_may_have_any_two_memories) {
 
 TEST_IF(on_cuda_memory(), the_output_prefers_the_memory_of_the_input) {
   const GstVideoInfo info = noisy_frame().info();
-  for (const auto& [in, other] : {std::pair{Memory::kSystem, Memory::kCuda}, std::pair{Memory::kCuda, Memory::kSystem}}) {
+  for (const auto& [in, other] :
+       {std::pair{Memory::kSystem, Memory::kCuda}, std::pair{Memory::kCuda, Memory::kSystem}}) {
     Rig rig(subject().active);
-    gst_harness_set_sink_caps(rig.harness(), gst_caps_merge(caps_of(info, other).release(), caps_of(info, in).release()));
+    gst_harness_set_sink_caps(
+        rig.harness(), gst_caps_merge(caps_of(info, other).release(), caps_of(info, in).release()));
     gst_harness_set_src_caps(rig.harness(), caps_of(info, in).release());
     const Owned<GstCaps> chosen(gst_pad_get_current_caps(rig.harness()->sinkpad));
     ck_assert(is_cuda_caps(chosen.get()) == (in == Memory::kCuda));
@@ -116,7 +123,8 @@ TEST_IF(on_cuda_memory(), the_output_prefers_the_memory_of_the_input) {
 TEST_IF(on_cuda_memory(), cuda_memory_is_refused_where_gstreamers_pool_is_too_small) {
   Rig rig(subject().active);
   const auto accepts = [&](int height) {
-    const Owned<GstCaps> caps = caps_of(noisy_frame(64, 48, GST_VIDEO_FORMAT_NV21).info(), Memory::kCuda);
+    const Owned<GstCaps> caps =
+        caps_of(noisy_frame(64, 48, GST_VIDEO_FORMAT_NV21).info(), Memory::kCuda);
     gst_caps_set_simple(caps.get(), "height", G_TYPE_INT, height, nullptr);
     return gst_pad_peer_query_accept_caps(rig.harness()->srcpad, caps.get()) != FALSE;
   };
@@ -129,7 +137,8 @@ TEST_IF(on_cuda_memory(), the_context_and_stream_are_shared_with_upstream) {
   const auto pool = proposed_pool(rig, picture.info(), Memory::kCuda);
   Owned<GstBuffer> in = acquire(pool.get());
   void* stream = gpu::stream_of(in.get());
-  ck_assert(gpu::context_of(in.get()) == gpu::context() && (stream != nullptr) == gpu::has_streams());
+  ck_assert(gpu::context_of(in.get()) == gpu::context() &&
+            (stream != nullptr) == gpu::has_streams());
   gpu::upload(picture, in.get());
   const Owned<GstBuffer> out = rig.process(std::move(in));
   ck_assert(gpu::context_of(out.get()) == gpu::context() && gpu::stream_of(out.get()) == stream);
@@ -143,7 +152,8 @@ TEST_IF(on_cuda_memory(), downstreams_pool_is_used_only_if_it_is_on_our_context)
   const Picture picture = noisy_frame();
   const Owned<GstObject> other_context = gpu::new_context();
   for (GstObject* context : {gpu::context(), other_context.get()}) {
-    const Owned<GstBufferPool> offered = gpu::new_pool(context, picture.info(), gpu::PoolStream::kOwn);
+    const Owned<GstBufferPool> offered =
+        gpu::new_pool(context, picture.info(), gpu::PoolStream::kOwn);
     Rig rig(subject().active);
     offer_pool(rig, offered.get());
     const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
@@ -158,7 +168,8 @@ TEST_IF(on_cuda_memory(), downstreams_pool_is_used_only_if_it_is_on_our_context)
 TEST_IF(on_cuda_memory(), cuda_caps_may_bring_system_memory_or_another_context) {
   const Picture picture = noisy_frame(70, 45, GST_VIDEO_FORMAT_I420);
   const Owned<GstObject> other_context = gpu::new_context();
-  const auto pool = activated(gpu::new_pool(other_context.get(), picture.info(), gpu::PoolStream::kOwn));
+  const auto pool =
+      activated(gpu::new_pool(other_context.get(), picture.info(), gpu::PoolStream::kOwn));
   Rig rig(subject().active);
   rig.negotiate(picture.info());
   ck_assert(read_picture(rig.process(system_buffer(picture)).get(), picture) == alone(picture));

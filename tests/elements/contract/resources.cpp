@@ -31,8 +31,10 @@ struct Usage {
 
 void expect_flat(const Usage& before, size_t host_slack) {
   const Usage now;
-  ck_assert_msg(now.host <= before.host + host_slack, "host memory grew by %zu bytes", now.host - before.host);
-  ck_assert_msg(now.gpu_free >= before.gpu_free, "GPU memory grew by %zu bytes", before.gpu_free - now.gpu_free);
+  ck_assert_msg(now.host <= before.host + host_slack, "host memory grew by %zu bytes",
+                now.host - before.host);
+  ck_assert_msg(now.gpu_free >= before.gpu_free, "GPU memory grew by %zu bytes",
+                before.gpu_free - now.gpu_free);
 }
 
 // Two of the element, so that the frames between them are in the memory under test.
@@ -46,7 +48,8 @@ Owned<GstElement> make_pipeline(GstObject* context) {
   ck_assert(gst_element_link(source, first.get()) && gst_element_link(second.get(), sink));
   GstVideoInfo info;
   gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, 320, 240);
-  ck_assert(gst_element_link_filtered(first.get(), second.get(), caps_of(info, memory_under_test()).get()));
+  ck_assert(gst_element_link_filtered(first.get(), second.get(),
+                                      caps_of(info, memory_under_test()).get()));
   if (context != nullptr) gpu::give_context(pipeline.get(), context);
   return pipeline;
 }
@@ -54,8 +57,9 @@ Owned<GstElement> make_pipeline(GstObject* context) {
 void play_and_stop(GstElement* pipeline) {
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
   const Owned<GstBus> bus(gst_element_get_bus(pipeline));
-  const Owned<GstMessage> end(gst_bus_timed_pop_filtered(bus.get(), GST_CLOCK_TIME_NONE,
-                                                         static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  const Owned<GstMessage> end(
+      gst_bus_timed_pop_filtered(bus.get(), GST_CLOCK_TIME_NONE,
+                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   gst_element_set_state(pipeline, GST_STATE_NULL);
   ck_assert(GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_EOS);
 }

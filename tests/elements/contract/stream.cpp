@@ -12,7 +12,9 @@ Owned<GstBuffer> at_time(Owned<GstBuffer> buffer, GstClockTime time) {
   return buffer;
 }
 
-bool mentions(const std::string& text, const char* words) { return text.find(words) != std::string::npos; }
+bool mentions(const std::string& text, const char* words) {
+  return text.find(words) != std::string::npos;
+}
 
 TEST(times_flags_and_metas_are_kept) {
   Rig rig(subject().active);
@@ -20,12 +22,16 @@ TEST(times_flags_and_metas_are_kept) {
   GST_BUFFER_OFFSET(in.get()) = 175;
   GST_BUFFER_FLAG_SET(in.get(), GST_BUFFER_FLAG_MARKER);
   gst_buffer_add_video_region_of_interest_meta(in.get(), "face", 1, 2, 30, 40);
-  gst_buffer_add_video_time_code_meta_full(in.get(), 25, 1, nullptr, GST_VIDEO_TIME_CODE_FLAGS_NONE, 1, 2, 3, 4, 0);
+  gst_buffer_add_video_time_code_meta_full(in.get(), 25, 1, nullptr, GST_VIDEO_TIME_CODE_FLAGS_NONE,
+                                           1, 2, 3, 4, 0);
   const Owned<GstBuffer> out = rig.process(std::move(in));
-  ck_assert(GST_BUFFER_PTS(out.get()) == 7 * GST_SECOND && GST_BUFFER_DURATION(out.get()) == 40 * GST_MSECOND);
-  ck_assert(GST_BUFFER_OFFSET(out.get()) == 175 && GST_BUFFER_FLAG_IS_SET(out.get(), GST_BUFFER_FLAG_MARKER));
+  ck_assert(GST_BUFFER_PTS(out.get()) == 7 * GST_SECOND &&
+            GST_BUFFER_DURATION(out.get()) == 40 * GST_MSECOND);
+  ck_assert(GST_BUFFER_OFFSET(out.get()) == 175 &&
+            GST_BUFFER_FLAG_IS_SET(out.get(), GST_BUFFER_FLAG_MARKER));
   const auto* region = gst_buffer_get_video_region_of_interest_meta(out.get());
-  ck_assert(region != nullptr && region->roi_type == g_quark_from_string("face") && region->h == 40);
+  ck_assert(region != nullptr && region->roi_type == g_quark_from_string("face") &&
+            region->h == 40);
   ck_assert(gst_buffer_get_video_time_code_meta(out.get()) != nullptr);
   ck_assert_int_le(gst_buffer_get_n_meta(out.get(), GST_VIDEO_META_API_TYPE), 1);
 }
@@ -43,11 +49,14 @@ TEST(a_late_frame_is_dropped_and_reported) {
   const Picture picture = noisy_frame();
   Rig rig(subject().active);
   rig.process(at_time(rig.buffer_of(picture), 0));
-  gst_harness_push_upstream_event(rig.harness(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
-  ck_assert(gst_harness_push(rig.harness(), at_time(rig.buffer_of(picture), GST_SECOND).release()) == GST_FLOW_OK);
+  gst_harness_push_upstream_event(
+      rig.harness(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
+  ck_assert(gst_harness_push(rig.harness(),
+                             at_time(rig.buffer_of(picture), GST_SECOND).release()) == GST_FLOW_OK);
   ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
   ck_assert_int_eq(rig.messages(GST_MESSAGE_QOS).size(), 1);
-  ck_assert(GST_BUFFER_IS_DISCONT(rig.process(at_time(rig.buffer_of(picture), 9 * GST_SECOND)).get()));
+  ck_assert(
+      GST_BUFFER_IS_DISCONT(rig.process(at_time(rig.buffer_of(picture), 9 * GST_SECOND)).get()));
 }
 
 TEST(a_controller_drives_the_strength) {
@@ -57,8 +66,11 @@ TEST(a_controller_drives_the_strength) {
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), 0, 0);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), GST_SECOND, 6);
   gst_object_add_control_binding(GST_OBJECT(rig.element()),
-      gst_direct_control_binding_new_absolute(GST_OBJECT(rig.element()), subject().strength, source.get()));
-  const auto at = [&](GstClockTime time) { return read_picture(rig.process(at_time(rig.buffer_of(picture), time)).get(), picture); };
+                                 gst_direct_control_binding_new_absolute(
+                                     GST_OBJECT(rig.element()), subject().strength, source.get()));
+  const auto at = [&](GstClockTime time) {
+    return read_picture(rig.process(at_time(rig.buffer_of(picture), time)).get(), picture);
+  };
   Properties later = subject().active;
   later[subject().strength] = std::to_string(6);
   ck_assert(at(0) == picture);
@@ -83,7 +95,8 @@ TEST(a_buffer_that_belies_its_caps_is_one_error) {
     ck_assert(gst_harness_push(rig.harness(), make_buffer()) == GST_FLOW_ERROR);
     const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
     ck_assert_int_eq(errors.size(), 1);
-    ck_assert_msg(mentions(errors[0], "96x64 NV12") && mentions(errors[0], "Correct the caps"), "%s", errors[0].c_str());
+    ck_assert_msg(mentions(errors[0], "96x64 NV12") && mentions(errors[0], "Correct the caps"),
+                  "%s", errors[0].c_str());
   }
 }
 
@@ -92,7 +105,8 @@ TEST(sides_past_the_limit_are_refused_at_negotiation) {
   const auto accepts = [&](int width, int height) {
     GstVideoInfo info;
     gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, width, height);
-    return gst_pad_peer_query_accept_caps(rig.harness()->srcpad, caps_of(info, memory_under_test()).get()) != FALSE;
+    return gst_pad_peer_query_accept_caps(rig.harness()->srcpad,
+                                          caps_of(info, memory_under_test()).get()) != FALSE;
   };
   ck_assert(accepts(16384, 16384) && accepts(1, 1) && !accepts(16385, 16) && !accepts(16, 16385));
 }
@@ -107,12 +121,16 @@ Start start_with(const Properties& properties) {
   const Owned<GstElement> element = make_element(properties);
   const Owned<GstBus> bus(gst_bus_new());
   gst_element_set_bus(element.get(), bus.get());
-  Start start{gst_element_set_state(element.get(), GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE, {}, {}, {}};
+  Start start{gst_element_set_state(element.get(), GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE,
+              {},
+              {},
+              {}};
   (start.succeeded ? start.warnings : start.errors) =
       pop_messages(bus.get(), static_cast<GstMessageType>(GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
   int active = 0;
   g_object_get(element.get(), "active-backend", &active, nullptr);
-  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), "active-backend");
+  const GParamSpec* spec =
+      g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), "active-backend");
   start.active_backend = g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, active)->value_nick;
   gst_element_set_state(element.get(), GST_STATE_NULL);
   gst_bus_set_flushing(bus.get(), TRUE);
@@ -128,7 +146,8 @@ bool kernels_can_run() try {
 
 TEST(a_named_back_end_starts_in_silence) {
   const Start start = start_with({});
-  ck_assert(start.succeeded && start.warnings.empty() && start.active_backend == arguments().backend);
+  ck_assert(start.succeeded && start.warnings.empty() &&
+            start.active_backend == arguments().backend);
 }
 
 TEST_IF(kernels_can_run(), auto_takes_the_gpu) {
@@ -138,17 +157,21 @@ TEST_IF(kernels_can_run(), auto_takes_the_gpu) {
 
 TEST_IF(!kernels_can_run(), without_a_gpu_auto_warns_once_and_cuda_is_an_error) {
   const Start fallback = start_with({{"backend", "auto"}});
-  ck_assert(fallback.succeeded && fallback.active_backend == "cpu" && fallback.warnings.size() == 1);
-  ck_assert(mentions(fallback.warnings[0], "on the CPU") && mentions(fallback.warnings[0], "backend=cpu"));
+  ck_assert(fallback.succeeded && fallback.active_backend == "cpu" &&
+            fallback.warnings.size() == 1);
+  ck_assert(mentions(fallback.warnings[0], "on the CPU") &&
+            mentions(fallback.warnings[0], "backend=cpu"));
   const Start refusal = start_with({{"backend", "cuda"}});
-  ck_assert(!refusal.succeeded && refusal.errors.size() == 1 && mentions(refusal.errors[0], "backend=cpu"));
+  ck_assert(!refusal.succeeded && refusal.errors.size() == 1 &&
+            mentions(refusal.errors[0], "backend=cpu"));
 }
 
 TEST(a_gpu_that_is_not_there_is_an_error) {
   for (const char* backend : {"auto", "cuda"}) {
     const Start start = start_with({{"backend", backend}, {"cuda-device-id", "99"}});
     ck_assert(!start.succeeded && start.errors.size() == 1);
-    ck_assert_msg(mentions(start.errors[0], HAVE_CUDA ? "cuda-device-id=99" : "no CUDA back end"), "%s", start.errors[0].c_str());
+    ck_assert_msg(mentions(start.errors[0], HAVE_CUDA ? "cuda-device-id=99" : "no CUDA back end"),
+                  "%s", start.errors[0].c_str());
   }
 }
 

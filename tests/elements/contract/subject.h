@@ -19,7 +19,8 @@ inline const Subject& subject() {
   return subjects.at(arguments().element);
 }
 
-inline Picture noisy_frame(int width = 96, int height = 64, GstVideoFormat format = GST_VIDEO_FORMAT_NV12, unsigned seed = 1) {
+inline Picture noisy_frame(int width = 96, int height = 64,
+                           GstVideoFormat format = GST_VIDEO_FORMAT_NV12, unsigned seed = 1) {
   return Picture::scene(format, width, height).with_noise(20, seed);
 }
 
