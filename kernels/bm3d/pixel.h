@@ -44,8 +44,8 @@ HOST_DEVICE inline float load_sample(const Image& image, int channel, int x, int
 }
 
 // What blocks are matched on: the mean of `count` levels, in 7 bits.
-HOST_DEVICE inline int8_t guide_sample(unsigned sum, unsigned count) {
-  return static_cast<int8_t>(static_cast<int>(sum / (2 * count)) - kGuideMagnitude);
+HOST_DEVICE inline int16_t guide_sample(unsigned sum, unsigned count) {
+  return static_cast<int16_t>(static_cast<int>(sum / (2 * count)) - kGuideMagnitude);
 }
 
 // Turns a component's level and the noise removed from it into what the view shows.

@@ -6,7 +6,8 @@
 #include <cuda.h>
 #include <sys/mman.h>
 
-#include <cstdlib>
+#include <atomic>
+#include <cstdint>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -87,6 +88,12 @@ CUresult release(void* address) {
   });
 }
 
+// Contexts and streams only have to differ.
+void* new_handle() {
+  static std::atomic<uintptr_t> count = 0;
+  return reinterpret_cast<void*>(++count << 8);  // NOLINT(performance-no-int-to-ptr)
+}
+
 template <typename T, typename Value>
 CUresult give(T* result, Value value) {
   if (result != nullptr) *result = value;
@@ -122,12 +129,9 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice /*device*/, CUdevice /*peer*/)
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice /*device*/) {
   context_depth++;
-  return give(context, static_cast<CUcontext>(std::malloc(1)));
+  return give(context, static_cast<CUcontext>(new_handle()));
 }
-CUresult cuCtxDestroy_v2(CUcontext context) {
-  std::free(context);
-  return CUDA_SUCCESS;
-}
+CUresult cuCtxDestroy_v2(CUcontext /*context*/) { return CUDA_SUCCESS; }
 CUresult cuCtxPushCurrent_v2(CUcontext /*context*/) {
   context_depth++;
   return CUDA_SUCCESS;
@@ -138,7 +142,7 @@ CUresult cuCtxPopCurrent_v2(CUcontext* context) {
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
-  return in_context([&] { return give(stream, static_cast<CUstream>(std::malloc(1))); });
+  return in_context([&] { return give(stream, static_cast<CUstream>(new_handle())); });
 }
 CUresult cuStreamSynchronize(CUstream stream) {
   return in_context([&] {
@@ -150,7 +154,6 @@ CUresult cuStreamDestroy_v2(CUstream stream) {
   return in_context([&] {
     finish(stream);
     queued.erase(stream);
-    std::free(stream);
     return CUDA_SUCCESS;
   });
 }

@@ -50,7 +50,7 @@ std::string Picture::describe() const {
 }
 
 void Picture::fill(const std::function<double(int, int, int)>& level) {
-  const Image own = image();
+  const Image own = image_at(bytes_.data());
   for (int component = 0; component < 4; component++) {
     const Plane& plane = own.planes[component];
     for (int y = 0; y < plane.height; y++) {

@@ -77,40 +77,45 @@ void load_window(const LayerWork& layer, Window& window) {
   }
 }
 
-// Ranks the window's candidates for a row of the cell's references.
-void scan_window(const Window& window, const int32_t (&references)[kBlock][kPairs][kCellSide],
-                 RowKeys (&keys)[kCellSide]) {
+// A row of the cell's reference blocks, as pairs of samples.
+using References = int32_t[kBlock][kPairs][kCellSide];
+
+// Ranks a vector of candidates from (x, top) on, and those kClassRows below them.
+HWY_INLINE void rank_candidates(const Window& window, const References& references, int x, int top,
+                                RowKeys (&keys)[kCellSide]) {
   const Ints ints;
-  const int lanes = static_cast<int>(hn::Lanes(ints));
-  const auto key = [&](Vector correlation, int x, int y) HWY_ATTR {
+  Vector upper[kCellSide];
+  Vector lower[kCellSide];
+  for (int i = 0; i < kCellSide; i++) upper[i] = lower[i] = hn::Zero(ints);
+#pragma GCC unroll 1
+  for (int y = 0; y < kBlock; y++) {
+#pragma GCC unroll 1
+    for (int pair = 0; pair < kPairs; pair++) {
+      const Vector above = hn::Load(ints, window.pairs[top + y][pair] + x);
+      const Vector below = hn::Load(ints, window.pairs[top + kClassRows + y][pair] + x);
+      for (int i = 0; i < kCellSide; i++) {
+        const Vector reference = hn::Set(ints, references[y][pair][i]);
+        upper[i] = add_dot(upper[i], above, reference);
+        lower[i] = add_dot(lower[i], below, reference);
+      }
+    }
+  }
+  const auto key = [&](Vector correlation, int y) HWY_ATTR {
     static_assert(kKeyPerCorrelation == -(1 << (kPositionBits + 1)));
     return hn::Sub(hn::Load(ints, window.keys[y] + x),
                    hn::ShiftLeft<kPositionBits + 1>(correlation));
   };
-  for (int band = 0; band < kPatches; band++) {
-    for (int row = 0; row < kClassRows; row++) {
-      const int top = band * kPatch + row;
-      for (int x = 0; x < kWindow; x += lanes) {
-        Vector upper[kCellSide];
-        Vector lower[kCellSide];
-        for (int i = 0; i < kCellSide; i++) upper[i] = lower[i] = hn::Zero(ints);
-#pragma GCC unroll 1
-        for (int y = 0; y < kBlock; y++) {
-#pragma GCC unroll 1
-          for (int pair = 0; pair < kPairs; pair++) {
-            const Vector above = hn::Load(ints, window.pairs[top + y][pair] + x);
-            const Vector below = hn::Load(ints, window.pairs[top + kClassRows + y][pair] + x);
-            for (int i = 0; i < kCellSide; i++) {
-              const Vector reference = hn::Set(ints, references[y][pair][i]);
-              upper[i] = add_dot(upper[i], above, reference);
-              lower[i] = add_dot(lower[i], below, reference);
-            }
-          }
-        }
-        for (int i = 0; i < kCellSide; i++) {
-          hn::Store(hn::Min(key(upper[i], x, top), key(lower[i], x, top + kClassRows)), ints,
-                    keys[i].at[band][row] + x);
-        }
+  for (int i = 0; i < kCellSide; i++) {
+    hn::Store(hn::Min(key(upper[i], top), key(lower[i], top + kClassRows)), ints,
+              keys[i].at[top / kPatch][top % kPatch] + x);
+  }
+}
+
+void scan_window(const Window& window, const References& references, RowKeys (&keys)[kCellSide]) {
+  for (int band = 0; band < kWindow; band += kPatch) {
+    for (int top = band; top < band + kClassRows; top++) {
+      for (int x = 0; x < kWindow; x += static_cast<int>(hn::Lanes(Ints()))) {
+        rank_candidates(window, references, x, top, keys);
       }
     }
   }
@@ -181,7 +186,7 @@ void match(LayerWork& layer, int cell_x, int cell_y) {
   for (int i = 0; i < kCellSide; i++) xs[i] = layer.x.reference(cell_x * kCellSide + i) - window.x;
   for (int row = 0; row < kCellSide; row++) {
     const int top = layer.y.reference(cell_y * kCellSide + row) - window.y;
-    int32_t references[kBlock][kPairs][kCellSide];
+    References references;
     for (int y = 0; y < kBlock; y++) {
       for (int pair = 0; pair < kPairs; pair++) {
         for (int i = 0; i < kCellSide; i++)

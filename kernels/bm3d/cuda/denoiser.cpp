@@ -64,10 +64,6 @@ class CudaDenoiser final : public Denoiser {
     return address;
   }
 
-  __half* allocate_halves(size_t count, Stream stream) {
-    return reinterpret_cast<__half*>(allocate<uint16_t>(count, stream));
-  }
-
   void add_layer(const Layer& layer, Stream stream) {
     const int pitch = round_up(layer.x.size + kRowOverhang, kRowAlignment);
     const size_t pixels = static_cast<size_t>(pitch) * layer.y.size;
@@ -76,8 +72,8 @@ class CudaDenoiser final : public Denoiser {
                                          allocate<Group>(groups, stream)};
     for (int i = 0; i < layer.channels; i++) {
       ChannelWork& channel = work_.channels[layer.first_channel + i];
-      channel.noisy = allocate_halves(pixels, stream);
-      channel.basic = allocate_halves(pixels, stream);
+      channel.noisy = allocate<__half>(pixels, stream);
+      channel.basic = allocate<__half>(pixels, stream);
       channel.sums = allocate<NoiseSum>(pixels, stream);
       channel.weights = allocate<CornerWeight>(pixels, stream);
       channel.next_weights = allocate<CornerWeight>(pixels, stream);

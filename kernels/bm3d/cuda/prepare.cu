@@ -42,7 +42,7 @@ class Writer {
   __device__ void guide(int8_t* plane, Function sample) const {
 #pragma unroll
     for (int row = 0; row < kWarpRows; row++) {
-      const char4 quad = {sample(row, 0), sample(row, 1), sample(row, 2), sample(row, 3)};
+      const char4 quad = make_char4(sample(row, 0), sample(row, 1), sample(row, 2), sample(row, 3));
       if (row < rows_) *reinterpret_cast<char4*>(plane + origin_ + row * pitch_) = quad;
     }
   }

@@ -2,6 +2,8 @@
 // layers and channels, so that small chroma planes do not leave the GPU half empty.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include <array>
 
 #include "kernels/bm3d/cuda/matrices.h"
@@ -9,8 +11,6 @@
 #include "kernels/bm3d/noise.h"
 #include "kernels/bm3d/shrink.h"
 #include "kernels/cuda/runtime.h"
-
-struct __half;
 
 namespace cudafilters::bm3d::gpu {
 

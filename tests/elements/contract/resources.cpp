@@ -71,7 +71,9 @@ TEST(a_frame_allocates_nothing) {
     const Owned<GstBuffer> in = rig.buffer_of(picture);
     const auto process = [&] { return rig.process(Owned<GstBuffer>(gst_buffer_ref(in.get()))); };
     const int before_first = allocations;
-    const GstBuffer* first_out = process().get();
+    Owned<GstBuffer> first = process();
+    const GstBuffer* first_out = first.get();
+    first.reset();
     ck_assert_msg(allocations > before_first, "the plugin's allocations are not being counted");
     const Usage usage;
     const int before = allocations;
