@@ -25,7 +25,7 @@ HWY_INLINE void for_each_run(const Layer& layer, int band, const Work& work) {
 }
 
 void take_noise(ChannelWork& channel, Run run, Noise& noise) {
-  constexpr Taper kTaper;  // symmetric, so it needs no reversing
+  constexpr Taper kTaper{};  // symmetric, so it needs no reversing
   std::array<float, kRun + kBlock - 1> columns{};
   for (int i = 0; i < kBlock; i++) {
     const CornerWeight* corners = channel.weights[run.y + i] + run.x;

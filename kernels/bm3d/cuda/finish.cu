@@ -31,7 +31,7 @@ using QuadNoise = std::array<float, kQuad>;
 template <typename Use>
 __device__ void take_noise(const LayerWork& layer, const ChannelWork& channel, const Strip& strip,
                            Use use) {
-  constexpr Taper kTaper;
+  constexpr Taper kTaper{};
   const int rows = layer.y.size - strip.top;
   const int origin = strip.top * layer.pitch + strip.x;
   const float sigma = channel.sigma();
