@@ -61,16 +61,17 @@ Owned<GstBufferPool> new_pool(Request& request, const PoolSource& source,
 
 }  // namespace
 
-void propose_pool(GstQuery* query, const PoolSource& source, GstBufferPool* output_pool) {
+void propose_pool(GstQuery* query, const PoolSource& source, GstBufferPool* output_pool,
+                  guint min_buffers) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   Request request(query);
   if (request.caps == nullptr || (is_cuda_memory(request.caps) && !source.device)) return;
   const Owned<GstBufferPool> pool =
       request.needs_pool != FALSE ? new_pool(request, source, output_pool) : nullptr;
-  gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
+  gst_query_add_allocation_pool(query, pool.get(), request.size, min_buffers, 0);
 }
 
-void decide_pool(GstQuery* query, const PoolSource& source) {
+guint decide_pool(GstQuery* query, const PoolSource& source) {
   Request request(query);
   const bool cuda_memory = is_cuda_memory(request.caps);
   request.video_meta = cuda_memory || gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE,
@@ -97,6 +98,7 @@ void decide_pool(GstQuery* query, const PoolSource& source) {
   } else {
     gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
   }
+  return request.min_buffers;
 }
 
 }  // namespace cudafilters

@@ -11,9 +11,11 @@ struct PoolSource {
 };
 
 // Offers upstream a pool, which shares the CUDA stream of `output_pool`.
-void propose_pool(GstQuery* query, const PoolSource& source, GstBufferPool* output_pool);
+void propose_pool(GstQuery* query, const PoolSource& source, GstBufferPool* output_pool,
+                  guint min_buffers);
 
-// Puts the pool for our output first in downstream's answer, configured.
-void decide_pool(GstQuery* query, const PoolSource& source);
+// Puts the pool for our output first in downstream's answer, configured. Returns how many buffers
+// downstream holds.
+guint decide_pool(GstQuery* query, const PoolSource& source);
 
 }  // namespace cudafilters

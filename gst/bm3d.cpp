@@ -52,6 +52,8 @@ class Bm3dProcessor final : public Processor {
   Bm3dProcessor(GstCudaFiltersBase* element, const Backend& backend)
       : element_(element), backend_(backend) {}
 
+  ~Bm3dProcessor() override { report_sigma(0); }
+
   void process(const Image& in, const Image& out, Stream stream) override {
     const Settings now = settings(element_);
     if (!denoiser_ || now.preset != preset_) {
@@ -64,12 +66,14 @@ class Bm3dProcessor final : public Processor {
     denoiser_->denoise(in, out, now, stream);
   }
 
-  void after_frame() override {
-    const ObjectLock lock(element_);
-    as_bm3d(element_).measured_sigma = denoiser_->luma_sigma();
-  }
+  void after_frame() override { report_sigma(denoiser_->luma_sigma()); }
 
  private:
+  void report_sigma(float sigma) {
+    const ObjectLock lock(element_);
+    as_bm3d(element_).measured_sigma = sigma;
+  }
+
   GstCudaFiltersBase* element_;
   Backend backend_;
   bm3d::Preset preset_{};

@@ -35,6 +35,8 @@ struct GstCudaFiltersBase::Private {
   std::unique_ptr<Runner> runner;
   bool same_memory = false;
   bool downstream_takes_strides = false;
+  guint held_downstream = 0;  // buffers
+  guint reserved_upstream = 0;
 };
 
 G_DEFINE_ABSTRACT_TYPE(GstCudaFiltersBase, filter_base, GST_TYPE_BASE_TRANSFORM)
@@ -168,17 +170,26 @@ PoolSource pool_source(GstBaseTransform* transform) {
   return {now.device, now.backend == kCuda};
 }
 
+bool is_identity(GstBaseTransform* transform) {
+  return state(transform).same_memory && subclass(transform).is_identity(as_filter(transform));
+}
+
 gboolean propose_allocation(GstBaseTransform* transform, GstQuery* /*decide_query*/,
                             GstQuery* query) {
+  auto& self = state(transform);
+  self.reserved_upstream = is_identity(transform) ? self.held_downstream : 0;
   const Owned<GstBufferPool> output_pool(gst_base_transform_get_buffer_pool(transform));
-  return guarded(transform,
-                 [&] { propose_pool(query, pool_source(transform), output_pool.get()); });
+  return guarded(transform, [&] {
+    propose_pool(query, pool_source(transform), output_pool.get(), self.reserved_upstream);
+  });
 }
 
 gboolean decide_allocation(GstBaseTransform* transform, GstQuery* query) {
   state(transform).downstream_takes_strides =
       gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
-  return guarded(transform, [&] { decide_pool(query, pool_source(transform)); });
+  return guarded(transform, [&] {
+    state(transform).held_downstream = decide_pool(query, pool_source(transform));
+  });
 }
 
 void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
@@ -192,7 +203,8 @@ void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
 // whenever a controlled strength crosses zero.
 bool can_pass_through(GstBaseTransform* transform, GstBuffer* buffer) {
   const auto& self = state(transform);
-  if (!self.runner || !self.same_memory || !subclass(transform).is_identity(as_filter(transform)))
+  // Upstream's pool could run dry if downstream held more of it than upstream has been told.
+  if (!self.runner || !is_identity(transform) || self.reserved_upstream < self.held_downstream)
     return false;
   const GstVideoInfo& info = self.runner->info();
   return crop_to_apply(buffer, info) == nullptr &&

@@ -37,8 +37,7 @@ int plane_row_bytes(const GstVideoInfo& info, guint plane) {
 
 void crop_planes(const GstVideoInfo& info, int x, int y, PlaneAddresses& planes) {
   const GstVideoFormatInfo& format = *info.finfo;
-  x = x >> format.w_sub[1] << format.w_sub[1];
-  y = y >> format.h_sub[1] << format.h_sub[1];
+  if (format.n_planes == 1) x = x >> format.w_sub[1] << format.w_sub[1];
   for (guint plane = 0; plane < format.n_planes; plane++) {
     const guint i = first_component(info, plane);
     planes.data[plane] += (y >> format.h_sub[i]) * planes.stride[plane] +

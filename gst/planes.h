@@ -22,7 +22,7 @@ PlaneAddresses planes_at(const GstVideoInfo& info, uint8_t* base);
 int plane_rows(const GstVideoInfo& info, guint plane);
 int plane_row_bytes(const GstVideoInfo& info, guint plane);
 
-// Moves the planes' origin to pixel (x, y), rounded down to a whole chroma sample.
+// Moves the planes' origin to pixel (x, y). Chroma is rounded down, and in YUY2 luma with it.
 void crop_planes(const GstVideoInfo& info, int x, int y, PlaneAddresses& planes);
 
 Image as_image(const GstVideoInfo& info, const PlaneAddresses& planes);

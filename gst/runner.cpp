@@ -53,14 +53,13 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
 
   if (stage_in) queue_copy(info_, in, source, *device_, stream);
   if (stage_in && on_cpu) device_->wait(stream);
-  process(source, target, is_interlaced(info_, in_buffer), stream);
+  const bool interlaced = is_interlaced(info_, in_buffer);
+  process(source, target, interlaced, stream);
   if (stage_out) queue_copy(info_, target, out, *device_, stream);
 
   // When both neighbours use our stream, it keeps their work in order with ours.
   if (on_cpu || in.stream.handle != stream || out.stream.handle != stream) drain();
-  for (const auto& processor : processors_) {
-    if (processor) processor->after_frame();
-  }
+  processors_[interlaced ? 0 : kWholeFrame]->after_frame();
 }
 
 Stream Runner::choose_stream(MappedFrame& in, MappedFrame& out) {

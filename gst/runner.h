@@ -15,7 +15,8 @@ class Processor {
 
   // The images lie in the back end's memory. CUDA work is only queued on `stream`.
   virtual void process(const Image& in, const Image& out, Stream stream) = 0;
-  // The work has finished, unless the frame goes on downstream on the same CUDA stream.
+  // The work has finished, unless the frame goes on downstream on the same CUDA stream. Of two
+  // fields, only the first one's processor is told.
   virtual void after_frame() {}
 };
 

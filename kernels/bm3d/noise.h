@@ -24,9 +24,9 @@ inline float given_sigma(const Params& params, int channel) {
                                                                     : params.sigma);
 }
 
-// The histogram of responses. Its last bin counts 3x3 patches of one value instead.
+// The histogram of responses.
 constexpr int kNoiseBins = 1024;
-constexpr int kFlatBin = kNoiseBins - 1;
+constexpr int kFlat = -1;  // in place of a bin, for a 3x3 patch of one value
 
 // Some 65,000 probes measure to half a percent. An odd spacing avoids codecs' block grids.
 struct NoiseProbes {
@@ -50,13 +50,23 @@ struct NoiseProbes {
         flat = flat && sample == corner;
       }
     }
-    return flat ? kFlatBin : lesser(static_cast<int>(rintf(fabsf(response))), kFlatBin - 1);
+    return flat ? kFlat : lesser(static_cast<int>(rintf(fabsf(response))), kNoiseBins - 1);
   }
 };
 
-// Flat patches are bars or clipping and are left out, unless they are most of the picture: then it
-// is a clean drawing.
-HOST_DEVICE inline bool is_clean(int probes, int flat) { return 2 * flat >= probes; }
+// The box round the probes that are not flat. All four only grow, from zero.
+struct ProbedBox {
+  int right, bottom;              // one past the last column and row
+  int left_to_edge, top_to_edge;  // columns and rows from the first one on
+};
+
+// Flat patches are bars or clipping, and are left out of the median. But a picture that is mostly
+// flat inside its bars, or nearly all flat, is a clean drawing.
+HOST_DEVICE inline bool is_clean(const NoiseProbes& probes, const ProbedBox& box, int not_flat) {
+  const int in_box = (box.right + box.left_to_edge - probes.columns) *
+                     (box.bottom + box.top_to_edge - probes.rows);
+  return 2 * not_flat <= in_box || 8 * not_flat <= probes.columns * probes.rows;
+}
 
 HOST_DEVICE inline bool holds_median(int below, int in_bin, int total) {
   return 2 * below < total && 2 * (below + in_bin) >= total;

@@ -8,16 +8,30 @@ if have_cuda
   cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
   have_cuda = cuda_version.version_compare('>= 12.0')
   why_no_cuda = 'nvcc is @0@, and 12.0 or later is needed'.format(cuda_version)
-  assert(have_cuda or get_option('cuda').auto(), why_no_cuda)
+endif
+
+# Each toolkit refuses compilers newer than itself: 12.0 to 12.3 refuse Ubuntu 24.04's.
+if have_cuda
+  have_cuda = false
+  why_no_cuda = 'nvcc refuses the host compiler; install g++-12, or set NVCC_PREPEND_FLAGS="-ccbin PATH"'
+  foreach host_compiler : [[], ['-ccbin', 'g++-12']]
+    if run_command(nvcc, host_compiler, '-std=c++20', '-I', meson.project_source_root(),
+                   '-c', files('probe.cu'), '-o', '/dev/null', check: false).returncode() == 0
+      have_cuda = true
+      nvcc_host_args = host_compiler
+      break
+    endif
+  endforeach
 endif
 if not have_cuda
+  assert(not get_option('cuda').enabled(), why_no_cuda)
   subdir_done()
 endif
 
 # Toolkits are laid out in several ways, so ask nvcc where its own files are.
 cuda_include_args = []
 cuda_library_dirs = []
-foreach line : run_command(nvcc, '--dryrun', 'any.cu', check: true).stderr().split('\n')
+foreach line : run_command(nvcc, nvcc_host_args, '--dryrun', 'any.cu', check: true).stderr().split('\n')
   foreach word : line.replace('"', ' ').split()
     if line.startswith('#$ INCLUDES=') and word.startswith('-I')
       cuda_include_args += ['-isystem', word.substring(2)]
@@ -37,7 +51,7 @@ cudart_dep = declare_dependency(
     dependency('threads'),
   ])
 
-nvcc_command = [nvcc, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
+nvcc_command = [nvcc, nvcc_host_args, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
   '-I', meson.project_source_root(), '-std=c++20', '-O3', '-lineinfo', '--use_fast_math',
   '--expt-relaxed-constexpr', '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all',
   '-gencode=arch=compute_75,code=compute_75']

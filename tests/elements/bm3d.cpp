@@ -66,6 +66,14 @@ TEST(measured_sigma_is_the_level_in_use) {
   ck_assert(std::abs(level_with({}) - 12) < 0.3);
   ck_assert(level_with({{"sigma", "7"}, {"strength", "2"}}) == 14);
   ck_assert(level_with({{"sigma", "0"}}) == 0);
+
+  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+  ck_assert(level_with({{"sigma", "3"}}) == 6);
+  set_properties(rig.element(), {{"sigma", "4"}});
+  Owned<GstBuffer> interlaced = rig.buffer_of(noisy);
+  GST_BUFFER_FLAG_SET(interlaced.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  rig.process(std::move(interlaced));
+  ck_assert(read_double(rig.element(), "measured-sigma") == 8);
 }
 
 TEST(with_nothing_removed_the_noise_view_is_grey) {

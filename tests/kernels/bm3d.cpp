@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 
 #include <cmath>
+#include <map>
 #include <random>
 
 #include "kernels/bm3d/grid.h"
@@ -202,7 +203,7 @@ TEST(every_width_and_height_up_to_200_is_cleaned_to_its_edges) {
   }
 }
 
-TEST(a_large_odd_frame_is_as_clean_at_its_edges_as_in_the_middle) {
+TEST(a_large_odd_frame_is_cleaned_to_its_edges) {
   Picture clean(kGrey, 4231, 3051, 1);
   clean.fill([](int, int x, int y) { return 128 + 60 * std::sin(x * 0.1) * std::sin(y * 0.07); });
   const Picture out = run(clean.with_noise(20), {.sigma = 20});
@@ -307,6 +308,46 @@ TEST(chroma_noise_is_measured_apart_and_black_bars_are_ignored) {
   ck_assert(mean_squared_error(run(mixed, {}).image().planes[1], clean.image().planes[1]) <
             24 * 24 / 8.0);
   ck_assert(measure(Picture::flat(kGrey, 2, 2, 9).with_noise(5)) == 0);
+}
+
+TEST(wide_bars_do_not_hide_noise_but_a_drawing_is_clean) {
+  const Picture noisy = Picture::flat(kGrey, 640, 360, 120).with_noise(20);
+  const auto noise_where = [&](const std::function<bool(int, int)>& is_noisy) {
+    Picture picture = noisy;
+    picture.fill(
+        [&](int, int x, int y) { return is_noisy(x, y) ? noisy.image().planes[0].at(x, y) : 16; });
+    return measure(picture);
+  };
+  ck_assert(std::abs(noise_where([](int x, int) { return x >= 219 && x < 421; }) - 20) < 0.6);
+  ck_assert(std::abs(noise_where([](int, int y) { return y >= 240; }) - 20) < 0.6);
+  ck_assert(noise_where([](int x, int y) { return x % 40 == 0 || y % 40 == 0; }) == 0);
+  ck_assert(noise_where([](int x, int y) { return x < 60 && y < 60; }) == 0);
+}
+
+TEST(the_true_sigma_is_within_a_tenth_of_the_best) {
+  // Overlapping discs of all sizes have the statistics of a photograph.
+  std::mt19937 random(3);
+  std::uniform_real_distribution<double> unit;
+  std::vector<std::array<double, 4>> discs(4000);
+  for (auto& disc : discs)
+    disc = {256 * unit(random), 256 * unit(random), 2 / std::sqrt(unit(random) + 1e-3),
+            60 + 130 * unit(random)};
+  Picture clean(kGrey, 256, 256);
+  clean.fill([&](int, int x, int y) {
+    for (const auto& [disc_x, disc_y, radius, level] : discs) {
+      if ((x - disc_x) * (x - disc_x) + (y - disc_y) * (y - disc_y) < radius * radius) return level;
+    }
+    return 128.0;
+  });
+  const Picture noisy = clean.with_noise(25);
+  for (const Preset preset : kPresets) {
+    std::map<double, double> sigma_by_psnr;
+    for (const double sigma : {17.5, 20.0, 22.5, 25.0, 27.5, 30.0, 32.5}) {
+      sigma_by_psnr[psnr(run(noisy, {.sigma = sigma}, preset), clean)] = sigma;
+    }
+    const double best = sigma_by_psnr.rbegin()->second;
+    ck_assert_msg(std::abs(best - 25) <= 2.5, "the best sigma is %g", best);
+  }
 }
 
 TEST(views_show_half_of_the_result_or_what_was_removed) {

@@ -39,11 +39,9 @@ void run_test(int index) {
 int run_suite(const char* name) {
   g_setenv("CK_FORK", "no", TRUE);  // CUDA does not survive a fork
   gst_check_init(nullptr, nullptr);
-  try {
-    if (backend_under_test() == Backend::Kind::kCuda) require_cuda_kernels();
-    if (on_cuda_memory() && !gpu::exists()) throw Error("there is no CUDA driver");
-  } catch (const Error& error) {
-    g_print("skipped: %s\n", error.what());
+  // Only a missing GPU is a reason to skip: kernels that a GPU cannot load must fail.
+  if ((backend_under_test() == Backend::Kind::kCuda || on_cuda_memory()) && !gpu::exists()) {
+    g_print("skipped: there is no GPU, or this build has no CUDA\n");
     return kSkipped;
   }
   Suite* suite = suite_create(name);

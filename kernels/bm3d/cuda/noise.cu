@@ -29,29 +29,39 @@ __global__ __launch_bounds__(kNoiseBins) void histogram_kernel(
   const NoiseProbes& probes = layer_probes[place.layer];
   const int column = place.x * kWarpSize + lane_index();
   const int row = place.y * kProbeWarps + warp_index();
-  if (column < probes.columns && row < probes.rows) {
-    atomicAdd(&histogram[probes.bin(in, channel, column, row)], 1);
+  const bool inside = column < probes.columns && row < probes.rows;
+  const int own = inside ? probes.bin(in, channel, column, row) : kFlat;
+  if (own != kFlat) atomicAdd(&histogram[own], 1);
+  const unsigned lanes = __ballot_sync(kAllLanes, own != kFlat);
+  if (lanes != 0 && lane_index() == 0) {
+    ProbedBox& box = noise->boxes[channel];
+    atomicMax(&box.right, column + kWarpSize - __clz(lanes));
+    atomicMax(&box.bottom, row + 1);
+    atomicMax(&box.left_to_edge, probes.columns - (column + __ffs(lanes) - 1));
+    atomicMax(&box.top_to_edge, probes.rows - row);
   }
   __syncthreads();
   if (histogram[bin] != 0) atomicAdd(&noise->histograms[channel][bin], histogram[bin]);
 }
 
-__global__ __launch_bounds__(kNoiseBins) void median_kernel(NoiseWork* noise, float strength,
-                                                            float* luma_sigma) {
+__global__ __launch_bounds__(kNoiseBins) void median_kernel(
+    const __grid_constant__ LayerProbes layer_probes, NoiseWork* noise, float strength,
+    float* luma_sigma) {
   using Scan = cub::BlockScan<int, kNoiseBins>;
   __shared__ Scan::TempStorage storage;
   await_previous_kernel();
   const int channel = blockIdx.x;
   const int bin = threadIdx.x;
   int* histogram = noise->histograms[channel];
-  const int flat = histogram[kFlatBin];
-  const int in_bin = bin == kFlatBin ? 0 : histogram[bin];
+  const ProbedBox box = noise->boxes[channel];
+  const int in_bin = histogram[bin];
   int below, total;
   Scan(storage).ExclusiveSum(in_bin, below, total);
   __syncthreads();
   histogram[bin] = 0;
+  if (bin == 0) noise->boxes[channel] = {};
 
-  const bool clean = is_clean(total + flat, flat);
+  const bool clean = is_clean(layer_probes[channel > 0], box, total);
   if (clean ? bin != 0 : !holds_median(below, in_bin, total)) return;
   const float sigma =
       clean ? 0 : usable_sigma(strength * sigma_from_median(bin, below, in_bin, total));
@@ -71,7 +81,7 @@ void measure_noise(const Queue& queue, const Work& work, const Image& in, float 
   });
   launch(queue, histogram_kernel, grid.size(), dim3(kWarpSize, kProbeWarps), 0, work, grid, in,
          probes, noise);
-  launch(queue, median_kernel, kMaxChannels, kNoiseBins, 0, noise, strength, luma_sigma);
+  launch(queue, median_kernel, kMaxChannels, kNoiseBins, 0, probes, noise, strength, luma_sigma);
 }
 
 }  // namespace cudafilters::bm3d::gpu

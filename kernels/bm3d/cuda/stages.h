@@ -47,7 +47,9 @@ struct Work {
 };
 
 struct NoiseWork {
-  int histograms[kMaxChannels][kNoiseBins];  // zero between frames
+  // Both are zero between frames.
+  int histograms[kMaxChannels][kNoiseBins];
+  ProbedBox boxes[kMaxChannels];
   float sigmas[kMaxChannels];
 };
 

@@ -60,12 +60,12 @@ TEST(a_crop_to_the_size_of_the_caps_is_applied) {
   const Picture whole = noisy_frame(96, 64);
   Picture part(GST_VIDEO_FORMAT_NV12, 48, 32);
   part.fill([&](int component, int x, int y) {
-    const int scale = component == 0 ? 2 : 1;
-    return whole.image().planes[component].at(x + 5 * scale, y + 3 * scale);
+    const int subsampling = component == 0 ? 1 : 2;
+    return whole.image().planes[component].at(x + 11 / subsampling, y + 7 / subsampling);
   });
   Owned<GstBuffer> buffer = system_buffer(whole);
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
-  std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(10, 6, 48, 32);
+  std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(11, 7, 48, 32);
   Rig rig(subject().active, Memory::kSystem);
   rig.negotiate(part.info());
   const Owned<GstBuffer> out = rig.process(std::move(buffer));

@@ -25,11 +25,12 @@ std::shared_ptr<GstBufferPool> proposed_pool(Rig& rig, const GstVideoInfo& info,
 }
 
 // Has downstream answer allocation queries with `pool`, which must outlive the rig.
+template <guint kHeld = 0>
 void offer_pool(Rig& rig, GstBufferPool* pool) {
   const auto answer = [](GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer offered) {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
-    gst_query_add_allocation_pool(query, GST_BUFFER_POOL(offered), 0, 0, 0);
+    gst_query_add_allocation_pool(query, GST_BUFFER_POOL(offered), 0, kHeld, 0);
     return GST_PAD_PROBE_HANDLED;
   };
   gst_pad_add_probe(rig.harness()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, pool,
@@ -91,6 +92,29 @@ TEST(an_upstream_pool_of_two_buffers_never_runs_dry) {
   }
   ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_eos()));
   ck_assert(rig.messages(GST_MESSAGE_ERROR).empty());
+}
+
+TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
+  const Picture picture = noisy_frame();
+  for (const bool idle_at_first : {false, true}) {
+    Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
+    offer_pool<5>(rig, nullptr);
+    if (idle_at_first) g_object_set(rig.element(), subject().strength, 0.0, nullptr);
+    rig.negotiate(picture.info());
+    const Owned<GstQuery> query(
+        gst_query_new_allocation(caps_of(picture.info(), Memory::kSystem).get(), FALSE));
+    ck_assert(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+    guint reserved = 0;
+    gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &reserved, nullptr);
+    ck_assert_int_eq(reserved, idle_at_first ? 5 : 0);
+
+    g_object_set(rig.element(), subject().strength, 0.0, nullptr);
+    Owned<GstBuffer> in = rig.buffer_of(picture);
+    const GstBuffer* address = in.get();
+    const Owned<GstBuffer> out = rig.process(std::move(in));
+    ck_assert((out.get() == address) == idle_at_first &&
+              read_picture(out.get(), picture) == picture);
+  }
 }
 
 TEST_IF(on_cuda_memory(), the_two_pads_may_have_any_two_memories) {
