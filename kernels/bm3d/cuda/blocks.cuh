@@ -9,6 +9,8 @@
 
 namespace cudafilters::bm3d::gpu {
 
+constexpr int kMaxTileThreads = kMaxTileWarps * cuda::kWarpSize;
+
 struct Place {
   int layer;
   int x, y, z;

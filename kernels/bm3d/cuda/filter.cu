@@ -159,24 +159,11 @@ __device__ void filter_group(const Group* group, WindowStart window,
   }
 }
 
-#ifndef FILTER_WARPS
-#define FILTER_WARPS 16
-#endif
-#ifndef HARD_WARPS
-#define HARD_WARPS FILTER_WARPS
-#endif
-#ifndef HARD_BLOCKS
-#define HARD_BLOCKS 2
-#endif
-constexpr int max_warps(Pass pass) { return pass == Pass::kWiener ? FILTER_WARPS : HARD_WARPS; }
-
 template <Pass kPass, int kPitch, int kRows>
-__global__ __launch_bounds__(
-    max_warps(kPass) * kWarpSize,
-    kPass == Pass::kWiener ? 2 : HARD_BLOCKS) void filter_kernel(const __grid_constant__ Work work,
-                                                                 const BlockGrid grid,
-                                                                 const Tiling tiling,
-                                                                 const WarpMatrices* matrices) {
+__global__ __launch_bounds__(kMaxTileThreads,
+                             2) void filter_kernel(const __grid_constant__ Work work,
+                                                   const BlockGrid grid, const Tiling tiling,
+                                                   const WarpMatrices* matrices) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const ChannelWork& channel = work.channels[layer.first_channel + place.z];
@@ -196,10 +183,8 @@ __global__ __launch_bounds__(
            row % kCellSide * kCellSide;
   };
   const auto prefetch_groups = [&](unsigned row) {
-#ifndef NO_PREFETCH
-    if (row < end_row)
-      asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
-#endif
+    if (row >= end_row) return;
+    asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
   };
 
   await_previous_kernel();
@@ -254,7 +239,7 @@ void filter(const Queue& queue, const Work& work, const Tiling& tiling, Pass pas
       work, [&](const Layer& layer) { return tile_grid(layer, tiling, layer.channels); });
   // As many warps as leave each the same number of rows.
   const int rows = tiling.cells_y * kCellSide;
-  const int rows_per_warp = ceil_div(rows, max_warps(pass) / tiling.cells_x);
+  const int rows_per_warp = ceil_div(rows, kMaxTileWarps / tiling.cells_x);
   launch(queue, kernel_for(tiling, pass), grid.size(),
          dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
          kTileShapes[tiling.shape].filter_bytes(pass), work, grid, tiling, matrices);

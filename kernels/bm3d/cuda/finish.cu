@@ -10,6 +10,7 @@ namespace {
 using namespace cuda;
 
 constexpr int kWarps = 4;
+constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kStripRows = 4;
 constexpr int kHaloLanes = kBlock / kQuad;
 constexpr int kStripWidth = (kWarpSize - kHaloLanes) * kQuad;
@@ -84,8 +85,8 @@ __device__ void take_noise(const LayerWork& layer, const ChannelWork& channel, c
   }
 }
 
-__global__ __launch_bounds__(kWarps* kWarpSize) void finish_basic_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid) {
+__global__ __launch_bounds__(kThreads) void finish_basic_kernel(const __grid_constant__ Work work,
+                                                                const BlockGrid grid) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const ChannelWork& channel = work.channels[layer.first_channel + place.z];
@@ -146,9 +147,11 @@ class StripOutput {
 };
 
 // For grey and YUV, a thread block takes one channel.
-__global__ __launch_bounds__(kWarps* kWarpSize) void finish_channel_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid, const __grid_constant__ Image in,
-    const __grid_constant__ Image out, View view) {
+__global__ __launch_bounds__(kThreads) void finish_channel_kernel(const __grid_constant__ Work work,
+                                                                  const BlockGrid grid,
+                                                                  const __grid_constant__ Image in,
+                                                                  const __grid_constant__ Image out,
+                                                                  View view) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const int channel = layer.first_channel + place.z;
@@ -164,9 +167,11 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void finish_channel_kernel(
   }
 }
 
-__global__ __launch_bounds__(kWarps* kWarpSize) void finish_rgb_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid, const __grid_constant__ Image in,
-    const __grid_constant__ Image out, View view) {
+__global__ __launch_bounds__(kThreads) void finish_rgb_kernel(const __grid_constant__ Work work,
+                                                              const BlockGrid grid,
+                                                              const __grid_constant__ Image in,
+                                                              const __grid_constant__ Image out,
+                                                              View view) {
   const LayerWork& layer = work.layers[0];
   const Strip strip(layer, grid.place());
   const Presenter present(in, 0, view);

@@ -95,10 +95,8 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
 #pragma unroll
       for (int y = 0; y < kPatch; y++) {
         int4 correlation = {};
-#ifndef PAIRED
-#define PAIRED (y % 2 == 0)
-#endif
-        if (PAIRED) {
+        // The wide product takes aligned pairs of registers, which odd rows would have to copy.
+        if (y % 2 == 0) {
           multiply_two_add(references[0], column[y], references[1], column[y + 1], correlation);
           multiply_two_add(references[2], column[y + 2], references[3], column[y + 3], correlation);
         } else {
@@ -177,7 +175,7 @@ __device__ void select_group(const ClassKeys& top, const ClassKeys& bottom, Clas
 }
 
 template <int kPitch, int kRows>
-__global__ __launch_bounds__(kMaxTileWarps* kWarpSize,
+__global__ __launch_bounds__(kMaxTileThreads,
                              2) void match_kernel(const __grid_constant__ Work work,
                                                   const BlockGrid grid, const Tiling tiling) {
   extern __shared__ uint4 shared[];

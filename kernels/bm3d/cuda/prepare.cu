@@ -8,6 +8,7 @@ namespace {
 using namespace cuda;
 
 constexpr int kWarps = 4;
+constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kWarpRows = 4;
 
 using Rows = std::array<uint32_t, kWarpRows>;
@@ -84,8 +85,9 @@ __device__ void prepare_chroma_guide(const LayerWork& layer, const Image& in, in
 }
 
 // One step along z for each channel, and one more for a guide that has to be scaled down.
-__global__ __launch_bounds__(kWarps* kWarpSize) void prepare_kernel(
-    const __grid_constant__ Work work, const BlockGrid grid, const __grid_constant__ Image in) {
+__global__ __launch_bounds__(kThreads) void prepare_kernel(const __grid_constant__ Work work,
+                                                           const BlockGrid grid,
+                                                           const __grid_constant__ Image in) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const int channel = layer.first_channel + place.z;
