@@ -44,7 +44,8 @@ def test_a_picture_with_an_awkward_name_keeps_its_size_and_channels(tmp_path, mo
 def test_an_odd_sized_video_by_uri_keeps_its_sound(tmp_path):
     launch(
         "videotestsrc num-buffers=90 ! video/x-raw,width=81,height=63 ! jpegenc"
-        " ! matroskamux name=m ! filesink location=in.mkv audiotestsrc num-buffers=130 ! vorbisenc ! m.",
+        " ! matroskamux name=m ! filesink location=in.mkv"
+        " audiotestsrc num-buffers=130 ! vorbisenc ! m.",
         tmp_path,
     )
     result = demo(tmp_path, (tmp_path / "in.mkv").as_uri())
