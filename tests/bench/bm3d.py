@@ -75,19 +75,17 @@ class Bench:
             milliseconds = float(self.kernels("cuda", preset, frame, SIGMA, 25).split()[0])
             row(f"`{preset}`", f"{milliseconds:.3f}", *self.scores("cuda", preset))
         if not (importlib.util.find_spec("vapoursynth") and shutil.which("ncu")):
-            print("BM3DCUDA not measured: it needs ncu and `pip install vapoursynth-bm3dcuda`")
+            print("BM3DCUDA not measured: it needs ncu and the wheels in docs/performance.md")
             return
-        for plugin in ("bm3dcuda", "bm3dcuda_rtc"):
-            for step, search_range in ((8, 9), (4, 12), (3, 19)):
-                peer = Bm3dCuda(plugin, step, search_range)
-                # Both builds compute the same, and the second would compile for every picture.
-                scored = Bm3dCuda("bm3dcuda", step, search_range)
-                best = max(
-                    mean_psnr(self.set12, partial(scored.denoise, sigma=sigma))
-                    for sigma in SIGMA_ARGUMENTS
-                )
-                name = f"{plugin}, step {step}, range {search_range}"
-                row(name, f"{peer.milliseconds(frame):.3f}", f"{best:.3f}", "")
+        for step, search_range in ((8, 9), (4, 12), (3, 19)):
+            peers = [Bm3dCuda(name, step, search_range) for name in ("bm3dcuda", "bm3dcuda_rtc")]
+            best = max(
+                mean_psnr(self.set12, partial(peers[0].denoise, sigma=sigma))
+                for sigma in SIGMA_ARGUMENTS
+            )
+            milliseconds = min(peer.milliseconds(frame) for peer in peers)
+            name = f"BM3DCUDA, step {step}, range {search_range}"
+            row(name, f"{milliseconds:.3f}", f"{best:.3f}", "")
 
     def formats(self) -> None:
         table("GPU, `balanced`, 1080p", "", "ms", "ms with sigma=-1", "working bytes a pixel")
