@@ -54,7 +54,8 @@ class Bm3dProcessor final : public Processor {
 
   ~Bm3dProcessor() override { report_sigma(0); }
 
-  void process(const Image& in, const Image& out, Stream stream) override {
+  void process(const Task& task) override {
+    const auto& [in, out, source, stream] = task;
     const Settings now = settings(element_);
     if (!denoiser_ || now.preset != preset_) {
       GST_DEBUG_OBJECT(element_, "setting up for %dx%d", in.planes[0].width, in.planes[0].height);
@@ -130,11 +131,6 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
   }
 }
 
-template <typename Enum>
-constexpr GEnumValue choice(Enum value, const char* nick, const char* description) {
-  return {static_cast<int>(value), description, nick};
-}
-
 constexpr GEnumValue kPresets[] = {
     choice(bm3d::Preset::kFast, "fast", "Twice the speed, for 0.3 dB less"),
     choice(bm3d::Preset::kBalanced, "balanced", "Within 0.1 dB of the published algorithm"),
@@ -189,13 +185,14 @@ static void bm3d_element_class_init(GstCudaBm3dClass* klass) {
   G_OBJECT_CLASS(klass)->set_property = set_property;
   G_OBJECT_CLASS(klass)->get_property = get_property;
   install_properties(G_OBJECT_CLASS(klass));
+  add_video_pads(GST_ELEMENT_CLASS(klass), 8);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "BM3D denoiser", "Filter/Effect/Video",
       "Removes noise by block matching and 3D filtering, on an NVIDIA GPU or the CPU",
       "The gst-cudafilters authors");
   klass->parent_class.make_processor = [](GstCudaFiltersBase* filter,
-                                          const Backend& backend) -> std::unique_ptr<Processor> {
-    return std::make_unique<Bm3dProcessor>(filter, backend);
+                                          const Setup& setup) -> std::unique_ptr<Processor> {
+    return std::make_unique<Bm3dProcessor>(filter, setup.backend);
   };
   klass->parent_class.is_identity = [](GstCudaFiltersBase* filter) {
     return settings(filter).is_identity();

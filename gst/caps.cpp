@@ -12,6 +12,8 @@ namespace {
 constexpr const char* kFormatsInBoth =
     "NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx";
 constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8";
+constexpr const char* kDeepFormatsInBoth = "P010_10LE, P016_LE, I420_10LE, I422_10LE, Y444_16LE";
+constexpr const char* kDeepFormatsInSystemMemoryOnly = "GRAY16_LE";
 
 GstCaps* video_caps(const char* feature, const std::string& formats, int height_step = 1) {
   GstCaps* caps = gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str());
@@ -34,29 +36,38 @@ int nv21_height_step() {
   return minor >= 24 ? 2 : 1;
 }
 
-Owned<GstCaps> caps_with(bool cuda_memory) {
-  Owned<GstCaps> caps(gst_caps_new_empty());
-  if (cuda_memory) {
-    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, kFormatsInBoth));
-    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, "NV21", nv21_height_step()));
-  }
-  gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-                                         std::string(kFormatsInBoth) + ", NV21, " +
-                                             kFormatsInSystemMemoryOnly));
-  return caps;
+Owned<GstCaps> without_cuda_memory(const GstCaps* caps) {
+  Owned<GstCaps> system(gst_caps_new_empty_simple("video/x-raw"));
+  return Owned<GstCaps>(gst_caps_intersect(const_cast<GstCaps*>(caps), system.get()));
 }
 
 }  // namespace
 
-Owned<GstCaps> template_caps() { return caps_with(kCudaMemoryIsBuilt); }
+Owned<GstCaps> template_caps(int max_depth) {
+  std::string in_both = kFormatsInBoth;
+  std::string system_only = kFormatsInSystemMemoryOnly;
+  if (max_depth > 8) {
+    in_both.append(", ").append(kDeepFormatsInBoth);
+    system_only.append(", ").append(kDeepFormatsInSystemMemoryOnly);
+  }
+  Owned<GstCaps> caps(gst_caps_new_empty());
+  if (kCudaMemoryIsBuilt) {
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, in_both));
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, "NV21", nv21_height_step()));
+  }
+  gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
+                                         in_both + ", NV21, " + system_only));
+  return caps;
+}
 
 bool is_cuda_memory(const GstCaps* fixed_caps) {
   return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) !=
          FALSE;
 }
 
-Owned<GstCaps> in_either_memory(const GstCaps* caps) {
-  const Owned<GstCaps> usable = caps_with(have_gpu());
+Owned<GstCaps> in_either_memory(const GstCaps* caps, const GstCaps* template_caps) {
+  const Owned<GstCaps> usable = have_gpu() ? Owned<GstCaps>(gst_caps_copy(template_caps))
+                                           : without_cuda_memory(template_caps);
   const auto usable_part = [&](const GstCaps* some) {
     return gst_caps_intersect_full(const_cast<GstCaps*>(some), usable.get(),
                                    GST_CAPS_INTERSECT_FIRST);

@@ -5,11 +5,11 @@
 
 namespace cudafilters {
 
-Owned<GstCaps> template_caps();
+Owned<GstCaps> template_caps(int max_depth);
 
 bool is_cuda_memory(const GstCaps* fixed_caps);
 
 // What the other pad can have: the same memory first. Without a GPU, never CUDAMemory.
-Owned<GstCaps> in_either_memory(const GstCaps* caps);
+Owned<GstCaps> in_either_memory(const GstCaps* caps, const GstCaps* template_caps);
 
 }  // namespace cudafilters

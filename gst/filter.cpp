@@ -129,9 +129,10 @@ gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery*
   return base_transform().query(transform, direction, query);
 }
 
-GstCaps* transform_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/,
-                        GstCaps* caps, GstCaps* filter) {
-  Owned<GstCaps> other = in_either_memory(caps);
+GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection /*direction*/, GstCaps* caps,
+                        GstCaps* filter) {
+  const Owned<GstCaps> allowed(gst_pad_get_pad_template_caps(transform->sinkpad));
+  Owned<GstCaps> other = in_either_memory(caps, allowed.get());
   return filter != nullptr ? gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST)
                            : other.release();
 }
@@ -159,9 +160,10 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
     const Backend backend{now.backend == kCuda ? Backend::Kind::kCuda : Backend::Kind::kCpu,
                           static_cast<int>(wanted.threads)};
     state(transform).same_memory = is_cuda_memory(in_caps) == is_cuda_memory(out_caps);
-    state(transform).runner = std::make_unique<Runner>(info, backend.kind, now.device, [=] {
-      return subclass(transform).make_processor(as_filter(transform), backend);
-    });
+    state(transform).runner =
+        std::make_unique<Runner>(info, backend.kind, now.device, [=](Part part) {
+          return subclass(transform).make_processor(as_filter(transform), {info, part, backend});
+        });
   });
 }
 
@@ -317,6 +319,14 @@ void install_properties(GObjectClass* klass) {
 
 }  // namespace
 
+void add_video_pads(GstElementClass* klass, int max_depth) {
+  const Owned<GstCaps> caps = template_caps(max_depth);
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+}
+
 static void filter_base_class_init(GstCudaFiltersBaseClass* klass) {
   GST_DEBUG_CATEGORY_INIT(filter_debug, "cudafilters", 0, "What the cudafilters elements share");
 
@@ -329,13 +339,7 @@ static void filter_base_class_init(GstCudaFiltersBaseClass* klass) {
   };
   install_properties(object_class);
 
-  GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-  element_class->set_context = set_context;
-  const Owned<GstCaps> caps = template_caps();
-  gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
-  gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+  GST_ELEMENT_CLASS(klass)->set_context = set_context;
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;

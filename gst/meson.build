@@ -1,7 +1,10 @@
 plugin_sources = files(
   'allocation.cpp',
+  'blur.cpp',
+  'blur_mask.cpp',
   'bm3d.cpp',
   'caps.cpp',
+  'colour.cpp',
   'filter.cpp',
   'frame.cpp',
   'host_pool.cpp',

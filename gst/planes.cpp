@@ -50,12 +50,15 @@ Image as_image(const GstVideoInfo& info, const PlaneAddresses& planes) {
   Image image;
   if (GST_VIDEO_INFO_IS_YUV(&info)) image.colour = Colour::kYuv;
   if (GST_VIDEO_INFO_IS_RGB(&info)) image.colour = Colour::kRgb;
+  image.sample = {static_cast<int>(format.depth[0]), static_cast<int>(format.shift[0])};
   image.chroma_shift_x = static_cast<int>(format.w_sub[1]);
   image.chroma_shift_y = static_cast<int>(format.h_sub[1]);
   for (guint i = 0; i < format.n_components; i++) {
-    image.planes[i] = {planes.data[format.plane[i]] + format.poffset[i],
-                       planes.stride[format.plane[i]], format.pixel_stride[i],
-                       GST_VIDEO_INFO_COMP_WIDTH(&info, i), GST_VIDEO_INFO_COMP_HEIGHT(&info, i)};
+    // GStreamer 1.22 puts the V of P010 and P016 at byte 1, where it means sample 1.
+    const int offset = round_up(static_cast<int>(format.poffset[i]), image.sample.bytes());
+    image.planes[i] = {planes.data[format.plane[i]] + offset, planes.stride[format.plane[i]],
+                       format.pixel_stride[i], GST_VIDEO_INFO_COMP_WIDTH(&info, i),
+                       GST_VIDEO_INFO_COMP_HEIGHT(&info, i)};
   }
   // The filler byte of RGBx and its kin is at whichever offset, of 0 to 3, the colours leave free.
   if (image.colour == Colour::kRgb && format.n_components == 3 && format.pixel_stride[0] == 4) {

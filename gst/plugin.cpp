@@ -1,13 +1,16 @@
 // Registration only. A plugin that fails to load stays blacklisted, so nothing here touches CUDA.
 #include <gst/gst.h>
 
+#include "gst/blur.h"
 #include "gst/bm3d.h"
 
 namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   return gst_element_register(plugin, "cudabm3d", GST_RANK_NONE,
-                              cudafilters::bm3d_element_get_type());
+                              cudafilters::bm3d_element_get_type()) &&
+         gst_element_register(plugin, "cudagaussianblur", GST_RANK_NONE,
+                              cudafilters::blur_element_get_type());
 }
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace cudafilters {
 namespace {
 
-constexpr int kWholeFrame = 2;
-
 bool is_interlaced(const GstVideoInfo& info, GstBuffer* buffer) {
   return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
          (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED &&
@@ -54,12 +52,15 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   if (stage_in) queue_copy(info_, in, source, *device_, stream);
   if (stage_in && on_cpu) device_->wait(stream);
   const bool interlaced = is_interlaced(info_, in_buffer);
-  process(source, target, interlaced, stream);
+  const Task frame{as_image(info_, source.planes), as_image(info_, target.planes), in_buffer,
+                   stream};
+  Processor* first = process(frame, interlaced ? Part::kEvenRows : Part::kFrame);
+  if (interlaced && info_.height > 1) process(frame, Part::kOddRows);
   if (stage_out) queue_copy(info_, target, out, *device_, stream);
 
   // When both neighbours use our stream, it keeps their work in order with ours.
   if (on_cpu || in.stream.handle != stream || out.stream.handle != stream) drain();
-  processors_[interlaced ? 0 : kWholeFrame]->after_frame();
+  first->after_frame();
 }
 
 Stream Runner::choose_stream(MappedFrame& in, MappedFrame& out) {
@@ -76,16 +77,11 @@ const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) 
   return frame ? *frame : frame.emplace(info_, backend_place_, *device_, stream);
 }
 
-void Runner::process(const Frame& in, const Frame& out, bool interlaced, Stream stream) {
-  const auto process_part = [&](int part, const Image& from, const Image& to) {
-    if (from.planes[0].empty()) return;
-    if (!processors_[part]) processors_[part] = make_processor_();
-    processors_[part]->process(from, to, stream);
-  };
-  const Image from = as_image(info_, in.planes);
-  const Image to = as_image(info_, out.planes);
-  if (!interlaced) return process_part(kWholeFrame, from, to);
-  for (const int parity : {0, 1}) process_part(parity, from.field(parity), to.field(parity));
+Processor* Runner::process(const Task& frame, Part part) {
+  std::unique_ptr<Processor>& processor = processors_[static_cast<int>(part)];
+  if (!processor) processor = make_processor_(part);
+  processor->process({frame.in.part(part), frame.out.part(part), frame.source, frame.stream});
+  return processor.get();
 }
 
 }  // namespace cudafilters

@@ -7,14 +7,20 @@
 
 namespace cudafilters {
 
+// A frame, or one field of it.
+struct Task {
+  Image in, out;      // in the back end's memory
+  GstBuffer* source;  // for its metas
+  Stream stream;      // CUDA work is only queued on it
+};
+
 // An element's algorithm, for pictures of one shape. With CUDA, the context is current in every
 // call, the destructor included.
 class Processor {
  public:
   virtual ~Processor() = default;
 
-  // The images lie in the back end's memory. CUDA work is only queued on `stream`.
-  virtual void process(const Image& in, const Image& out, Stream stream) = 0;
+  virtual void process(const Task& task) = 0;
   // The work has finished, unless the frame goes on downstream on the same CUDA stream. Of two
   // fields, only the first one's processor is told.
   virtual void after_frame() {}
@@ -22,7 +28,7 @@ class Processor {
 
 class Runner {
  public:
-  using MakeProcessor = std::function<std::unique_ptr<Processor>()>;
+  using MakeProcessor = std::function<std::unique_ptr<Processor>(Part)>;
 
   // `device` may be null when the back end is the CPU and no frame is CUDAMemory.
   Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device,
@@ -40,13 +46,13 @@ class Runner {
  private:
   Stream choose_stream(MappedFrame& in, MappedFrame& out);
   const Frame& staging(std::optional<StagingFrame>& frame, Stream stream);
-  void process(const Frame& in, const Frame& out, bool interlaced, Stream stream);
+  Processor* process(const Task& frame, Part part);
 
   GstVideoInfo info_;
   Frame::Place backend_place_;
   std::shared_ptr<Device> device_;
   MakeProcessor make_processor_;
-  // Made when first needed: for the two fields, and for whole frames.
+  // Made when first needed: one for each Part.
   std::array<std::unique_ptr<Processor>, 3> processors_;
   std::optional<StagingFrame> staged_in_, staged_out_;
   SharedStream busy_stream_;

@@ -11,6 +11,14 @@ namespace cudafilters {
 
 constexpr int kMaxImageSide = 16384;
 
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+// A whole frame, or one field of it.
+enum class Part { kEvenRows, kOddRows, kFrame };
+
 // One component of a picture, in host or device memory. Components may interleave.
 struct Plane {
   uint8_t* data = nullptr;
@@ -25,19 +33,30 @@ struct Plane {
   [[nodiscard]] HOST_DEVICE bool empty() const { return width == 0 || height == 0; }
 };
 
+// Deeper than 8 bits, a sample is a little-endian 16-bit word.
+struct SampleFormat {
+  int bits = 8;
+  int shift = 0;  // unused low bits
+
+  [[nodiscard]] HOST_DEVICE int bytes() const { return bits > 8 ? 2 : 1; }
+  [[nodiscard]] HOST_DEVICE int highest() const { return (1 << bits) - 1; }
+};
+
 enum class Colour { kGrey, kYuv, kRgb };
 
 struct Image {
   static constexpr int kAlpha = 3;
 
   Colour colour = Colour::kGrey;
+  SampleFormat sample;
   int chroma_shift_x = 0;  // log2 of the subsampling of planes 1 and 2
   int chroma_shift_y = 0;
   // Y, U, V or R, G, B, then alpha or the filler byte in its place. Absent planes are empty.
   std::array<Plane, 4> planes;
 
-  // Rows `parity`, `parity` + 2, ... of every plane.
-  [[nodiscard]] Image field(int parity) const {
+  [[nodiscard]] Image part(Part which) const {
+    if (which == Part::kFrame) return *this;
+    const int parity = which == Part::kOddRows ? 1 : 0;
     Image result = *this;
     for (Plane& plane : result.planes) {
       plane.height = (plane.height + 1 - parity) / 2;

@@ -1,6 +1,16 @@
 subdir('cuda')
 
 kernel_sources = files(
+  'blur/blur.cpp',
+  'blur/filter.cpp',
+  'blur/mask.cpp',
+  'blur/painter.cpp',
+  'blur/parse.cpp',
+  'blur/regions.cpp',
+  'blur/cpu/engine.cpp',
+  'blur/cpu/passes.cpp',
+  'blur/cpu/real.cpp',
+  'blur/cpu/whole.cpp',
   'bm3d/bm3d.cpp',
   'bm3d/transform.cpp',
   'bm3d/cpu/denoiser.cpp',
@@ -18,12 +28,18 @@ kernel_deps = [hwy_dep, dependency('tbb', include_type: 'system')]
 
 if have_cuda
   kernel_sources += files(
+    'blur/cuda/engine.cpp',
+    'blur/cuda/tensor.cpp',
     'bm3d/cuda/denoiser.cpp',
     'bm3d/cuda/matrices.cpp',
     'bm3d/cuda/tiling.cpp',
     'cuda/runtime.cpp',
   )
   foreach source : [
+    'blur/cuda/direct.cu',
+    'blur/cuda/paint.cu',
+    'blur/cuda/resampled.cu',
+    'blur/cuda/whole.cu',
     'bm3d/cuda/filter.cu',
     'bm3d/cuda/finish.cu',
     'bm3d/cuda/match.cu',

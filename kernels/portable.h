@@ -12,6 +12,10 @@ namespace cudafilters {
 HOST_DEVICE constexpr int ceil_div(int value, int divisor) {
   return (value + divisor - 1) / divisor;
 }
+// For negative values too.
+HOST_DEVICE constexpr int floor_div(int value, int divisor) {
+  return (value < 0 ? value - divisor + 1 : value) / divisor;
+}
 HOST_DEVICE constexpr int round_up(int value, int unit) { return ceil_div(value, unit) * unit; }
 
 // By value, unlike std::min and its kin: device code cannot take a reference to a host constant.

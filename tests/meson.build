@@ -12,6 +12,7 @@ endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
 support = static_library('support',
+  'reference/blur.cpp',
   'reference/bm3d.cpp',
   have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
   'support/picture.cpp',
@@ -24,10 +25,12 @@ support = static_library('support',
 support_dep = declare_dependency(link_with: support, dependencies: test_deps,
   compile_args: test_args)
 
-executable('bench-kernels', 'bench/kernels.cpp', dependencies: support_dep)
-executable('bench-pipeline', 'bench/pipeline.cpp', dependencies: support_dep)
-kernels_bm3d = executable('kernels-bm3d', 'kernels/bm3d.cpp', dependencies: support_dep)
-elements_bm3d = executable('elements-bm3d', 'elements/bm3d.cpp', dependencies: support_dep)
+subdir('bench')
+
+kernel_tests = {
+  'blur': ['kernels/blur.cpp', 'kernels/blur_mask.cpp'],
+  'bm3d': ['kernels/bm3d.cpp'],
+}
 contract = executable('elements-contract',
   'elements/contract/frames.cpp',
   'elements/contract/memory.cpp',
@@ -46,15 +49,17 @@ base_env = {
 common = {'depends': plugin, 'timeout': 600}
 
 # Tests on the GPU run alone, because they watch its free memory.
-test('kernels-bm3d cpu', kernels_bm3d, args: 'cpu', env: base_env, kwargs: common)
-test('kernels-bm3d cuda', kernels_bm3d, args: 'cuda', env: base_env, is_parallel: false,
-  kwargs: common)
-test('kernels-bm3d cuda from compute_75 PTX', kernels_bm3d, args: 'cuda',
-  env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, is_parallel: false, kwargs: common)
+element_suites = []
+foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d'}
+  program = executable('kernels-' + name, kernel_tests[name], dependencies: support_dep)
+  test(program.name() + ' cpu', program, args: 'cpu', env: base_env, kwargs: common)
+  test(program.name() + ' cuda', program, args: 'cuda', env: base_env, is_parallel: false,
+    kwargs: common)
+  test(program.name() + ' cuda from compute_75 PTX', program, args: 'cuda',
+    env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, is_parallel: false, kwargs: common)
 
-element_suites = [['elements-bm3d', elements_bm3d, 'cudabm3d']]
-foreach element : ['cudabm3d']
-  element_suites += [['contract ' + element, contract, element]]
+  program = executable('elements-' + name, 'elements' / name + '.cpp', dependencies: support_dep)
+  element_suites += [[program.name(), program, element], ['contract ' + element, contract, element]]
 endforeach
 
 foreach suite : element_suites

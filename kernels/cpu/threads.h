@@ -23,7 +23,7 @@ class Threads {
   // which is below size() and so can index scratch memory.
   template <typename Work>
   void for_each(int count, const Work& work) {
-    if (size_ == 1) {
+    if (size_ == 1 || count == 1) {
       for (int item = 0; item < count; item++) work(item, 0);
       return;
     }

@@ -1,5 +1,6 @@
 // Stands in for every CUDA back end in a build without the toolkit.
 #include "kernels/backend.h"
+#include "kernels/blur/engine.h"
 #include "kernels/bm3d/backends.h"
 
 namespace cudafilters {
@@ -10,6 +11,11 @@ void require_cuda_kernels() {
 }
 
 std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/, Stream /*stream*/) {
+  require_cuda_kernels();
+  return nullptr;
+}
+
+std::unique_ptr<blur::Engine> blur::make_cuda_engine() {
   require_cuda_kernels();
   return nullptr;
 }

@@ -7,6 +7,7 @@
 #include <cuda_fp16.h>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace cudafilters::cuda {
 
@@ -65,22 +66,34 @@ __device__ inline HalfPair multiply_two(HalfPair a0, half2 b0, HalfPair a1, half
 #endif
 }
 
-// Two 8x16 matrices of signed bytes, one above the other.
-struct BytePair {
+// Two 8x16 matrices of bytes, one above the other. The other operand's bytes are of the same kind.
+template <typename Byte>
+struct BytesOf {
   uint32_t top, bottom;
 };
+using BytePair = BytesOf<int8_t>;
+using UnsignedBytePair = BytesOf<uint8_t>;
+
+// The kind of byte is part of an instruction's name, which must be a literal.
+#define BYTE_PRODUCT(shape, ...)                                          \
+  if constexpr (std::is_signed_v<Byte>) {                                 \
+    asm("mma.sync.aligned." shape ".row.col.s32.s8.s8.s32 " __VA_ARGS__); \
+  } else {                                                                \
+    asm("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " __VA_ARGS__); \
+  }
 
 // sum += a * transpose(b); x and y are the top matrix's, z and w the bottom's.
-__device__ inline void multiply_add(BytePair a, uint32_t b, int4& sum) {
+template <typename Byte>
+__device__ void multiply_add(BytesOf<Byte> a, uint32_t b, int4& sum) {
 #if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
-      : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
-      : "r"(a.top), "r"(a.bottom), "r"(b));
+  BYTE_PRODUCT("m16n8k16", "{%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
+               : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
+               : "r"(a.top), "r"(a.bottom), "r"(b))
 #else
   const auto add = [&](uint32_t half_of_a, int& left, int& right) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1},{%2},{%3},{%0,%1};"
-        : "+r"(left), "+r"(right)
-        : "r"(half_of_a), "r"(b));
+    BYTE_PRODUCT("m8n8k16", "{%0,%1},{%2},{%3},{%0,%1};"
+                 : "+r"(left), "+r"(right)
+                 : "r"(half_of_a), "r"(b))
   };
   add(a.top, sum.x, sum.y);
   add(a.bottom, sum.z, sum.w);
@@ -88,17 +101,19 @@ __device__ inline void multiply_add(BytePair a, uint32_t b, int4& sum) {
 }
 
 // sum += a0 * transpose(b0) + a1 * transpose(b1)
-__device__ inline void multiply_two_add(BytePair a0, uint32_t b0, BytePair a1, uint32_t b1,
-                                        int4& sum) {
+template <typename Byte>
+__device__ void multiply_two_add(BytesOf<Byte> a0, uint32_t b0, BytesOf<Byte> a1, uint32_t b1,
+                                 int4& sum) {
 #if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
-      "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
-      : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
-      : "r"(a0.top), "r"(a0.bottom), "r"(a1.top), "r"(a1.bottom), "r"(b0), "r"(b1));
+  BYTE_PRODUCT("m16n8k32", "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
+               : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
+               : "r"(a0.top), "r"(a0.bottom), "r"(a1.top), "r"(a1.bottom), "r"(b0), "r"(b1))
 #else
   multiply_add(a0, b0, sum);
   multiply_add(a1, b1, sum);
 #endif
 }
+
+#undef BYTE_PRODUCT
 
 }  // namespace cudafilters::cuda

@@ -1,10 +1,8 @@
 #!/usr/bin/env python3
 """Prints cudabm3d's quality and speed beside its peers'. docs/performance.md gives the method."""
 
-import argparse
 import importlib.util
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -15,25 +13,9 @@ import numpy as np
 import pictures
 from bm3dcuda import SIGMA_ARGUMENTS, Bm3dCuda
 from pictures import SIGMA, Picture, mean_psnr
+from report import option_parser, print_parts, row, run, table
 
 PRESETS = ("fast", "balanced")
-
-
-def run(command: list[object], frame: bytes) -> bytes:
-    result = subprocess.run([str(word) for word in command], input=frame, capture_output=True)
-    if result.returncode != 0:
-        raise RuntimeError(result.stderr.decode().strip())
-    return result.stdout
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
 
 
 @dataclass
@@ -47,7 +29,7 @@ class Bench:
         format_name = "RGB" if noisy.ndim == 3 else "GRAY8"
         rows = noisy.reshape(height, -1)
         padded = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4)))  # GStreamer's default stride
-        command = [self.programs / "bench-kernels", backend, preset, format_name, width, height]
+        command = [self.programs / "bench-bm3d", backend, preset, format_name, width, height]
         return run([*command, *more], padded.tobytes())
 
     def denoise(self, backend: str, preset: str, noisy: Picture, sigma: float = SIGMA) -> Picture:
@@ -56,7 +38,7 @@ class Bench:
 
     def scores(self, backend: str, preset: str) -> list[str]:
         denoise = partial(self.denoise, backend, preset)
-        return [f"{mean_psnr(folder, denoise):.3f}" for folder in (self.set12, self.kodak)]
+        return [f"{mean_psnr(folder, denoise, at_once=6):.3f}" for folder in (self.set12, self.kodak)]
 
     def nv12_frame(self) -> bytes:
         luma = pictures.noisy_frame(self.set12)
@@ -91,7 +73,7 @@ class Bench:
         table("GPU, `balanced`, 1080p", "", "ms", "ms with sigma=-1", "working bytes a pixel")
         frame = self.nv12_frame() * 3  # enough bytes for any format
         for name in ("GRAY8", "NV12", "I420", "YUY2", "Y444", "RGBA"):
-            command = [self.programs / "bench-kernels", "cuda", "balanced", name, 1920, 1080]
+            command = [self.programs / "bench-bm3d", "cuda", "balanced", name, 1920, 1080]
             given, measured = (run([*command, sigma, 15], frame).split() for sigma in (SIGMA, -1))
             row(
                 name,
@@ -103,7 +85,8 @@ class Bench:
     def pipeline(self) -> None:
         table("In a pipeline: 1080p NV12, `balanced`", "", "frames a second", "GPU bytes a pixel")
         for memory in ("cuda", "system"):
-            rate, used = run([self.programs / "bench-pipeline", memory], self.nv12_frame()).split()
+            command = [self.programs / "bench-pipeline", memory, "cudabm3d", "NV12", 1920, 1080]
+            rate, used = run([*command, "sigma=25"], self.nv12_frame()).split()
             row(f"{memory} memory", f"{float(rate):.0f}", f"{float(used):.0f}")
 
     def cpu(self) -> None:
@@ -127,22 +110,12 @@ class Bench:
 
 
 def main() -> int:
-    parts = ("gpu", "formats", "pipeline", "cpu", "sweep", "reference")
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = option_parser(__doc__, ("gpu", "formats", "pipeline", "cpu", "sweep", "reference"))
     parser.add_argument("data", type=Path, help="a folder that holds set12/ and kodak/")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--programs", type=Path, default=Path(__file__).parents[2] / "build/tests")
     options = parser.parse_args()
     set12 = pictures.load(options.data / "set12", "L")
     bench = Bench(options.programs, set12, pictures.load(options.data / "kodak", "RGB"))
-    status = 0
-    for part in options.only:
-        try:
-            getattr(bench, part)()
-        except RuntimeError as error:
-            print(f"not measured: {error}")
-            status = 1
-    return status
+    return print_parts(bench, options.only)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Test pictures, the noise that is added to them, and their scores."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +26,13 @@ def with_noise(clean: Picture, seed: int) -> Picture:
     return np.asarray(noisy.round().clip(0, 255), np.uint8)
 
 
-def mean_psnr(pictures: dict[int, Picture], denoise: Denoiser) -> float:
-    errors = [
-        np.mean((denoise(with_noise(clean, seed)) - clean.astype(float)) ** 2)
-        for seed, clean in pictures.items()
-    ]
+def mean_psnr(pictures: dict[int, Picture], denoise: Denoiser, at_once: int = 1) -> float:
+    def error(seed: int) -> float:
+        clean = pictures[seed]
+        return float(np.mean((denoise(with_noise(clean, seed)) - clean.astype(float)) ** 2))
+
+    with ThreadPoolExecutor(at_once) as threads:
+        errors = list(threads.map(error, pictures))
     return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
 
 

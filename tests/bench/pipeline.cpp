@@ -1,6 +1,6 @@
-// Times cudabm3d in a pipeline on one 1080p NV12 frame from standard input.
+// Times an element in a pipeline on one frame from standard input.
 //
-//   bench-pipeline cuda|system [SIGMA]
+//   bench-pipeline cuda|system ELEMENT FORMAT WIDTH HEIGHT [PROPERTY=VALUE]...
 //
 // Like a decoder, the source fills buffers from the pool that the element proposes. It prints the
 // frames a second, and the bytes a pixel of GPU memory that the element takes, output pool
@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <iostream>
+#include <span>
 
 #include "kernels/backend.h"
 #include "tests/support/gpu.h"
@@ -57,8 +58,26 @@ std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* cap
   return buffers;
 }
 
+GstElement* add_filter_and_sink(GstElement* pipeline, const std::string& name,
+                                std::span<const std::string> settings) {
+  GstElement* filter = gst_element_factory_make(name.c_str(), nullptr);
+  if (filter == nullptr) throw Error(name + " was not found: set GST_PLUGIN_PATH");
+  gst_util_set_object_arg(G_OBJECT(filter), "backend", "cuda");
+  for (const std::string& setting : settings) {
+    const size_t equals = setting.find('=');
+    gst_util_set_object_arg(G_OBJECT(filter), setting.substr(0, equals).c_str(),
+                            setting.substr(equals + 1).c_str());
+  }
+  GstElement* sink = gst_element_factory_make_full("fakesink", "async", FALSE, "enable-last-sample",
+                                                   FALSE, nullptr);
+  gst_bin_add_many(GST_BIN(pipeline), filter, sink, nullptr);
+  gst_element_link(filter, sink);
+  return filter;
+}
+
 void run(const std::vector<std::string>& words) {
-  Picture picture(GST_VIDEO_FORMAT_NV12, 1920, 1080);
+  Picture picture(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)),
+                  std::stoi(words.at(4)));
   if (!std::cin.read(reinterpret_cast<char*>(picture.bytes().data()),
                      static_cast<std::streamsize>(picture.bytes().size()))) {
     throw Error("the frame is cut short");
@@ -67,18 +86,13 @@ void run(const std::vector<std::string>& words) {
   if (words.at(0) == "cuda")
     gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string("memory:CUDAMemory"));
 
-  const Owned<GstElement> pipeline(gst_parse_launch(
-      "cudabm3d name=filter backend=cuda ! fakesink async=false enable-last-sample=false",
-      nullptr));
-  const Owned<GstElement> filter(pipeline ? gst_bin_get_by_name(GST_BIN(pipeline.get()), "filter")
-                                          : nullptr);
-  if (!filter) throw Error("cudabm3d was not found: set GST_PLUGIN_PATH");
-  g_object_set(filter.get(), "sigma", words.size() > 1 ? std::stod(words[1]) : 25.0, nullptr);
+  const Owned<GstElement> pipeline(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  GstElement* filter = add_filter_and_sink(pipeline.get(), words[1], std::span(words).subspan(5));
   gpu::give_context(pipeline.get(), gpu::context());
   if (gst_element_set_state(pipeline.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
-    throw Error("cudabm3d cannot use the GPU");
+    throw Error("the element cannot use the GPU");
 
-  const Owned<GstPad> sink(gst_element_get_static_pad(filter.get(), "sink"));
+  const Owned<GstPad> sink(gst_element_get_static_pad(filter, "sink"));
   const std::vector<Owned<GstBuffer>> buffers =
       fill_from_proposed_pool(sink.get(), caps.get(), picture);
   const auto push = [&](int frames) {

@@ -93,7 +93,7 @@ TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
 Picture field_by_field(const Picture& noisy) {
   Picture result = noisy;
   for (const int parity : {0, 1}) {
-    const Image field = noisy.image().field(parity);
+    const Image field = noisy.image().part(static_cast<Part>(parity));
     Picture alone(GST_VIDEO_FORMAT_NV12, field.planes[0].width, field.planes[0].height);
     alone.fill([&](int component, int x, int y) { return field.planes[component].at(x, y); });
     const Picture denoised = by_kernels(alone, {.sigma = 15});

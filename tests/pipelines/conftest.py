@@ -31,3 +31,11 @@ def noisy_h264(clean_frames, tmp_path_factory):
 def nvdec():
     if subprocess.run(["gst-inspect-1.0", "--exists", "nvh264dec"]).returncode != 0:
         pytest.skip("needs a GPU with NVDEC")
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    line = "videotestsrc num-buffers=1 ! cudagaussianblur ! fakesink"
+    log = launch(line, ".")
+    if "Running on the CPU" in log:
+        pytest.skip("needs a GPU")

@@ -2,19 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
 #include <sstream>
 
 #include "gst/planes.h"
 
 namespace cudafilters::test {
+namespace {
 
-Picture::Picture(GstVideoFormat format, int width, int height, int padding) : padding_(padding) {
+double levels_in_one(const Image& image) { return image.sample.highest() / 255.0; }
+
+int stored_at(const Image& image, int plane, int x, int y) {
+  const uint8_t* bytes = &image.planes[plane].at(x, y);
+  return image.sample.bytes() == 1 ? bytes[0] : bytes[0] | bytes[1] << 8;
+}
+
+double eight_bit_level(const Image& image, int plane, int x, int y) {
+  return level_at(image, plane, x, y) / levels_in_one(image);
+}
+
+}  // namespace
+
+int level_at(const Image& image, int plane, int x, int y) {
+  return stored_at(image, plane, x, y) >> image.sample.shift;
+}
+
+Picture::Picture(GstVideoFormat format, int width, int height, int padding, int alignment)
+    : padding_(padding), alignment_(alignment) {
   gst_video_info_set_format(&info_, format, width, height);
   if (padding > 0) {
     info_.size = padding;
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&info_); plane++) {
-      info_.stride[plane] += padding;
+      info_.stride[plane] = round_up(info_.stride[plane] + padding, alignment);
       info_.offset[plane] = info_.size;
       info_.size += static_cast<gsize>(info_.stride[plane]) * (plane_rows(info_, plane) + padding);
     }
@@ -49,14 +69,19 @@ std::string Picture::describe() const {
   return text.str();
 }
 
+double Picture::at(int component, int x, int y) const {
+  return eight_bit_level(image(), component, x, y);
+}
+
 void Picture::fill(const std::function<double(int, int, int)>& level) {
   const Image own = image_at(bytes_.data());
   for (int component = 0; component < 4; component++) {
     const Plane& plane = own.planes[component];
     for (int y = 0; y < plane.height; y++) {
       for (int x = 0; x < plane.width; x++) {
-        plane.at(x, y) =
-            static_cast<uint8_t>(std::clamp(std::round(level(component, x, y)), 0.0, 255.0));
+        const double scaled = std::clamp(level(component, x, y), 0.0, 255.0) * levels_in_one(own);
+        const int stored = static_cast<int>(std::lround(scaled)) << own.sample.shift;
+        std::memcpy(&plane.at(x, y), &stored, own.sample.bytes());
       }
     }
   }
@@ -67,23 +92,26 @@ Picture Picture::with_noise(double sigma, unsigned seed) const {
   std::normal_distribution<double> noise;
   Picture noisy = *this;
   noisy.fill([&, clean = image()](int component, int x, int y) {
-    return clean.planes[component].at(x, y) + sigma * noise(random);
+    return eight_bit_level(clean, component, x, y) + sigma * noise(random);
   });
   return noisy;
 }
 
-Picture Picture::with_padding(int padding) const {
-  Picture padded(GST_VIDEO_INFO_FORMAT(&info_), info_.width, info_.height, padding);
-  padded.fill(
-      [own = image()](int component, int x, int y) { return own.planes[component].at(x, y); });
+Picture Picture::with_padding(int padding, int alignment) const {
+  Picture padded(GST_VIDEO_INFO_FORMAT(&info_), info_.width, info_.height, padding, alignment);
+  padded.fill([own = image()](int component, int x, int y) {
+    return eight_bit_level(own, component, x, y);
+  });
   return padded;
 }
 
 Picture Picture::blank() const {
-  return {GST_VIDEO_INFO_FORMAT(&info_), info_.width, info_.height, padding_};
+  return {GST_VIDEO_INFO_FORMAT(&info_), info_.width, info_.height, padding_, alignment_};
 }
 
-bool Picture::padding_is_untouched() const { return with_padding(padding_).bytes_ == bytes_; }
+bool Picture::padding_is_untouched() const {
+  return with_padding(padding_, alignment_).bytes_ == bytes_;
+}
 
 double mean_squared_error(const Plane& a, const Plane& b) {
   double sum = 0;
@@ -109,17 +137,28 @@ bool operator==(const Picture& a, const Picture& b) {
       a.info().height != b.info().height) {
     return false;
   }
+  const Image first = a.image();
+  const Image second = b.image();
   for (int i = 0; i < 4; i++) {
-    if (mean_squared_error(a.image().planes[i], b.image().planes[i]) != 0) return false;
+    for (int y = 0; y < first.planes[i].height; y++) {
+      for (int x = 0; x < first.planes[i].width; x++) {
+        if (stored_at(first, i, x, y) != stored_at(second, i, x, y)) return false;
+      }
+    }
   }
   return true;
 }
 
-std::vector<GstVideoFormat> all_formats() {
+std::vector<GstVideoFormat> all_formats(int max_depth) {
   std::vector<GstVideoFormat> formats;
-  for (const char* name : {"GRAY8", "NV12", "NV21", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY",
-                           "RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "AYUV"}) {
-    formats.push_back(gst_video_format_from_string(name));
+  for (const char* name :
+       {"GRAY8",     "NV12",      "NV21",    "I420",      "YV12",      "Y42B",
+        "Y444",      "YUY2",      "UYVY",    "RGB",       "BGR",       "RGBA",
+        "BGRA",      "ARGB",      "ABGR",    "RGBx",      "BGRx",      "AYUV",
+        "GRAY16_LE", "P010_10LE", "P016_LE", "I420_10LE", "I422_10LE", "Y444_16LE"}) {
+    const GstVideoFormat format = gst_video_format_from_string(name);
+    if (static_cast<int>(gst_video_format_get_info(format)->depth[0]) <= max_depth)
+      formats.push_back(format);
   }
   return formats;
 }

@@ -13,8 +13,9 @@ namespace cudafilters::test {
 
 class Picture {
  public:
-  // `padding` adds that many bytes to each row, and rows to each plane. All starts as garbage.
-  Picture(GstVideoFormat format, int width, int height, int padding = 0);
+  // `padding` adds that many bytes to each row, and rows to each plane; a padded stride is then
+  // rounded up to `alignment`. All starts as garbage.
+  Picture(GstVideoFormat format, int width, int height, int padding = 0, int alignment = 1);
 
   // Smooth shading, edges and stripes, with every component different.
   static Picture scene(GstVideoFormat format, int width, int height);
@@ -27,11 +28,13 @@ class Picture {
   [[nodiscard]] Image image() const { return image_at(const_cast<uint8_t*>(bytes_.data())); }
   [[nodiscard]] Image image_at(uint8_t* bytes) const;
   [[nodiscard]] std::string describe() const;
+  [[nodiscard]] double at(int component, int x, int y) const;
 
+  // Levels are in 8-bit units whatever the depth, as are all others that a Picture takes.
   void fill(const std::function<double(int component, int x, int y)>& level);
   // White noise on every component, alpha too.
   [[nodiscard]] Picture with_noise(double sigma, unsigned seed = 1) const;
-  [[nodiscard]] Picture with_padding(int padding) const;
+  [[nodiscard]] Picture with_padding(int padding, int alignment = 1) const;
   // Garbage, in the same layout.
   [[nodiscard]] Picture blank() const;
   // Whether every byte outside the planes is still the garbage that it started as.
@@ -39,17 +42,21 @@ class Picture {
 
  private:
   GstVideoInfo info_{};
-  int padding_;
+  int padding_, alignment_;
   std::vector<uint8_t> bytes_;
 };
 
+// At the image's own depth.
+int level_at(const Image& image, int plane, int x, int y);
+
+// Of 8-bit samples.
 double mean_squared_error(const Plane& a, const Plane& b);
 // Over the colour components; 100 dB for equal ones.
 double psnr(const Picture& a, const Picture& b);
 // Alpha counts too, but padding does not.
 bool operator==(const Picture& a, const Picture& b);
 
-// Every 8-bit format that the elements promise.
-std::vector<GstVideoFormat> all_formats();
+// Every format that the elements promise, up to this many bits a sample.
+std::vector<GstVideoFormat> all_formats(int max_depth = 8);
 
 }  // namespace cudafilters::test

@@ -10,11 +10,17 @@ struct Subject {
   Properties active, other;
   // A double property that can be controlled, and at 0 makes `active` leave frames as they are.
   const char* strength;
+  int max_depth;
 };
 
 inline const Subject& subject() {
   static const std::map<std::string, Subject> subjects = {
-      {"cudabm3d", {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, "sigma"}},
+      {"cudabm3d", {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, "sigma", 8}},
+      {"cudagaussianblur",
+       {{{"sigma", "2"}},
+        {{"sigma", "9"}, {"regions", "9,9,50,40; 70,5,90,60,40,50"}},
+        "sigma",
+        16}},
   };
   return subjects.at(arguments().element);
 }

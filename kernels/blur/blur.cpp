@@ -1,0 +1,114 @@
+// Decides what is treated and how strongly, for the painters of each surface to carry out.
+#include "kernels/blur/blur.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "kernels/blur/mask.h"
+#include "kernels/blur/painter.h"
+
+namespace cudafilters::blur {
+namespace {
+
+Params for_side(Params params, double shorter_side) {
+  if (params.relative_sigma == 0) return params;
+  params.sigma = std::min(params.relative_sigma * shorter_side, kMaxSigma);
+  params.sigma_y = 0;
+  params.kernel_size = 0;
+  return params;
+}
+
+class MaskedBlurrer final : public Blurrer {
+ public:
+  MaskedBlurrer(Size frame, Part part, const Backend& backend)
+      : frame_(frame), part_(part), backend_(backend) {}
+
+  void blur(const Image& in, const Image& out, const Params& params, const Regions* regions,
+            Stream stream) override {
+    if (painters_.empty()) make_painters(in);
+    const Layout layout{regions != nullptr, params.invert,
+                        params.relative_sigma > 0 && params.fill == Fill::kBlur};
+    if (layout != layout_ || (regions != nullptr && *regions != regions_)) lay_out(layout, regions);
+
+    for (Painter& painter : painters_) {
+      painter.begin(in, out, stream);
+      if (!covers_frame()) painter.copy_all();
+      for (const Layer& layer : layers_) {
+        painter.treat(for_side(params, layer.shorter_side),
+                      std::span(rects_).subspan(layer.first_rect, layer.rects));
+      }
+    }
+  }
+
+ private:
+  struct Layout {
+    bool has_regions, invert, is_relative;
+
+    bool operator==(const Layout&) const = default;
+  };
+
+  // A part of the mask that gets one blur.
+  struct Layer {
+    size_t first_rect, rects;
+    double shorter_side;
+  };
+
+  void make_painters(const Image& shape) {
+    for (const Placement& placement : find_surfaces(shape, part_)) {
+      painters_.emplace_back(placement, backend_.kind == Backend::Kind::kCuda
+                                            ? make_cuda_engine()
+                                            : make_cpu_engine(backend_.threads));
+    }
+  }
+
+  void lay_out(Layout layout, const Regions* regions) {
+    layout_.reset();
+    layers_.clear();
+    rects_.clear();
+    if (regions != nullptr) {
+      regions_ = *regions;
+    } else {
+      regions_.clear();
+      regions_.add_rectangle({0, 0}, {1.0 * frame_.width, 1.0 * frame_.height});
+    }
+    const auto add_layer = [&](int first, int end, double shorter_side) {
+      const size_t first_rect = rects_.size();
+      rasteriser_.cover(regions_, first, end, frame_, layout.invert, rects_);
+      layers_.push_back({first_rect, rects_.size() - first_rect, shorter_side});
+    };
+    if (layout.is_relative && !layout.invert) {
+      for (int i = 0; i < regions_.size(); i++) add_layer(i, i + 1, regions_.shorter_side(i));
+      // Where regions overlap, the stronger blur comes last.
+      std::sort(layers_.begin(), layers_.end(),
+                [](const Layer& a, const Layer& b) { return a.shorter_side < b.shorter_side; });
+    } else {
+      add_layer(0, regions_.size(), std::min(frame_.width, frame_.height));
+    }
+    layout_ = layout;
+  }
+
+  [[nodiscard]] bool covers_frame() const {
+    return rects_.size() == 1 && rects_[0].width() == frame_.width &&
+           rects_[0].height() == frame_.height;
+  }
+
+  Size frame_;
+  Part part_;
+  Backend backend_;
+  std::vector<Painter> painters_;
+
+  // The mask stands until these two change.
+  std::optional<Layout> layout_;
+  Regions regions_;
+  Rasteriser rasteriser_;
+  std::vector<Layer> layers_;
+  std::vector<Rect> rects_;
+};
+
+}  // namespace
+
+std::unique_ptr<Blurrer> make_blurrer(Size frame, Part part, const Backend& backend) {
+  return std::make_unique<MaskedBlurrer>(frame, part, backend);
+}
+
+}  // namespace cudafilters::blur

@@ -1,0 +1,158 @@
+// Single-precision work down the columns, on 4x4 patches of samples: a lane's four neighbouring
+// samples come in one load, and each serves four rows of results.
+#pragma once
+
+#include "kernels/blur/cuda/stages.h"
+#include "kernels/cuda/warp.cuh"
+
+namespace cudafilters::blur::gpu {
+
+constexpr int kPatch = 4;
+constexpr int kWarpSamples = kPatch * cuda::kWarpSize;
+
+__device__ inline void add_scaled(float4& sum, float weight, float4 value) {
+  sum = {fmaf(weight, value.x, sum.x), fmaf(weight, value.y, sum.y), fmaf(weight, value.z, sum.z),
+         fmaf(weight, value.w, sum.w)};
+}
+
+__device__ inline float element(float4 vector, int index) {
+  return index == 0 ? vector.x : index == 1 ? vector.y : index == 2 ? vector.z : vector.w;
+}
+
+struct Patch {
+  float4 rows[kPatch] = {};
+
+  [[nodiscard]] __device__ float4 column(int x) const {
+    return {element(rows[0], x), element(rows[1], x), element(rows[2], x), element(rows[3], x)};
+  }
+};
+
+__device__ inline float tap(const Axis& axis, int offset) {
+  return abs(offset) <= axis.radius ? axis.taps[axis.radius + offset] : 0;
+}
+
+// With 2^23 added, a float's low bits are a whole number, which spares the slow conversions.
+constexpr float kWholeBias = 0x1p23F;
+constexpr uint32_t kWholeBiasBits = 0x4b000000;
+
+__device__ inline float to_float(uint32_t word, uint32_t selector) {
+  return __uint_as_float(__byte_perm(word, kWholeBiasBits, selector)) - kWholeBias;
+}
+
+// The stored sample, in the low 16 bits. Halves round up, as in OpenCV.
+__device__ inline uint32_t rounded(float value, SampleFormat sample) {
+  const float level = fminf(fmaxf(value * (1.0F / (1 << sample.shift)), 0), sample.highest());
+  return __float_as_uint(__fadd_rd(level + 0.5F, kWholeBias)) << sample.shift;
+}
+
+template <typename Sample>
+__device__ float4 load_aligned(const uint8_t* at) {
+  if constexpr (sizeof(Sample) == 1) {
+    const uint32_t word = *reinterpret_cast<const uint32_t*>(at);
+    return {to_float(word, 0x7440), to_float(word, 0x7441), to_float(word, 0x7442),
+            to_float(word, 0x7443)};
+  } else if constexpr (sizeof(Sample) == 2) {
+    const uint2 words = *reinterpret_cast<const uint2*>(at);
+    return {to_float(words.x, 0x7410), to_float(words.x, 0x7432), to_float(words.y, 0x7410),
+            to_float(words.y, 0x7432)};
+  } else {
+    return *reinterpret_cast<const float4*>(at);
+  }
+}
+
+// Writes those of samples x to x + 3 that are within `written`.
+template <typename Sample>
+__device__ void store_rounded(float4 values, const Surface& out, int x, int y, Samples written) {
+  uint32_t samples[kPatch];
+#pragma unroll
+  for (int i = 0; i < kPatch; i++) samples[i] = rounded(element(values, i), out.sample);
+  Sample* to = reinterpret_cast<Sample*>(out.row(y)) + x;
+  if (x >= written.first && x + kPatch <= written.end && out.is_aligned(kPatch * sizeof(Sample))) {
+    const uint2 pairs{__byte_perm(samples[0], samples[1], 0x5410),
+                      __byte_perm(samples[2], samples[3], 0x5410)};
+    if constexpr (sizeof(Sample) == 1) {
+      *reinterpret_cast<uint32_t*>(to) = __byte_perm(pairs.x, pairs.y, 0x6420);
+    } else {
+      *reinterpret_cast<uint2*>(to) = pairs;
+    }
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < kPatch; i++) {
+    if (x + i >= written.first && x + i < written.end) to[i] = static_cast<Sample>(samples[i]);
+  }
+}
+
+// A row of input, and its weight in each row of a patch.
+struct Term {
+  float4 weights;
+  ptrdiff_t offset;
+};
+
+// Shared memory in which a warp's lanes each work out one term for all of them.
+struct Terms {
+  float4 weights[cuda::kWarpSize];
+  ptrdiff_t offsets[cuda::kWarpSize];
+};
+
+// Sums term(first) up to term(end), in order, for the `count` samples at `column`. Every lane of
+// the warp takes part, even one with no samples.
+template <typename Sample, typename TermOf>
+__device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_of,
+                           const uint8_t* column, int count, bool is_aligned) {
+  const int lane = threadIdx.x % cuda::kWarpSize;
+  Patch patch;
+  const auto add = [&](float4 weights, float4 values) {
+#pragma unroll
+    for (int y = 0; y < kPatch; y++) add_scaled(patch.rows[y], element(weights, y), values);
+  };
+  for (; first < end; first += cuda::kWarpSize) {
+    const int batch = lesser(end - first, cuda::kWarpSize);
+    __syncwarp();
+    if (lane < batch) {
+      const Term term = term_of(first + lane);
+      terms.weights[lane] = term.weights;
+      terms.offsets[lane] = term.offset;
+    }
+    __syncwarp();
+    if (count >= kPatch && is_aligned) {
+#pragma unroll 4
+      for (int i = 0; i < batch; i++)
+        add(terms.weights[i], load_aligned<Sample>(column + terms.offsets[i]));
+    } else if (count > 0) {
+#pragma unroll 1
+      for (int i = 0; i < batch; i++) {
+        const auto* samples = reinterpret_cast<const Sample*>(column + terms.offsets[i]);
+        const auto at = [&](int x) { return x < count ? static_cast<float>(samples[x]) : 0; };
+        add(terms.weights[i], {at(0), at(1), at(2), at(3)});
+      }
+    }
+  }
+  return patch;
+}
+
+// The input rows under the taps of a patch whose rows are `axis.step` apart.
+HOST_DEVICE inline int rows_under_patch(const Axis& axis) {
+  return (kPatch - 1) * axis.step + 2 * axis.radius + 1;
+}
+
+// Filters the picture down its columns, for the patch at sample x whose first row is centred on
+// row y. It takes only numbers `first` up to `end` of the rows under the patch.
+template <typename Sample>
+__device__ Patch filter_down(Terms& terms, const Surface& in, const Axis& axis, Border border,
+                             Samples read, int x, int y, int first, int end) {
+  const auto term_of = [&](int index) -> Term {
+    const int offset = index - axis.radius;
+    const int source = fold(y + offset, in.height, border);
+    if (source == kOutside) return {};
+    return {{tap(axis, offset), tap(axis, offset - axis.step), tap(axis, offset - 2 * axis.step),
+             tap(axis, offset - 3 * axis.step)},
+            source * in.stride};
+  };
+  const bool is_read = x + kPatch > read.first && x < read.end;
+  return sum_terms<Sample>(terms, first, end, term_of, in.data + x * ptrdiff_t{sizeof(Sample)},
+                           is_read ? in.row_samples() - x : 0,
+                           in.is_aligned(kPatch * sizeof(Sample)));
+}
+
+}  // namespace cudafilters::blur::gpu

@@ -1,0 +1,120 @@
+// Copies or fills a list of rectangles. The list travels in the kernel's arguments, so nothing is
+// uploaded or waited for. Each rectangle has a run of blocks, and a thread takes 16 bytes of a row.
+#include "kernels/blur/cuda/stages.h"
+#include "kernels/cuda/launch.cuh"
+
+namespace cudafilters::blur::gpu {
+namespace {
+
+constexpr int kChunk = 16;  // samples of a gapped surface, and otherwise bytes
+constexpr int kThreads = 256;
+constexpr int kChunksPerThread = 2;
+constexpr int kMaxRects = 256;
+
+struct Piece {
+  uint16_t left, top, right, bottom;
+  int first_block;
+};
+static_assert(kMaxImageSide <= UINT16_MAX);
+
+struct Arguments {
+  Surface in;  // with no data, `pattern` is the source
+  Surface out;
+  // Whole pixels, as many as make whole chunks for three channels too.
+  uint4 pattern[3];
+  int count;
+  Piece pieces[kMaxRects];
+};
+static_assert(sizeof(Arguments) <= 4096);
+
+// Of a row without its gaps.
+struct Bytes {
+  int first, end;
+
+  HOST_DEVICE Bytes(const Piece& piece, const Surface& surface)
+      : first(piece.left * surface.channels * surface.sample.bytes()),
+        end(piece.right * surface.channels * surface.sample.bytes()) {}
+  [[nodiscard]] HOST_DEVICE int chunks() const { return ceil_div(end, kChunk) - first / kChunk; }
+};
+
+__device__ Piece find_piece(const Arguments& a) {
+  int low = 0;
+  for (int high = a.count; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    (a.pieces[middle].first_block <= static_cast<int>(blockIdx.x) ? low : high) = middle;
+  }
+  return a.pieces[low];
+}
+
+__device__ void paint_chunk(const Arguments& a, Bytes bytes, int chunk, int y) {
+  const int x = chunk * kChunk;
+  const uint4& pattern = a.pattern[chunk % 3];
+  const bool is_fill = a.in.data == nullptr;
+  const auto is_wide = [](const Surface& s) { return s.is_dense() && s.is_aligned(kChunk); };
+  if (x >= bytes.first && x + kChunk <= bytes.end && is_wide(a.out) && (is_fill || is_wide(a.in))) {
+    *reinterpret_cast<uint4*>(a.out.row(y) + x) =
+        is_fill ? pattern : *reinterpret_cast<const uint4*>(a.in.row(y) + x);
+    return;
+  }
+  const auto byte = [&](const Surface& s, int i) -> uint8_t& {
+    return s.row(y)[(x + i) * (s.is_dense() ? 1 : kGappedStep)];
+  };
+  const auto is_inside = [&](int i) { return x + i >= bytes.first && x + i < bytes.end; };
+  uint8_t values[kChunk];
+#pragma unroll
+  for (int i = 0; i < kChunk; i++) {
+    if (is_inside(i))
+      values[i] = is_fill ? reinterpret_cast<const uint8_t*>(&pattern)[i] : byte(a.in, i);
+  }
+#pragma unroll
+  for (int i = 0; i < kChunk; i++) {
+    if (is_inside(i)) byte(a.out, i) = values[i];
+  }
+}
+
+__global__ void __launch_bounds__(kThreads) paint(const __grid_constant__ Arguments a) {
+  const Piece piece = find_piece(a);
+  const Bytes bytes(piece, a.out);
+  cuda::await_previous_kernel();
+#pragma unroll
+  for (int i = 0; i < kChunksPerThread; i++) {
+    const unsigned item =
+        ((blockIdx.x - piece.first_block) * kChunksPerThread + i) * kThreads + threadIdx.x;
+    const int y = piece.top + item / bytes.chunks();
+    if (y < piece.bottom) paint_chunk(a, bytes, bytes.first / kChunk + item % bytes.chunks(), y);
+  }
+}
+
+void paint_rects(const cuda::Queue& queue, Arguments& a, std::span<const Rect> rects) {
+  for (; !rects.empty(); rects = rects.subspan(a.count)) {
+    a.count = static_cast<int>(lesser<size_t>(rects.size(), kMaxRects));
+    int blocks = 0;
+    for (int i = 0; i < a.count; i++) {
+      const Rect& rect = rects[i];
+      a.pieces[i] = {static_cast<uint16_t>(rect.left), static_cast<uint16_t>(rect.top),
+                     static_cast<uint16_t>(rect.right), static_cast<uint16_t>(rect.bottom), blocks};
+      blocks +=
+          ceil_div(Bytes(a.pieces[i], a.out).chunks() * rect.height(), kThreads * kChunksPerThread);
+    }
+    cuda::launch(queue, paint, blocks, kThreads, 0, a);
+  }
+}
+
+}  // namespace
+
+void copy_rects(const cuda::Queue& queue, const Surface& in, const Surface& out,
+                std::span<const Rect> rects) {
+  Arguments a{in, out};
+  paint_rects(queue, a, rects);
+}
+
+void fill_rects(const cuda::Queue& queue, const Surface& out, Pixel pixel,
+                std::span<const Rect> rects) {
+  Arguments a{{}, out};
+  const int size = out.sample.bytes();
+  for (int i = 0; i < static_cast<int>(sizeof(a.pattern)); i++)
+    reinterpret_cast<uint8_t*>(a.pattern)[i] = pixel[i / size % out.channels] >> (i % size * 8);
+  paint_rects(queue, a, rects);
+}
+
+}  // namespace cudafilters::blur::gpu

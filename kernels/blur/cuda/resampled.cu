@@ -1,0 +1,209 @@
+// A blur of any width at a fixed cost, in four kernels: down to coarse rows, down to coarse
+// columns, up to fine columns, and up to fine rows. Only the first and last work at full size.
+//
+// The wider the blur, the fewer the coarse samples and the longer their sums, so those sums are
+// shared between warps or lanes. How depends on the filter alone, so no window changes a result.
+#include "kernels/blur/cuda/columns.cuh"
+#include "kernels/cuda/launch.cuh"
+
+namespace cudafilters::blur::gpu {
+namespace {
+
+using cuda::kWarpSize;
+
+constexpr int kWarps = 8;
+constexpr int kThreads = kWarps * kWarpSize;
+// The warps of the first kernel's blocks: the most that can share one patch.
+constexpr int kMaxSharers = 16;
+constexpr int kRowsPerSharer = 128;
+
+struct Arguments {
+  Surface in, out;
+  Samples read, written;
+  int top, bottom;
+  Axis x, y;
+  Border border;
+  CoarseRange columns;
+  int first_row;  // a multiple of kPatch
+  int bands;      // of kPatch coarse rows
+  int pitch;
+  float* rows;     // [bands * kPatch][pitch]: filtered down, and later across too
+  float4* coarse;  // [bands][columns.size()][channels], with a band's rows in each vector
+
+  [[nodiscard]] __device__ float* row(int index) const { return rows + ptrdiff_t{index} * pitch; }
+  [[nodiscard]] HOST_DEVICE int coarse_samples() const { return columns.size() * in.channels; }
+};
+
+Arguments lay_out(const Job& job, Axis x, Axis y, float* memory) {
+  const CoarseRange rows = job.coarse_rows();
+  const int first_row = floor_div(rows.first, kPatch) * kPatch;
+  return {job.in,
+          job.out,
+          job.read(),
+          job.written(),
+          job.window.top,
+          job.window.bottom,
+          x,
+          y,
+          job.border(),
+          job.coarse_columns(),
+          first_row,
+          ceil_div(rows.end - first_row, kPatch),
+          round_up(job.in.row_samples(), kWarpSize),
+          memory,
+          nullptr};
+}
+
+size_t floats_in_rows(const Arguments& a) { return size_t{kPatch} * a.bands * a.pitch; }
+
+int power_of_two_within(int value, int most) {
+  int power = 1;
+  while (2 * power <= lesser(value, most)) power *= 2;
+  return power;
+}
+
+// threadIdx.y shares a patch's sum, and threadIdx.z picks the band.
+template <typename Sample>
+__global__ void __launch_bounds__(kMaxSharers* kWarpSize)
+    shrink_rows(const __grid_constant__ Arguments a) {
+  __shared__ Terms terms[kMaxSharers];
+  __shared__ float4 shares[kMaxSharers][kWarpSize];
+  const int warp = threadIdx.z * blockDim.y + threadIdx.y;
+  const int x = a.read.first / kPatch * kPatch + blockIdx.x * kWarpSamples + threadIdx.x * kPatch;
+  const int band = blockIdx.y * blockDim.z + threadIdx.z;
+  const int count = band < a.bands ? rows_under_patch(a.y) : 0;
+
+  cuda::await_previous_kernel();
+  const Patch patch = filter_down<Sample>(
+      terms[warp], a.in, a.y, a.border, a.read, x, (a.first_row + band * kPatch) * a.y.step,
+      count * threadIdx.y / blockDim.y, count * (threadIdx.y + 1) / blockDim.y);
+#pragma unroll
+  for (int y = 0; y < kPatch; y++) {
+    float4 sum = patch.rows[y];
+    if (blockDim.y > 1) {
+      __syncthreads();
+      shares[warp][threadIdx.x] = sum;
+      __syncthreads();
+      for (int i = 1; threadIdx.y == 0 && i < blockDim.y; i++)
+        add_scaled(sum, 1, shares[warp + i][threadIdx.x]);
+    }
+    if (threadIdx.y == 0 && band < a.bands && x < a.read.end)
+      *reinterpret_cast<float4*>(a.row(band * kPatch + y) + x) = sum;
+  }
+}
+
+// threadIdx.x shares a sum, and threadIdx.y picks the coarse sample.
+__global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant__ Arguments a) {
+  const int sample = blockIdx.x * blockDim.y + threadIdx.y;
+  const int channels = a.in.channels;
+  const int first = (a.columns.first + sample / channels) * a.x.step - a.x.radius;
+  const int count = sample < a.coarse_samples() ? 2 * a.x.radius + 1 : 0;
+  const float* rows = a.row(blockIdx.y * kPatch) + sample % channels;
+
+  cuda::await_previous_kernel();
+  float4 sum{};
+  const auto add = [&](int k, int source) {
+    const float* at = rows + source * channels;
+    add_scaled(sum, a.x.taps[k], {at[0], at[a.pitch], at[2 * a.pitch], at[3 * a.pitch]});
+  };
+  if (first >= 0 && first + count <= a.in.width) {
+#pragma unroll 4
+    for (int k = threadIdx.x; k < count; k += blockDim.x) add(k, first + k);
+  } else {
+#pragma unroll 4
+    for (int k = threadIdx.x; k < count; k += blockDim.x) {
+      const int source = fold(first + k, a.in.width, a.border);
+      if (source != kOutside) add(k, source);
+    }
+  }
+  for (int distance = blockDim.x / 2; distance > 0; distance /= 2) {
+    const auto other = [&](float own) { return __shfl_xor_sync(cuda::kAllLanes, own, distance); };
+    add_scaled(sum, 1, {other(sum.x), other(sum.y), other(sum.z), other(sum.w)});
+  }
+  if (threadIdx.x == 0 && count > 0)
+    a.coarse[ptrdiff_t{a.coarse_samples()} * blockIdx.y + sample] = sum;
+}
+
+// The weight with which a coarse position spreads onto a pixel this far from it.
+__device__ float spread(const Axis& axis, int offset) {
+  if (axis.step == 1) return offset == 0 ? 1 : 0;
+  return tap(axis, offset) * axis.step;
+}
+
+__global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__ Arguments a) {
+  const int sample = a.written.first + blockIdx.x * kThreads + threadIdx.x;
+  const int channels = a.in.channels;
+  const int x = sample / channels;
+  const CoarseRange near(x, x + 1, a.x.step, a.x.radius);
+  const float4* value = a.coarse + ptrdiff_t{a.coarse_samples()} * blockIdx.y +
+                        (near.first - a.columns.first) * channels + sample % channels;
+
+  cuda::await_previous_kernel();
+  if (sample >= a.written.end) return;
+  float4 sum{};
+#pragma unroll 4
+  for (int column = near.first; column < near.end; column++, value += channels)
+    add_scaled(sum, spread(a.x, x - column * a.x.step), *value);
+#pragma unroll
+  for (int y = 0; y < kPatch; y++) a.row(blockIdx.y * kPatch + y)[sample] = element(sum, y);
+}
+
+template <typename Sample>
+__global__ void __launch_bounds__(kThreads) grow_rows(const __grid_constant__ Arguments a) {
+  __shared__ Terms terms[kWarps];
+  const int x =
+      a.written.first / kPatch * kPatch + blockIdx.x * kWarpSamples + threadIdx.x * kPatch;
+  const int top = a.top + (blockIdx.y * kWarps + threadIdx.y) * kPatch;
+  const int bottom = lesser(top + kPatch, a.bottom);
+  const CoarseRange near(top, bottom, a.y.step, a.y.radius);
+  const auto term_of = [&](int row) -> Term {
+    const int offset = top - row * a.y.step;
+    return {{spread(a.y, offset), spread(a.y, offset + 1), spread(a.y, offset + 2),
+             spread(a.y, offset + 3)},
+            (row - a.first_row) * ptrdiff_t{sizeof(float)} * a.pitch};
+  };
+
+  cuda::await_previous_kernel();
+  if (top >= bottom) return;
+  const Patch patch = sum_terms<float>(terms[threadIdx.y], near.first, near.end, term_of,
+                                       reinterpret_cast<const uint8_t*>(a.rows + x),
+                                       x < a.written.end ? kPatch : 0, true);
+#pragma unroll
+  for (int y = 0; y < kPatch; y++) {
+    if (top + y < bottom) store_rounded<Sample>(patch.rows[y], a.out, x, top + y, a.written);
+  }
+}
+
+int warps_across(Samples samples) {
+  return ceil_div(samples.first % kPatch + samples.size(), kWarpSamples);
+}
+
+}  // namespace
+
+size_t resampling_floats(const Job& job) {
+  const Arguments a = lay_out(job, {}, {}, nullptr);
+  return floats_in_rows(a) + size_t{kPatch} * a.bands * a.coarse_samples();
+}
+
+void filter_resampled(const cuda::Queue& queue, const Job& job, Axis x, Axis y, float* memory) {
+  Arguments a = lay_out(job, x, y, memory);
+  a.coarse = reinterpret_cast<float4*>(memory + floats_in_rows(a));
+  const bool is_deep = job.in.sample.bytes() > 1;
+
+  const int warps = power_of_two_within(rows_under_patch(y) / kRowsPerSharer, kMaxSharers);
+  const int bands = ceil_div(kWarps, warps);
+  cuda::launch(queue, is_deep ? shrink_rows<uint16_t> : shrink_rows<uint8_t>,
+               dim3(warps_across(a.read), ceil_div(a.bands, bands)), dim3(kWarpSize, warps, bands),
+               0, a);
+
+  const int lanes = power_of_two_within(x.step, kWarpSize);
+  cuda::launch(queue, shrink_columns, dim3(ceil_div(a.coarse_samples(), kThreads / lanes), a.bands),
+               dim3(lanes, kThreads / lanes), 0, a);
+  cuda::launch(queue, grow_columns, dim3(ceil_div(a.written.size(), kThreads), a.bands), kThreads,
+               0, a);
+  cuda::launch(queue, is_deep ? grow_rows<uint16_t> : grow_rows<uint8_t>,
+               dim3(warps_across(a.written), ceil_div(job.window.height(), kWarps * kPatch)),
+               dim3(kWarpSize, kWarps), 0, a);
+}
+
+}  // namespace cudafilters::blur::gpu

@@ -1,0 +1,34 @@
+// The launches of the CUDA back end. Each only queues work.
+#pragma once
+
+#include <span>
+
+#include "kernels/blur/job.h"
+#include "kernels/cuda/runtime.h"
+
+namespace cudafilters::blur::gpu {
+
+// Whole weights as tensor-core operands; tensor.h has their layout.
+struct TensorWeights;
+void filter_whole(const cuda::Queue& queue, const Job& job, const TensorWeights* weights);
+
+// An AxisFilter whose taps are on the device.
+struct Axis {
+  const float* taps;
+  int radius;
+  int step;
+};
+
+// For a filter that is not resampled. It needs no memory.
+void filter_direct(const cuda::Queue& queue, const Job& job, Axis x, Axis y);
+
+// `memory` holds as many floats as resampling_floats() asks for.
+size_t resampling_floats(const Job& job);
+void filter_resampled(const cuda::Queue& queue, const Job& job, Axis x, Axis y, float* memory);
+
+void copy_rects(const cuda::Queue& queue, const Surface& in, const Surface& out,
+                std::span<const Rect> rects);
+void fill_rects(const cuda::Queue& queue, const Surface& out, Pixel pixel,
+                std::span<const Rect> rects);
+
+}  // namespace cudafilters::blur::gpu

@@ -1,0 +1,34 @@
+// A short blur as two banded matrix products, in squares of 16x16 bytes: the weights for each, as
+// the lanes of a warp hold them.
+#pragma once
+
+#include "kernels/blur/filter.h"
+
+namespace cudafilters::blur::gpu {
+
+constexpr int kSquare = 16;
+
+// Squares on each side of a square that its rows' taps reach.
+HOST_DEVICE constexpr int halo_squares(int radius, int channels) {
+  return greater(1, ceil_div(radius * channels, kSquare));
+}
+// Squares that its columns' taps reach, counted from `radius` rows above it.
+HOST_DEVICE constexpr int tall_squares(int radius) {
+  return greater(2, ceil_div(kSquare + 2 * radius, kSquare));
+}
+constexpr int kMaxHalo = halo_squares(kMaxExactRadius, Surface::kMaxChannels);
+constexpr int kMaxTall = tall_squares(kMaxExactRadius);
+
+struct TensorWeights {
+  // For each lane, four bytes of each of two rows of a 16x16 matrix.
+  using Matrix = std::array<std::array<uint32_t, 2>, 32>;
+
+  std::array<Matrix, 2 * kMaxHalo + 1> across;
+  std::array<Matrix, kMaxTall> down;
+};
+
+// Whether the weights are whole, and none is 256, which a byte cannot hold.
+bool suits_tensor_cores(const Filter& filter);
+TensorWeights make_tensor_weights(const Filter& filter, int channels);
+
+}  // namespace cudafilters::blur::gpu

@@ -1,0 +1,316 @@
+// OpenCV's 8-bit blur on integer tensor cores, in one pass over memory.
+//
+// A block stages a tile and its halo in shared memory, where the border is filled in. Each warp
+// then walks down a strip of it, 16 rows at a time. The product across leaves 16-bit sums in just
+// the lanes where the product down wants them, so they stay in registers, split into two bytes.
+// Channels need no sorting out: the weights across simply skip the other channels' bytes.
+#include "kernels/blur/cuda/stages.h"
+#include "kernels/blur/cuda/tensor.h"
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/shared.cuh"
+#include "kernels/cuda/warp.cuh"
+
+namespace cudafilters::blur::gpu {
+namespace {
+
+using cuda::kWarpSize;
+using cuda::UnsignedBytePair;
+
+#ifndef TUNE_WARPS
+#define TUNE_WARPS 4
+#endif
+#ifndef TUNE_ROWS
+#define TUNE_ROWS 64
+#endif
+#ifndef TUNE_STRIP
+#define TUNE_STRIP 4
+#endif
+#ifndef TUNE_BLOCKS
+#define TUNE_BLOCKS 4
+#endif
+#ifndef TUNE_UNROLL
+#define TUNE_UNROLL 1
+#endif
+constexpr int kUnroll = TUNE_UNROLL;
+constexpr int kWarps = TUNE_WARPS;
+constexpr int kThreads = kWarps * kWarpSize;
+constexpr int kStripSquares = TUNE_STRIP;
+constexpr int kTileSquares = kWarps * kStripSquares;
+constexpr int kTileBytes = kTileSquares * kSquare;
+constexpr int kTileRows = TUNE_ROWS;
+static_assert(kUnit * 255 <= 0xffff, "a sum across must fit two bytes");
+
+struct Arguments {
+  Surface in, out;
+  Samples written;
+  int top, bottom;
+  int reach;   // bytes across
+  int radius;  // rows down
+  Border border;
+  const TensorWeights* weights;
+};
+
+// Rows are an odd number of squares apart, so that eight of them fall in different banks.
+template <int kHalo, int kTall>
+struct Tile {
+  static constexpr int kSquares = kTileSquares + 2 * kHalo;
+  static constexpr int kRows = kTileRows + (kTall - 1) * kSquare;
+
+  uint4 input[kRows][kSquares + 1];
+  uint4 output[kWarps][kSquare][kStripSquares + 1];
+};
+
+// Of the frame: the first byte of the tile's input, and how much of that the window needs.
+struct Extent {
+  int left, top;
+  int first, end;  // bytes
+  int rows;
+};
+
+template <typename Tile>
+__device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent) {
+  constexpr int kRowsAtOnce = kThreads / Tile::kSquares;
+  const int square = threadIdx.x % Tile::kSquares;
+  const int x = extent.left + square * kSquare;
+  const int bytes = lesser(a.in.row_samples() - x, kSquare);
+  if (threadIdx.x >= kRowsAtOnce * Tile::kSquares || x < 0 || bytes <= 0 ||
+      x + kSquare <= extent.first || x >= extent.end) {
+    return;
+  }
+  const int first_row = threadIdx.x / Tile::kSquares;
+  const bool is_wide = bytes == kSquare && a.in.is_aligned(kSquare);
+  if (is_wide && extent.top >= 0 && extent.top + extent.rows <= a.in.height) {
+    const uint8_t* from = a.in.row(extent.top + first_row) + x;
+#pragma unroll
+    for (int i = 0; i < ceil_div(Tile::kRows, kRowsAtOnce); i++) {
+      const int row = first_row + i * kRowsAtOnce;
+      if (row < extent.rows) cuda::start_copy(&tile.input[row][square], from);
+      from += kRowsAtOnce * a.in.stride;
+    }
+    return;
+  }
+  for (int row = first_row; row < extent.rows; row += kRowsAtOnce) {
+    const int y = fold(extent.top + row, a.in.height, a.border);
+    uint4* to = &tile.input[row][square];
+    if (y == kOutside) {
+      *to = {};
+    } else if (is_wide) {
+      cuda::start_copy(to, a.in.row(y) + x);
+    } else {
+      *to = cuda::load_bytes(a.in.row(y) + x, bytes);
+    }
+  }
+}
+
+// A tap that folds back lands no further from its pixel than it reached, so it is in the tile.
+template <typename Tile>
+__device__ void fill_border(Tile& tile, const Arguments& a, const Extent& extent) {
+  const int before = greater(-extent.first, 0);
+  const int count = before + greater(extent.end - a.in.row_samples(), 0);
+  if (count == 0) return;
+  const int rows_at_once = kThreads / count;
+  static_assert(kThreads >= 2 * kMaxExactRadius * Surface::kMaxChannels);
+  const int index = threadIdx.x % count;
+  const int x = index < before ? index - before : a.in.row_samples() + index - before;
+  const int source = fold_sample(x, a.in, a.border);
+  const bool is_staged = source != kOutside && source >= extent.first && source < extent.end;
+  if (threadIdx.x < rows_at_once * count) {
+    for (int row = threadIdx.x / count; row < extent.rows; row += rows_at_once) {
+      auto* bytes = reinterpret_cast<uint8_t*>(tile.input[row]);
+      bytes[x - extent.left] = is_staged ? bytes[source - extent.left] : 0;
+    }
+  }
+  __syncthreads();
+}
+
+template <int kCount>
+struct Band {
+  UnsignedBytePair squares[kCount];
+
+  __device__ Band(const TensorWeights::Matrix* matrices, int lane) {
+#pragma unroll
+    for (int i = 0; i < kCount; i++) {
+      const uint2 words = *reinterpret_cast<const uint2*>(&matrices[i][lane]);
+      squares[i] = {words.x, words.y};
+    }
+  }
+
+  // sum += the weights times the bytes that operand(0) to operand(kCount - 1) give.
+  template <typename Operand>
+  __device__ int4 apply(const Operand& operand, int4 sum = {}) const {
+#pragma unroll
+    for (int i = 0; i + 1 < kCount; i += 2)
+      cuda::multiply_two_add(squares[i], operand(i), squares[i + 1], operand(i + 1), sum);
+    if (kCount % 2 != 0) cuda::multiply_add(squares[kCount - 1], operand(kCount - 1), sum);
+    return sum;
+  }
+};
+
+// Four rows of one column of sums across.
+struct SplitSums {
+  uint32_t high, low;
+};
+
+__device__ SplitSums split(int a, int b, int c, int d) {
+  const uint32_t first = __byte_perm(a, b, 0x5140);
+  const uint32_t second = __byte_perm(c, d, 0x5140);
+  return {__byte_perm(first, second, 0x7632), __byte_perm(first, second, 0x5410)};
+}
+
+// Four results whose levels are their third bytes.
+__device__ uint32_t pack_levels(int a, int b, int c, int d) {
+  return __byte_perm(__byte_perm(a, b, 0x62), __byte_perm(c, d, 0x62), 0x5410);
+}
+
+// Sixteen rows of a strip, after the product across: each square's two halves of eight columns.
+struct StripSums {
+  SplitSums halves[kStripSquares][2];
+};
+
+template <int kHalo, typename Row>
+__device__ StripSums sum_across(const Band<2 * kHalo + 1>& weights, const Row* rows, int lane,
+                                int first_square) {
+  constexpr int kSquares = kStripSquares + 2 * kHalo;
+  uint32_t upper[kSquares], lower[kSquares];
+#pragma unroll
+  for (int i = 0; i < kSquares; i += 2) {
+    const uint4 words =
+        cuda::load_matrices(&rows[lane % 8 + lane / 16 * 8][first_square + i + lane / 8 % 2]);
+    upper[i] = words.x;
+    upper[i + 1] = words.y;
+    lower[i] = words.z;
+    lower[i + 1] = words.w;
+  }
+  StripSums sums;
+#pragma unroll
+  for (int i = 0; i < kStripSquares; i++) {
+    const int4 a = weights.apply([&](int k) { return upper[i + k]; });
+    const int4 b = weights.apply([&](int k) { return lower[i + k]; });
+    sums.halves[i][0] = split(a.x, a.y, b.x, b.y);
+    sums.halves[i][1] = split(a.z, a.w, b.z, b.w);
+  }
+  return sums;
+}
+
+template <int kTall, typename Row>
+__device__ void sum_down(const Band<kTall>& weights, const StripSums* sums, int lane, Row* out) {
+  constexpr int kHalf = kUnit * kUnit / 2;
+#pragma unroll
+  for (int i = 0; i < kStripSquares; i++) {
+    int4 total[2];
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+      const int4 high = weights.apply([&](int k) { return sums[k].halves[i][half].high; });
+      total[half] = weights.apply([&](int k) { return sums[k].halves[i][half].low; },
+                                  {high.x * kUnit + kHalf, high.y * kUnit + kHalf,
+                                   high.z * kUnit + kHalf, high.w * kUnit + kHalf});
+    }
+    const auto [left, right] = total;
+    reinterpret_cast<uint32_t*>(&out[lane / 4][i])[lane % 4] =
+        pack_levels(left.x, left.y, right.x, right.y);
+    reinterpret_cast<uint32_t*>(&out[lane / 4 + 8][i])[lane % 4] =
+        pack_levels(left.z, left.w, right.z, right.w);
+  }
+}
+
+// A lane's share of storing a strip: 16 bytes of every few rows.
+class StripWriter {
+ public:
+  __device__ StripWriter(const Arguments& a, int left, int top, int lane)
+      : square_(lane % kStripSquares),
+        row_(lane / kStripSquares),
+        rows_left_(a.bottom - top - row_) {
+    const int x = left + square_ * kSquare;
+    to_ = a.out.row(top + row_) + x;
+    first_ = greater(a.written.first - x, 0);
+    end_ = lesser(a.written.end - x, kSquare);
+    is_wide_ = end_ - first_ == kSquare && a.out.is_aligned(kSquare);
+  }
+
+  template <typename Row>
+  __device__ void store_next(const Row* rows, ptrdiff_t stride) {
+    constexpr int kRowsAtOnce = kWarpSize / kStripSquares;
+#pragma unroll
+    for (int i = 0; i < kSquare; i += kRowsAtOnce) {
+      const uint4& bytes = rows[row_ + i][square_];
+      if (is_wide_ && rows_left_ > 0) *reinterpret_cast<uint4*>(to_) = bytes;
+      if (!is_wide_ && rows_left_ > 0) {
+#pragma unroll 1
+        for (int k = first_; k < end_; k++) to_[k] = reinterpret_cast<const uint8_t*>(&bytes)[k];
+      }
+      to_ += kRowsAtOnce * stride;
+      rows_left_ -= kRowsAtOnce;
+    }
+  }
+
+ private:
+  int square_, row_, rows_left_;
+  int first_, end_;
+  bool is_wide_;
+  uint8_t* to_;
+};
+
+template <int kHalo, int kTall>
+__global__ void __launch_bounds__(kThreads, TUNE_BLOCKS)
+    blur_tile(const __grid_constant__ Arguments a) {
+  __shared__ Tile<kHalo, kTall> tile;
+  const int left = a.written.first / kSquare * kSquare + blockIdx.x * kTileBytes;
+  const int top = a.top + blockIdx.y * kTileRows;
+  const int rows = lesser(a.bottom - top, kTileRows);
+  const Extent extent{left - kHalo * kSquare, top - a.radius,
+                      greater(left, a.written.first) - a.reach,
+                      lesser(left + kTileBytes, a.written.end) + a.reach, rows + 2 * a.radius};
+  const int warp = threadIdx.x / kWarpSize;
+  const int lane = threadIdx.x % kWarpSize;
+
+  cuda::await_previous_kernel();
+  stage_input(tile, a, extent);
+  const Band<2 * kHalo + 1> across(a.weights->across.data(), lane);
+  const Band<kTall> down(a.weights->down.data(), lane);
+  cuda::finish_copies();
+  __syncthreads();
+  fill_border(tile, a, extent);
+
+  const int strip_left = left + warp * kStripSquares * kSquare;
+  if (strip_left >= a.written.end) return;
+  // What was not staged meets zero weights, or makes results that are not stored.
+  const auto sums_at = [&](int row) {
+    return sum_across<kHalo>(across, &tile.input[row], lane, warp * kStripSquares);
+  };
+  StripSums sums[kTall];
+#pragma unroll
+  for (int i = 1; i < kTall; i++) sums[i] = sums_at((i - 1) * kSquare);
+  StripWriter writer(a, strip_left, top, lane);
+#pragma unroll(kUnroll)
+  for (int row = 0; row < kTileRows; row += kSquare) {
+    if (row >= rows) break;
+#pragma unroll
+    for (int i = 1; i < kTall; i++) sums[i - 1] = sums[i];
+    sums[kTall - 1] = sums_at(row + (kTall - 1) * kSquare);
+    sum_down(down, sums, lane, tile.output[warp]);
+    __syncwarp();
+    writer.store_next(tile.output[warp], a.out.stride);
+    __syncwarp();
+  }
+}
+
+}  // namespace
+
+void filter_whole(const cuda::Queue& queue, const Job& job, const TensorWeights* weights) {
+  static constexpr void (*kKernels[kMaxHalo][kMaxTall - 1])(Arguments) = {
+      {blur_tile<1, 2>, blur_tile<1, 3>},
+      {blur_tile<2, 2>, blur_tile<2, 3>},
+      {blur_tile<3, 2>, blur_tile<3, 3>},
+      {blur_tile<4, 2>, blur_tile<4, 3>}};
+  const int across = job.filter.x.radius();
+  const int down = job.filter.y.radius();
+  const Samples written = job.written();
+  const dim3 grid(ceil_div(written.first % kSquare + written.size(), kTileBytes),
+                  ceil_div(job.window.height(), kTileRows));
+  cuda::launch(queue, kKernels[halo_squares(across, job.in.channels) - 1][tall_squares(down) - 2],
+               grid, kThreads, 0,
+               Arguments{job.in, job.out, written, job.window.top, job.window.bottom,
+                         across * job.in.channels, down, job.border(), weights});
+}
+
+}  // namespace cudafilters::blur::gpu

@@ -1,0 +1,135 @@
+#include "kernels/blur/filter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace cudafilters::blur {
+namespace {
+
+using Form = AxisSpec::Form;
+
+// Wider than this, resampling is the cheaper way.
+constexpr double kMaxDirectSigma = 4;
+
+struct Resampling {
+  double sigma_per_step;  // aliasing moves a weight by 2 exp(-(pi * this)^2 / 2) of itself
+  double reach;           // where the taps end, in their own sigmas
+};
+constexpr Resampling kShallowResampling{1.25, 3.8};
+constexpr Resampling kDeepResampling{1.7, 5};
+static_assert(kMaxDirectSigma / kDeepResampling.sigma_per_step >= 2);
+
+// OpenCV's choice, for a kernel that spans this many sigmas.
+int radius_for(double sigma, int span) { return static_cast<int>(std::rint(span * sigma + 1)) / 2; }
+
+// Along an axis of the whole frame, in 8 bits.
+AxisSpec specify_axis(double sigma, int kernel_size) {
+  if (sigma < 0) {
+    // As in gaussianblur, which holds sigma in single precision.
+    const double size = -static_cast<float>(sigma);
+    const int radius = kernel_size > 0 ? kernel_size / 2 : static_cast<int>(std::ceil(2.5 * size));
+    return {Form::kSharpening, size, radius};
+  }
+  return {Form::kWhole, sigma, kernel_size > 0 ? kernel_size / 2 : radius_for(sigma, 6)};
+}
+
+double gaussian(double sigma, int offset) {
+  // Dividing first lets the smallest sigmas give 0 and not NaN.
+  return offset == 0 ? 1 : std::exp(-0.5 * std::pow(offset / sigma, 2));
+}
+
+void make_direct_taps(const AxisSpec& spec, std::vector<float>& taps) {
+  // OpenCV's kernels for sigma 0, from the centre outwards.
+  static constexpr int kTables[][5] = {
+      {256}, {128, 64}, {96, 64, 16}, {72, 56, 28, 8}, {60, 51, 30, 13, 4}};
+  const int radius = spec.radius;
+  const bool is_tabled = spec.sigma == 0 && radius < static_cast<int>(std::size(kTables));
+  const double sigma = spec.sigma > 0 ? spec.sigma : 0.15 * (2 * radius + 1) + 0.35;
+  const auto shape = [&](int offset) {
+    return is_tabled ? kTables[radius][offset] : gaussian(sigma, offset);
+  };
+  double sum = shape(0);
+  for (int offset = 1; offset <= radius; offset++) sum += 2 * shape(offset);
+
+  taps.resize(2 * radius + 1);
+  double centre = 1;
+  double carry = 0;
+  for (int offset = radius; offset > 0; offset--) {
+    double weight = shape(offset) / sum;
+    if (spec.form == Form::kWhole) {
+      const double wanted = weight * kUnit + carry;
+      carry = wanted - std::rint(wanted);
+      weight = std::rint(wanted) / kUnit;
+    }
+    if (spec.form == Form::kSharpening) weight = -weight;
+    taps[radius - offset] = taps[radius + offset] = static_cast<float>(weight);
+    centre -= 2 * weight;
+  }
+  taps[radius] = static_cast<float>(centre);
+
+  const auto unused =
+      std::find_if(taps.begin(), taps.end(), [](float tap) { return tap != 0; }) - taps.begin();
+  taps.erase(taps.end() - unused, taps.end());
+  taps.erase(taps.begin(), taps.begin() + unused);
+}
+
+void make_resampling(const AxisSpec& spec, AxisFilter& filter) {
+  const Resampling& resampling = spec.is_deep ? kDeepResampling : kShallowResampling;
+  const double sigma = spec.sigma / std::numbers::sqrt2;
+  const int radius = static_cast<int>(std::ceil(resampling.reach * sigma));
+  const int step = static_cast<int>(spec.sigma / resampling.sigma_per_step);
+  filter.step = step;
+  filter.taps.resize(2 * radius + 1);
+  // Each phase has the same sum, or a flat picture would come out rippled.
+  for (int phase = 0; phase < step; phase++) {
+    double sum = 0;
+    for (int i = phase; i <= 2 * radius; i += step) sum += gaussian(sigma, i - radius);
+    for (int i = phase; i <= 2 * radius; i += step)
+      filter.taps[i] = static_cast<float>(gaussian(sigma, i - radius) / (sum * step));
+  }
+}
+
+void make_axis(const AxisSpec& spec, AxisFilter& filter) {
+  filter.step = 1;
+  if (spec.form == Form::kResampled) return make_resampling(spec, filter);
+  make_direct_taps(spec, filter.taps);
+}
+
+}  // namespace
+
+FilterSpec specify_filter(const Params& params, SampleFormat sample, Size spacing) {
+  const bool is_vertical_only = params.sigma == 0 && params.sigma_y != 0;
+  const AxisSpec x = is_vertical_only ? AxisSpec{} : specify_axis(params.sigma, params.kernel_size);
+  const AxisSpec y =
+      specify_axis(params.sigma_y != 0 ? params.sigma_y : params.sigma, params.kernel_size);
+  const auto is_short = [](const AxisSpec& axis) {
+    return axis.form != Form::kSharpening && axis.radius <= kMaxExactRadius;
+  };
+  const bool is_deep = sample.bytes() > 1;
+  const bool is_whole = !is_deep && is_short(x) && is_short(y);
+
+  const auto for_surface = [&](AxisSpec axis, int divisor) {
+    if (axis.form == Form::kWhole && !is_whole) {
+      const bool may_resample = params.kernel_size == 0 && axis.sigma > kMaxDirectSigma * divisor;
+      axis.form = may_resample ? Form::kResampled : Form::kReal;
+      if (params.kernel_size == 0) axis.radius = radius_for(axis.sigma, 8);
+    }
+    return AxisSpec{axis.form, axis.sigma / divisor, ceil_div(axis.radius, divisor), is_deep};
+  };
+  return {for_surface(x, spacing.width), for_surface(y, spacing.height), params.border};
+}
+
+void Filter::set(const FilterSpec& wanted) {
+  if (wanted == spec) return;
+  make_axis(wanted.x, x);
+  make_axis(wanted.y, y);
+  spec = wanted;
+}
+
+bool Filter::is_whole() const {
+  return spec.y.form == Form::kWhole &&
+         (spec.x.form == Form::kWhole || spec.x.form == Form::kIdentity);
+}
+
+}  // namespace cudafilters::blur

@@ -1,0 +1,57 @@
+// The shapes that a mask is made of, and their text form.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "kernels/image.h"
+
+namespace cudafilters::blur {
+
+constexpr int kMaxRegionNumbers = 50'000;
+
+// Pixel (x, y) is the square from (x, y) to (x + 1, y + 1).
+struct Point {
+  double x, y;
+
+  bool operator==(const Point&) const = default;
+};
+
+// A polygon holds the pixels whose centres it winds round, and a rectangle all that it touches.
+class Regions {
+ public:
+  void add_rectangle(Point corner, Point opposite);
+  void add_polygon(std::span<const Point> corners);
+  // Adds regions that were drawn on a frame of another size.
+  void add_scaled(const Regions& others, Size drawn_for, Size frame);
+  // Keeps the memory.
+  void clear();
+
+  [[nodiscard]] int size() const { return static_cast<int>(shapes_.size()); }
+  // A rectangle's are on whole pixels.
+  [[nodiscard]] std::span<const Point> corners(int region) const;
+  // Of the bounding box, even where that leaves the frame.
+  [[nodiscard]] double shorter_side(int region) const;
+
+  bool operator==(const Regions&) const = default;
+
+ private:
+  struct Shape {
+    size_t first, count;
+    bool is_rectangle;
+
+    bool operator==(const Shape&) const = default;
+  };
+
+  std::vector<Shape> shapes_;
+  std::vector<Point> points_;
+};
+
+// `x,y,w,h` rectangles and `x,y,x,y,x,y,...` polygons, joined by semicolons. Both throw an Error
+// that names the spot.
+Regions parse_regions(std::string_view text);
+// `WxH`
+Size parse_size(std::string_view text);
+
+}  // namespace cudafilters::blur

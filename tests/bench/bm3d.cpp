@@ -1,0 +1,66 @@
+// Denoises one raw frame from standard input to standard output, or times doing so.
+//
+//   bench-bm3d cpu|cuda|reference fast|balanced FORMAT WIDTH HEIGHT SIGMA [REPEATS]
+//
+// With REPEATS it prints the median milliseconds a frame and, for CUDA, working bytes a pixel.
+#include "tests/reference/bm3d.h"
+
+#include <iostream>
+
+#include "tests/bench/timing.h"
+#include "tests/support/bm3d.h"
+
+namespace cudafilters::test {
+namespace {
+
+void time_cpu(const Picture& noisy, bm3d::Preset preset, const bm3d::Params& params, int repeats) {
+  const auto denoiser = make_denoiser(noisy.image(), preset, {.threads = 1});
+  const Picture out = noisy.blank();
+  const auto denoise = [&] { denoiser->denoise(noisy.image(), out.image(), params, nullptr); };
+  std::cout << time_on_cpu(repeats, denoise) / 1000 << '\n';
+}
+
+void time_cuda(const Picture& noisy, bm3d::Preset preset, const bm3d::Params& params, int repeats) {
+  GpuFrames frames(noisy);
+  const double free_before = free_gpu_bytes();
+  const auto denoiser = make_denoiser(noisy.image(), preset, {Backend::Kind::kCuda});
+  const double time = frames.time(repeats, [&](const Image& in, const Image& out, Stream stream) {
+    denoiser->denoise(in, out, params, stream);
+  });
+  const double bytes = free_before - free_gpu_bytes();
+  std::cout << time / 1000 << ' ' << bytes / noisy.info().width / noisy.info().height << '\n';
+}
+
+void run(const std::vector<std::string>& words) {
+  const Backend::Kind kind = words.at(0) == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
+  const bm3d::Preset preset = words.at(1) == "fast" ? bm3d::Preset::kFast : bm3d::Preset::kBalanced;
+  Picture noisy(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)),
+                std::stoi(words.at(4)));
+  const bm3d::Params params{.sigma = std::stof(words.at(5))};
+  const auto size = static_cast<std::streamsize>(noisy.bytes().size());
+  if (!std::cin.read(reinterpret_cast<char*>(noisy.bytes().data()), size))
+    throw Error("the frame is cut short");
+
+  if (words.size() > 6) {
+    (kind == Backend::Kind::kCuda ? time_cuda : time_cpu)(noisy, preset, params,
+                                                          std::stoi(words[6]));
+    return;
+  }
+  Picture out = noisy.blank();
+  if (words[0] == "reference") {
+    reference::denoise(noisy.image(), out.image(), preset, params);
+  } else {
+    out = denoise(noisy, params, preset, {kind});
+  }
+  std::cout.write(reinterpret_cast<const char*>(out.bytes().data()), size);
+}
+
+}  // namespace
+}  // namespace cudafilters::test
+
+int main(int argc, char** argv) try {
+  cudafilters::test::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << "bench-bm3d: " << error.what() << '\n';
+  return 1;
+}

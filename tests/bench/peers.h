@@ -1,0 +1,29 @@
+// Plain kernels and NPP's, to measure ours against. They take GRAY8 or RGBA with packed rows.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "kernels/image.h"
+
+namespace cudafilters::test::peers {
+
+// Keeps the stream busy for some milliseconds.
+void spin(Stream stream);
+
+using Call = std::function<void(const Image& in, const Image& out, Stream stream)>;
+
+struct Peer {
+  std::string name;
+  Call call;
+};
+
+Peer plain_copy();
+// Rows, then columns, a thread for each sample and straight from global memory.
+Peer naive_blur(const Image& shape, const std::vector<float>& taps);
+// Each way that NPP has to do it. Empty if NPP was not found when this was built.
+std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps);
+
+}  // namespace cudafilters::test::peers

@@ -1,0 +1,42 @@
+"""What the benchmark scripts share: running the programs, and printing Markdown tables."""
+
+import argparse
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def run(command: Sequence[object], frame: bytes = b"") -> bytes:
+    result = subprocess.run([str(word) for word in command], input=frame, capture_output=True)
+    if result.returncode != 0:
+        raise RuntimeError(result.stderr.decode().strip())
+    return result.stdout
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
+
+
+def table(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def option_parser(description: str, parts: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--programs", type=Path, default=Path(__file__).parents[2] / "build/tests/bench")
+    return parser
+
+
+def print_parts(bench: object, parts: Sequence[str]) -> int:
+    """Calls each of the bench's methods that is named, and returns the exit status."""
+    status = 0
+    for part in parts:
+        try:
+            getattr(bench, part)()
+        except RuntimeError as error:
+            print(f"not measured: {error}")
+            status = 1
+    return status

@@ -1,0 +1,85 @@
+#include "tests/bench/timing.h"
+
+#include <algorithm>
+#include <chrono>
+
+#if HAVE_CUDA
+#include "kernels/cuda/runtime.h"
+#include "tests/bench/peers.h"
+#endif
+
+namespace cudafilters::test {
+namespace {
+
+double median_of(int repeats, const std::function<double()>& measure) {
+  std::vector<double> values(repeats);
+  std::generate(values.begin(), values.end(), measure);
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+double time_on_cpu(int repeats, const std::function<void()>& call) {
+  return median_of(repeats, [&] {
+    const auto start = std::chrono::steady_clock::now();
+    call();
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
+  });
+}
+
+GpuFrames::GpuFrames(const Picture& picture) {
+  constexpr size_t kBytes = size_t{512} << 20;
+  require_cuda_kernels();
+  while (2 * ins_.size() * picture.bytes().size() < kBytes) {
+    ins_.emplace_back(picture, Backend::Kind::kCuda);
+    outs_.emplace_back(picture, Backend::Kind::kCuda);
+  }
+}
+
+#if HAVE_CUDA
+double GpuFrames::time(int repeats, const Call& call) {
+  constexpr int kCalls = 50;
+  Stream stream = nullptr;
+  cudaEvent_t start = nullptr;
+  cudaEvent_t end = nullptr;
+  cuda::check(cudaStreamCreate(&stream), "create a stream");
+  cuda::check(cudaEventCreate(&start), "create an event");
+  cuda::check(cudaEventCreate(&end), "create an event");
+  const auto next_call = [&] {
+    ins_.splice(ins_.end(), ins_, ins_.begin());
+    outs_.splice(outs_.end(), outs_, outs_.begin());
+    call(ins_.back().image(), outs_.back().image(), stream);
+  };
+  next_call();  // which loads the kernels
+
+  const double median = median_of(repeats, [&] {
+    peers::spin(stream);
+    cuda::check(cudaEventRecord(start, stream), "record an event");
+    for (int i = 0; i < kCalls; i++) next_call();
+    cuda::check(cudaEventRecord(end, stream), "record an event");
+    cuda::check(cudaEventSynchronize(end), "wait");
+    float milliseconds = 0;
+    cuda::check(cudaEventElapsedTime(&milliseconds, start, end), "read the time");
+    return 1000.0 * milliseconds / kCalls;
+  });
+  cudaEventDestroy(start);
+  cudaEventDestroy(end);
+  cudaStreamDestroy(stream);
+  return median;
+}
+
+double free_gpu_bytes() {
+  size_t available = 0;
+  size_t total = 0;
+  cuda::check(cudaMemGetInfo(&available, &total), "query memory");
+  return static_cast<double>(available);
+}
+#else
+// The constructor has thrown.
+double GpuFrames::time(int /*repeats*/, const Call& /*call*/) { return 0; }
+double free_gpu_bytes() { return 0; }
+#endif
+
+}  // namespace cudafilters::test

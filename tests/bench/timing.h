@@ -1,0 +1,29 @@
+// How every kernel benchmark measures. Both give the median microseconds of one call.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "tests/support/resident.h"
+
+namespace cudafilters::test {
+
+double time_on_cpu(int repeats, const std::function<void()>& call);
+
+// Copies of a frame and room for their results, far more than the L2 cache holds, as in a stream.
+class GpuFrames {
+ public:
+  using Call = std::function<void(const Image& in, const Image& out, Stream stream)>;
+
+  explicit GpuFrames(const Picture& picture);
+
+  // Calls are queued behind a spinning kernel, so the host's speed does not count.
+  double time(int repeats, const Call& call);
+
+ private:
+  std::list<Resident> ins_, outs_;
+};
+
+double free_gpu_bytes();
+
+}  // namespace cudafilters::test
