@@ -9,9 +9,6 @@ namespace cudafilters::cuda {
 __device__ inline void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-#ifdef TUNE_EARLY
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
 #endif
 }
 

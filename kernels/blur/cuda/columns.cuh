@@ -7,6 +7,12 @@
 
 namespace cudafilters::blur::gpu {
 
+#ifndef TUNE_LOADS
+#define TUNE_LOADS 16
+#endif
+#ifndef TUNE_FLOATS
+#define TUNE_FLOATS 5
+#endif
 constexpr int kPatch = 4;
 constexpr int kWarpSamples = kPatch * cuda::kWarpSize;
 
@@ -28,7 +34,9 @@ struct Patch {
 };
 
 __device__ inline float tap(const Axis& axis, int offset) {
-  return abs(offset) <= axis.radius ? axis.taps[axis.radius + offset] : 0;
+  // No branch, so that neighbouring loads overlap.
+  const float nearest = axis.taps[lesser(axis.radius + abs(offset), 2 * axis.radius)];
+  return abs(offset) <= axis.radius ? nearest : 0;
 }
 
 // With 2^23 added, a float's low bits are a whole number, which spares the slow conversions.
@@ -45,20 +53,20 @@ __device__ inline uint32_t rounded(float value, SampleFormat sample) {
   return __float_as_uint(__fadd_rd(level + 0.5F, kWholeBias)) << sample.shift;
 }
 
+// Four samples, as one load brings them.
 template <typename Sample>
-__device__ float4 load_aligned(const uint8_t* at) {
-  if constexpr (sizeof(Sample) == 1) {
-    const uint32_t word = *reinterpret_cast<const uint32_t*>(at);
-    return {to_float(word, 0x7440), to_float(word, 0x7441), to_float(word, 0x7442),
-            to_float(word, 0x7443)};
-  } else if constexpr (sizeof(Sample) == 2) {
-    const uint2 words = *reinterpret_cast<const uint2*>(at);
-    return {to_float(words.x, 0x7410), to_float(words.x, 0x7432), to_float(words.y, 0x7410),
-            to_float(words.y, 0x7432)};
-  } else {
-    return *reinterpret_cast<const float4*>(at);
-  }
+using Packed = std::conditional_t<sizeof(Sample) == 1, uint32_t,
+                                  std::conditional_t<sizeof(Sample) == 2, uint2, float4>>;
+
+__device__ inline float4 unpack(uint32_t bytes) {
+  return {to_float(bytes, 0x7440), to_float(bytes, 0x7441), to_float(bytes, 0x7442),
+          to_float(bytes, 0x7443)};
 }
+__device__ inline float4 unpack(uint2 words) {
+  return {to_float(words.x, 0x7410), to_float(words.x, 0x7432), to_float(words.y, 0x7410),
+          to_float(words.y, 0x7432)};
+}
+__device__ inline float4 unpack(float4 floats) { return floats; }
 
 // Writes those of samples x to x + 3 that are within `written`.
 template <typename Sample>
@@ -101,6 +109,9 @@ template <typename Sample, typename TermOf>
 __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_of,
                            const uint8_t* column, int count, bool is_aligned) {
   const int lane = threadIdx.x % cuda::kWarpSize;
+  constexpr int kLoadsInFlight = sizeof(Sample) == 1   ? TUNE_LOADS
+                                 : sizeof(Sample) == 2 ? 8
+                                                       : TUNE_FLOATS;
   Patch patch;
   const auto add = [&](float4 weights, float4 values) {
 #pragma unroll
@@ -116,9 +127,18 @@ __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_
     }
     __syncwarp();
     if (count >= kPatch && is_aligned) {
-#pragma unroll 4
-      for (int i = 0; i < batch; i++)
-        add(terms.weights[i], load_aligned<Sample>(column + terms.offsets[i]));
+      for (int i = 0; i < batch; i += kLoadsInFlight) {
+        Packed<Sample> loaded[kLoadsInFlight];
+#pragma unroll
+        for (int k = 0; k < kLoadsInFlight; k++) {
+          if (i + k < batch)
+            loaded[k] = *reinterpret_cast<const Packed<Sample>*>(column + terms.offsets[i + k]);
+        }
+#pragma unroll
+        for (int k = 0; k < kLoadsInFlight; k++) {
+          if (i + k < batch) add(terms.weights[i + k], unpack(loaded[k]));
+        }
+      }
     } else if (count > 0) {
 #pragma unroll 1
       for (int i = 0; i < batch; i++) {

@@ -102,19 +102,32 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
 
   cuda::await_previous_kernel();
   float4 sum{};
-  const auto add = [&](int k, int source) {
-    const float* at = rows + source * channels;
-    add_scaled(sum, a.x.taps[k], {at[0], at[a.pitch], at[2 * a.pitch], at[3 * a.pitch]});
+  const auto add_taps = [&](const auto& source_of) {
+    constexpr int kTapsInFlight = 4;
+    for (int k = threadIdx.x; k < count; k += kTapsInFlight * blockDim.x) {
+      int sources[kTapsInFlight];
+#pragma unroll
+      for (int i = 0; i < kTapsInFlight; i++) {
+        const int own = k + i * blockDim.x;
+        sources[i] = own < count ? source_of(first + own) : kOutside;
+      }
+      float weights[kTapsInFlight] = {};
+      float4 values[kTapsInFlight] = {};
+#pragma unroll
+      for (int i = 0; i < kTapsInFlight; i++) {
+        if (sources[i] == kOutside) continue;
+        const float* at = rows + sources[i] * channels;
+        weights[i] = a.x.taps[k + i * blockDim.x];
+        values[i] = {at[0], at[a.pitch], at[2 * a.pitch], at[3 * a.pitch]};
+      }
+#pragma unroll
+      for (int i = 0; i < kTapsInFlight; i++) add_scaled(sum, weights[i], values[i]);
+    }
   };
   if (first >= 0 && first + count <= a.in.width) {
-#pragma unroll 4
-    for (int k = threadIdx.x; k < count; k += blockDim.x) add(k, first + k);
+    add_taps([](int x) { return x; });
   } else {
-#pragma unroll 4
-    for (int k = threadIdx.x; k < count; k += blockDim.x) {
-      const int source = fold(first + k, a.in.width, a.border);
-      if (source != kOutside) add(k, source);
-    }
+    add_taps([&](int x) { return fold(x, a.in.width, a.border); });
   }
   for (int distance = blockDim.x / 2; distance > 0; distance /= 2) {
     const auto other = [&](float own) { return __shfl_xor_sync(cuda::kAllLanes, own, distance); };
@@ -126,8 +139,8 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
 
 // The weight with which a coarse position spreads onto a pixel this far from it.
 __device__ float spread(const Axis& axis, int offset) {
-  if (axis.step == 1) return offset == 0 ? 1 : 0;
-  return tap(axis, offset) * axis.step;
+  const float weight = tap(axis, offset) * axis.step;
+  return axis.step > 1 ? weight : static_cast<float>(offset == 0);
 }
 
 __global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__ Arguments a) {
@@ -141,9 +154,14 @@ __global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__
   cuda::await_previous_kernel();
   if (sample >= a.written.end) return;
   float4 sum{};
-#pragma unroll 4
-  for (int column = near.first; column < near.end; column++, value += channels)
-    add_scaled(sum, spread(a.x, x - column * a.x.step), *value);
+  constexpr int kLoadsInFlight = 4;
+  for (int column = near.first; column < near.end; column += kLoadsInFlight) {
+#pragma unroll
+    for (int i = 0; i < kLoadsInFlight; i++, value += channels) {
+      add_scaled(sum, spread(a.x, x - (column + i) * a.x.step),
+                 column + i < near.end ? *value : float4{});
+    }
+  }
 #pragma unroll
   for (int y = 0; y < kPatch; y++) a.row(blockIdx.y * kPatch + y)[sample] = element(sum, y);
 }

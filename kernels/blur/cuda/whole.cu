@@ -16,28 +16,12 @@ namespace {
 using cuda::kWarpSize;
 using cuda::UnsignedBytePair;
 
-#ifndef TUNE_WARPS
-#define TUNE_WARPS 4
-#endif
-#ifndef TUNE_ROWS
-#define TUNE_ROWS 64
-#endif
-#ifndef TUNE_STRIP
-#define TUNE_STRIP 4
-#endif
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 4
-#endif
-#ifndef TUNE_UNROLL
-#define TUNE_UNROLL 1
-#endif
-constexpr int kUnroll = TUNE_UNROLL;
-constexpr int kWarps = TUNE_WARPS;
+constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
-constexpr int kStripSquares = TUNE_STRIP;
+constexpr int kStripSquares = 4;
 constexpr int kTileSquares = kWarps * kStripSquares;
 constexpr int kTileBytes = kTileSquares * kSquare;
-constexpr int kTileRows = TUNE_ROWS;
+constexpr int kTileRows = 64;
 static_assert(kUnit * 255 <= 0xffff, "a sum across must fit two bytes");
 
 struct Arguments {
@@ -250,8 +234,11 @@ class StripWriter {
   uint8_t* to_;
 };
 
+// Unrolling saves moves and costs registers. A grey 4K frame is then two waves of blocks, not one.
+HOST_DEVICE constexpr bool is_unrolled(int halo, int tall) { return halo > 1 || tall == 2; }
+
 template <int kHalo, int kTall>
-__global__ void __launch_bounds__(kThreads, TUNE_BLOCKS)
+__global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
     blur_tile(const __grid_constant__ Arguments a) {
   __shared__ Tile<kHalo, kTall> tile;
   const int left = a.written.first / kSquare * kSquare + blockIdx.x * kTileBytes;
@@ -281,7 +268,7 @@ __global__ void __launch_bounds__(kThreads, TUNE_BLOCKS)
 #pragma unroll
   for (int i = 1; i < kTall; i++) sums[i] = sums_at((i - 1) * kSquare);
   StripWriter writer(a, strip_left, top, lane);
-#pragma unroll(kUnroll)
+#pragma unroll(is_unrolled(kHalo, kTall) ? kTileRows / kSquare : 1)
   for (int row = 0; row < kTileRows; row += kSquare) {
     if (row >= rows) break;
 #pragma unroll
