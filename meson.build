@@ -23,4 +23,5 @@ summary({
   'CPU back end': true,
   'CUDA back end': have_cuda ? 'CUDA @0@ for sm_@1@, and compute_75 PTX'.format(
     cuda_version, ', sm_'.join(cuda_architectures)) : 'NOT BUILT: ' + why_no_cuda,
+  'model=people': have_people ? 'exported from OpenCV' : 'NOT BUILT: Python has no cv2 with HOGDescriptor',
 }, bool_yn: true)

@@ -42,7 +42,9 @@ struct Settings : blur::Params {
 struct GstCudaGaussianBlur {
   GstCudaFiltersBase parent;
   Settings settings;  // under the object lock
-  Size first_frame;   // the streaming thread's
+  // These belong to the streaming thread. Both fields of a frame must get the same mask.
+  Settings frame_settings;
+  Size first_frame;
 };
 
 struct GstCudaGaussianBlurClass {
@@ -71,12 +73,12 @@ class BlurProcessor final : public Processor {
   }
 
   void process(const Task& task) override {
-    Settings now = settings(element_);
+    Settings& now = as_blur(element_).frame_settings;
     if (const char* mistake = now.mistake()) throw Error(mistake);
     now.fill_levels = levels_of(now.fill_color, info_);
     now.mask.collect(task.source, frame(), as_blur(element_).first_frame, regions_);
     blurrer_->blur(task.in, task.out, now, now.mask.is_whole_frame() ? nullptr : &regions_,
-                   task.stream);
+                   task.stream.handle);
   }
 
  private:
@@ -98,9 +100,11 @@ gboolean start(GstBaseTransform* transform) {
   return base_class().start(transform);
 }
 
-// Frames that pass through count too, so this cannot be left to the processor.
 void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
   base_class().before_transform(transform, buffer);
+  as_blur(transform).frame_settings = settings(transform);
+
+  // Frames that pass through count too, so this cannot be left to the processor.
   Size& first = as_blur(transform).first_frame;
   if (first.width > 0) return;
   const Owned<GstCaps> caps(gst_pad_get_current_caps(transform->sinkpad));
@@ -129,11 +133,14 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
       settings.border = static_cast<blur::Border>(g_value_get_enum(value));
       break;
     case kPropRegions:
-      return settings.mask.set_regions(g_value_get_string(value));
+      settings.mask.set_regions(g_value_get_string(value));
+      break;
     case kPropRegionsSize:
-      return settings.mask.set_regions_size(g_value_get_string(value));
+      settings.mask.set_regions_size(g_value_get_string(value));
+      break;
     case kPropRoiType:
-      return settings.mask.set_roi_type(g_value_get_string(value));
+      settings.mask.set_roi_type(g_value_get_string(value));
+      break;
     case kPropInvert:
       settings.invert = g_value_get_boolean(value) != FALSE;
       break;
@@ -224,10 +231,12 @@ void install_properties(GObjectClass* klass) {
               "regions-size", "Regions size",
               "WxH: the frame size that regions was drawn for; unset, the first frame's", nullptr,
               kLiveStepProperty));
-  install(kPropRoiType,
-          g_param_spec_string("roi-type", "ROI type",
-                              "Also treat each frame's regions of interest of this type; * is any",
-                              nullptr, kLiveStepProperty));
+  install(
+      kPropRoiType,
+      g_param_spec_string(
+          "roi-type", "ROI type",
+          "Also treat each frame's regions of interest of these types, joined by commas; * is any",
+          nullptr, kLiveStepProperty));
   install(kPropInvert,
           g_param_spec_boolean("invert", "Invert", "Treat everything outside the regions instead",
                                static_cast<gboolean>(defaults.invert), kLiveProperty));
@@ -247,6 +256,7 @@ static void blur_element_class_init(GstCudaGaussianBlurClass* klass) {
   G_OBJECT_CLASS(klass)->get_property = get_property;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     std::destroy_at(&as_blur(object).settings);
+    std::destroy_at(&as_blur(object).frame_settings);
     G_OBJECT_CLASS(blur_element_parent_class)->finalize(object);
   };
   install_properties(G_OBJECT_CLASS(klass));
@@ -267,6 +277,9 @@ static void blur_element_class_init(GstCudaGaussianBlurClass* klass) {
   };
 }
 
-static void blur_element_init(GstCudaGaussianBlur* self) { std::construct_at(&self->settings); }
+static void blur_element_init(GstCudaGaussianBlur* self) {
+  std::construct_at(&self->settings);
+  std::construct_at(&self->frame_settings);
+}
 
 }  // namespace cudafilters

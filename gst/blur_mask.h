@@ -20,11 +20,11 @@ class MaskSettings {
 
   [[nodiscard]] const char* regions() const { return text_of(regions_); }
   [[nodiscard]] const char* regions_size() const { return text_of(size_); }
-  [[nodiscard]] const char* roi_type() const { return g_quark_to_string(roi_type_); }
+  [[nodiscard]] const char* roi_type() const { return text_of(roi_types_); }
 
   // The message for the user, or null.
   [[nodiscard]] const char* mistake() const;
-  [[nodiscard]] bool is_whole_frame() const { return !regions_ && roi_type_ == 0; }
+  [[nodiscard]] bool is_whole_frame() const { return !regions_ && !roi_types_; }
 
   // Replaces `regions` with this frame's, in its pixels.
   void collect(GstBuffer* buffer, Size frame, Size first_frame, blur::Regions& regions) const;
@@ -47,7 +47,7 @@ class MaskSettings {
   // Shared, so that a copy for each frame allocates nothing.
   std::shared_ptr<const Parsed<blur::Regions>> regions_;
   std::shared_ptr<const Parsed<Size>> size_;
-  GQuark roi_type_ = 0;
+  std::shared_ptr<const Parsed<std::vector<GQuark>>> roi_types_;
 };
 
 }  // namespace cudafilters

@@ -55,16 +55,16 @@ class Bm3dProcessor final : public Processor {
   ~Bm3dProcessor() override { report_sigma(0); }
 
   void process(const Task& task) override {
-    const auto& [in, out, source, stream] = task;
+    const Image& in = task.in;
     const Settings now = settings(element_);
     if (!denoiser_ || now.preset != preset_) {
       GST_DEBUG_OBJECT(element_, "setting up for %dx%d", in.planes[0].width, in.planes[0].height);
       denoiser_.reset();  // first, so that memory does not double
       preset_ = now.preset;
-      backend_.stream = stream;
+      backend_.stream = task.stream.handle;
       denoiser_ = make_denoiser(in, preset_, backend_);
     }
-    denoiser_->denoise(in, out, now, stream);
+    denoiser_->denoise(in, task.out, now, task.stream.handle);
   }
 
   void after_frame() override { report_sigma(denoiser_->luma_sigma()); }

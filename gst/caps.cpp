@@ -60,6 +60,10 @@ Owned<GstCaps> template_caps(int max_depth) {
   return caps;
 }
 
+bool is_video(const GstCaps* fixed_caps) {
+  return gst_structure_has_name(gst_caps_get_structure(fixed_caps, 0), "video/x-raw") != FALSE;
+}
+
 bool is_cuda_memory(const GstCaps* fixed_caps) {
   return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) !=
          FALSE;

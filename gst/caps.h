@@ -7,6 +7,7 @@ namespace cudafilters {
 
 Owned<GstCaps> template_caps(int max_depth);
 
+bool is_video(const GstCaps* fixed_caps);
 bool is_cuda_memory(const GstCaps* fixed_caps);
 
 // What the other pad can have: the same memory first. Without a GPU, never CUDAMemory.

@@ -81,11 +81,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     if (!stream_.owner) CuStreamDestroy(stream_.handle);
   }
 
-  [[nodiscard]] SharedStream own_stream() const override {
-    return {
-        Owned<GstMiniObject>(stream_.owner ? gst_mini_object_ref(stream_.owner.get()) : nullptr),
-        stream_.handle};
-  }
+  [[nodiscard]] SharedStream own_stream() const override { return stream_.shared(); }
 
   void wait(Stream stream) const override {
     const Scope scope(this);

@@ -21,6 +21,10 @@ bool have_gpu();
 struct SharedStream {
   Owned<GstMiniObject> owner;
   Stream handle = nullptr;
+
+  [[nodiscard]] SharedStream shared() const {
+    return {Owned<GstMiniObject>(owner ? gst_mini_object_ref(owner.get()) : nullptr), handle};
+  }
 };
 
 struct CudaBuffer {

@@ -33,6 +33,8 @@ struct GstCudaFiltersBase::Private {
 
   // These belong to the streaming thread.
   std::unique_ptr<Runner> runner;
+  bool makes_video = true;
+  bool is_passing = false;  // the current frame
   bool same_memory = false;
   bool downstream_takes_strides = false;
   guint held_downstream = 0;  // buffers
@@ -160,8 +162,11 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
     const Backend backend{now.backend == kCuda ? Backend::Kind::kCuda : Backend::Kind::kCpu,
                           static_cast<int>(wanted.threads)};
     state(transform).same_memory = is_cuda_memory(in_caps) == is_cuda_memory(out_caps);
+    state(transform).makes_video = is_video(out_caps);
+    const auto fields =
+        subclass(transform).is_analyser ? Runner::Fields::kTogether : Runner::Fields::kApart;
     state(transform).runner =
-        std::make_unique<Runner>(info, backend.kind, now.device, [=](Part part) {
+        std::make_unique<Runner>(info, fields, backend.kind, now.device, [=](Part part) {
           return subclass(transform).make_processor(as_filter(transform), {info, part, backend});
         });
   });
@@ -187,6 +192,8 @@ gboolean propose_allocation(GstBaseTransform* transform, GstQuery* /*decide_quer
 }
 
 gboolean decide_allocation(GstBaseTransform* transform, GstQuery* query) {
+  state(transform).held_downstream = 0;
+  if (!state(transform).makes_video) return TRUE;
   state(transform).downstream_takes_strides =
       gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
   return guarded(transform, [&] {
@@ -205,6 +212,7 @@ void before_transform(GstBaseTransform* transform, GstBuffer* buffer) {
 // whenever a controlled strength crosses zero.
 bool can_pass_through(GstBaseTransform* transform, GstBuffer* buffer) {
   const auto& self = state(transform);
+  if (!self.makes_video) return true;
   // Upstream's pool could run dry if downstream held more of it than upstream has been told.
   if (!self.runner || !is_identity(transform) || self.reserved_upstream < self.held_downstream)
     return false;
@@ -214,8 +222,11 @@ bool can_pass_through(GstBaseTransform* transform, GstBuffer* buffer) {
 }
 
 GstFlowReturn prepare_output_buffer(GstBaseTransform* transform, GstBuffer* in, GstBuffer** out) {
-  if (can_pass_through(transform, in)) {
-    *out = in;
+  state(transform).is_passing = can_pass_through(transform, in);
+  if (state(transform).is_passing) {
+    // The copy shares the memory, and can take metas.
+    const bool needs_copy = subclass(transform).is_analyser && gst_buffer_is_writable(in) == FALSE;
+    *out = needs_copy ? gst_buffer_copy(in) : in;
     return GST_FLOW_OK;
   }
   const GstFlowReturn flow = base_transform().prepare_output_buffer(transform, in, out);
@@ -242,10 +253,12 @@ gboolean transform_meta(GstBaseTransform* transform, GstBuffer* /*out*/, GstMeta
 }
 
 GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuffer* out) {
-  if (in == out) return GST_FLOW_OK;
-  return guarded(transform, [&] { state(transform).runner->run(in, out); }) != FALSE
-             ? GST_FLOW_OK
-             : GST_FLOW_ERROR;
+  const auto& self = state(transform);
+  const auto work = [&] {
+    if (!self.is_passing) return self.runner->run(in, out);
+    if (subclass(transform).is_analyser) self.runner->inspect(in, out);
+  };
+  return guarded(transform, work) != FALSE ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
@@ -319,10 +332,12 @@ void install_properties(GObjectClass* klass) {
 
 }  // namespace
 
-void add_video_pads(GstElementClass* klass, int max_depth) {
-  const Owned<GstCaps> caps = template_caps(max_depth);
+void add_video_pads(GstElementClass* klass, int max_depth, const char* other_output) {
+  Owned<GstCaps> caps = template_caps(max_depth);
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  if (other_output != nullptr)
+    caps.reset(gst_caps_merge(caps.release(), gst_caps_from_string(other_output)));
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
 }

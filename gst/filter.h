@@ -28,12 +28,15 @@ struct GstCudaFiltersBaseClass {
   std::unique_ptr<Processor> (*make_processor)(GstCudaFiltersBase* filter, const Setup& setup);
   // Whether the current settings leave every frame as it is.
   bool (*is_identity)(GstCudaFiltersBase* filter);
+  // An analyser's processor takes interlaced frames whole, and sees those that pass through too.
+  // If its output is not video, they all pass through, and it replaces them in generate_output().
+  bool is_analyser;
 };
 
 GType filter_base_get_type();
 
 // For a subclass's class_init: both pads, with every format of up to this many bits a sample.
-void add_video_pads(GstElementClass* klass, int max_depth);
+void add_video_pads(GstElementClass* klass, int max_depth, const char* other_output = nullptr);
 
 template <typename Enum>
 constexpr GEnumValue choice(Enum value, const char* nick, const char* description) {

@@ -64,6 +64,17 @@ bool has_default_layout(GstBuffer* buffer, const GstVideoInfo& info) {
                              std::equal(info.stride, info.stride + planes, meta->stride));
 }
 
+void fill_spare_chroma_row(const GstVideoInfo& info, const Frame& frame) {
+  for (guint i = 1; i < info.finfo->n_planes; i++) {
+    const ptrdiff_t rows = plane_rows(info, i);
+    const gsize end = i + 1 < info.finfo->n_planes ? info.offset[i + 1] : info.size;
+    if (info.offset[i] + (rows + 1) * info.stride[i] > end) continue;
+    uint8_t* spare = frame.planes.data[i] + rows * info.stride[i];
+    std::copy_n(spare - std::min<ptrdiff_t>(rows, 2) * info.stride[i], plane_row_bytes(info, i),
+                spare);
+  }
+}
+
 MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access,
                          const Device* device) {
   check_meta(buffer, info);
@@ -115,14 +126,15 @@ StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& 
     std::fill_n(memory_.get(), layout.size, 0);
   } else if (info.width % 2 != 0) {
     std::vector<uint8_t> zeros(layout.size);
-    queue_copy(info, {planes_at(layout, zeros.data())}, *this, device, stream);
+    queue_copy(info, info.finfo->n_planes, {planes_at(layout, zeros.data())}, *this, device,
+               stream);
     device.wait(stream);
   }
 }
 
-void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device,
-                Stream stream) {
-  for (guint i = 0; i < info.finfo->n_planes; i++) {
+void queue_copy(const GstVideoInfo& info, guint planes, const Frame& from, const Frame& to,
+                const Device& device, Stream stream) {
+  for (guint i = 0; i < planes; i++) {
     const auto rows_of = [&](const Frame& frame) {
       return Rows{frame.planes.data[i], frame.planes.stride[i], frame.place != Frame::Place::kHost};
     };

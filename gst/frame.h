@@ -25,6 +25,10 @@ const GstVideoCropMeta* crop_to_apply(GstBuffer* buffer, const GstVideoInfo& inf
 // Whether an element that knows nothing of GstVideoMeta can read the buffer.
 bool has_default_layout(GstBuffer* buffer, const GstVideoInfo& info);
 
+// Interlaced 4:2:0 of 486 rows and the like has one more chroma row than its height implies, but
+// only in the default layout. This fills it, in host memory, from the row above it in its field.
+void fill_spare_chroma_row(const GstVideoInfo& info, const Frame& frame);
+
 // CUDAMemory is mapped on the device, and all other memory on the host.
 class MappedFrame : public Frame {
  public:
@@ -53,7 +57,7 @@ class StagingFrame : public Frame {
 };
 
 // Plane by plane: libgstcuda's own staging copy loses I420 chroma in some versions.
-void queue_copy(const GstVideoInfo& info, const Frame& from, const Frame& to, const Device& device,
-                Stream stream);
+void queue_copy(const GstVideoInfo& info, guint planes, const Frame& from, const Frame& to,
+                const Device& device, Stream stream);
 
 }  // namespace cudafilters

@@ -7,12 +7,36 @@ plugin_sources = files(
   'colour.cpp',
   'filter.cpp',
   'frame.cpp',
+  'hog/caps.cpp',
+  'hog/descriptor_pool.cpp',
+  'hog/element.cpp',
+  'hog/metas.cpp',
+  'hog/model_file.cpp',
+  'hog/model_syntax.cpp',
+  'hog/processor.cpp',
+  'hog/properties.cpp',
   'host_pool.cpp',
   'plugin.cpp',
   'runner.cpp',
 )
 planes_source = files('planes.cpp')
-plugin_deps = [kernels_dep, gst_deps]
+plugin_deps = [kernels_dep, gst_deps, dependency('dl'), dependency('yaml-0.1', include_type: 'system')]
+
+# A distribution's OpenCV is for its own Python, which may not be the first on the path.
+have_people = false
+foreach name : ['/usr/bin/python3', 'python3']
+  python = find_program(name, required: false)
+  if python.found() and run_command(python, '-c', 'import cv2; cv2.HOGDescriptor', check: false).returncode() == 0
+    have_people = true
+    break
+  endif
+endforeach
+if have_people
+  plugin_sources += custom_target(input: 'hog/export_people.py', output: 'people.cpp',
+    command: [python, '@INPUT@', '@OUTPUT@'])
+else
+  plugin_sources += files('hog/people_absent.cpp')
+endif
 
 if have_cuda
   gst_cuda_dep = declare_dependency(compile_args: '-DGST_USE_UNSTABLE_API',
@@ -30,8 +54,13 @@ plugin = shared_library('gstcudafilters', plugin_sources, planes_source,
   ],
   dependencies: plugin_deps,
   gnu_symbol_visibility: 'inlineshidden',
-  # The application may have a CUDA runtime of its own.
-  link_args: '-Wl,--exclude-libs,ALL',
+  # GStreamer brings in libunwind. With a shared C++ runtime that was loaded before it, as OpenCV's
+  # Python module does, an exception would begin in one unwinder and crash in the other.
+  link_args: [
+    cpp.get_supported_link_arguments('-static-libstdc++', '-static-libgcc'),
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  link_depends: 'exports.map',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_dir = meson.current_build_dir()

@@ -3,6 +3,7 @@
 
 #include "gst/blur.h"
 #include "gst/bm3d.h"
+#include "gst/hog/element.h"
 
 namespace {
 
@@ -10,7 +11,9 @@ gboolean plugin_init(GstPlugin* plugin) {
   return gst_element_register(plugin, "cudabm3d", GST_RANK_NONE,
                               cudafilters::bm3d_element_get_type()) &&
          gst_element_register(plugin, "cudagaussianblur", GST_RANK_NONE,
-                              cudafilters::blur_element_get_type());
+                              cudafilters::blur_element_get_type()) &&
+         gst_element_register(plugin, "cudahog", GST_RANK_NONE,
+                              cudafilters::hog_element_get_type());
 }
 
 }  // namespace

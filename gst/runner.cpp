@@ -13,9 +13,10 @@ bool is_interlaced(const GstVideoInfo& info, GstBuffer* buffer) {
 
 }  // namespace
 
-Runner::Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device,
-               MakeProcessor make_processor)
+Runner::Runner(const GstVideoInfo& info, Fields fields, Backend::Kind backend,
+               std::shared_ptr<Device> device, MakeProcessor make_processor)
     : info_(info),
+      fields_(fields),
       backend_place_(backend == Backend::Kind::kCuda ? Frame::Place::kDevice : Frame::Place::kHost),
       device_(std::move(device)),
       make_processor_(std::move(make_processor)) {}
@@ -37,36 +38,60 @@ void Runner::drain() {
 
 void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const Device::Scope scope(device_.get());
-  MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
-  MappedFrame out(out_buffer, info_, GST_MAP_WRITE, device_.get());
+  const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
+  const MappedFrame out(out_buffer, info_, GST_MAP_WRITE, device_.get());
   const bool on_cpu = backend_place_ == Frame::Place::kHost;
-  const bool stage_in = in.place != backend_place_;
   const bool stage_out = out.place != backend_place_;
+  const guint planes = info_.finfo->n_planes;
 
-  Stream stream = on_cpu && !stage_in && !stage_out ? nullptr : choose_stream(in, out);
-  if (in.place != Frame::Place::kHost && in.stream.handle != stream)
-    device_->wait_for_writer(in_buffer);
-  const Frame& source = stage_in ? staging(staged_in_, stream) : in;
+  Stream stream = on_cpu && in.place == backend_place_ && !stage_out
+                      ? nullptr
+                      : choose_stream(out.stream.owner ? out.stream : in.stream);
+  const Frame& source = fetch(in_buffer, in, planes, stream);
   const Frame& target = stage_out ? staging(staged_out_, stream) : out;
-
-  if (stage_in) queue_copy(info_, in, source, *device_, stream);
-  if (stage_in && on_cpu) device_->wait(stream);
-  const bool interlaced = is_interlaced(info_, in_buffer);
-  const Task frame{as_image(info_, source.planes), as_image(info_, target.planes), in_buffer,
-                   stream};
-  Processor* first = process(frame, interlaced ? Part::kEvenRows : Part::kFrame);
-  if (interlaced && info_.height > 1) process(frame, Part::kOddRows);
-  if (stage_out) queue_copy(info_, target, out, *device_, stream);
+  const Task frame{as_image(info_, source.planes),
+                   as_image(info_, target.planes),
+                   in_buffer,
+                   out_buffer,
+                   busy_stream_,
+                   device_};
+  const bool by_fields = fields_ == Fields::kApart && is_interlaced(info_, in_buffer);
+  Processor* first = process(frame, by_fields ? Part::kEvenRows : Part::kFrame);
+  if (by_fields && info_.height > 1) process(frame, Part::kOddRows);
+  if (stage_out) queue_copy(info_, planes, target, out, *device_, stream);
 
   // When both neighbours use our stream, it keeps their work in order with ours.
   if (on_cpu || in.stream.handle != stream || out.stream.handle != stream) drain();
+  if (out.place == Frame::Place::kHost && has_default_layout(out_buffer, info_))
+    fill_spare_chroma_row(info_, out);
   first->after_frame();
 }
 
-Stream Runner::choose_stream(MappedFrame& in, MappedFrame& out) {
-  SharedStream& theirs = out.stream.owner ? out.stream : in.stream;
-  SharedStream chosen =
-      theirs.owner ? SharedStream{std::move(theirs.owner), theirs.handle} : device_->own_stream();
+void Runner::inspect(GstBuffer* in_buffer, GstBuffer* out_buffer) {
+  const Device::Scope scope(device_.get());
+  const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
+  const bool on_cpu = backend_place_ == Frame::Place::kHost;
+  Stream stream = on_cpu && in.place == backend_place_ ? nullptr : choose_stream(in.stream);
+  const Frame& source = fetch(in_buffer, in, 1, stream);
+  Processor* processor =
+      process({as_image(info_, source.planes), {}, in_buffer, out_buffer, busy_stream_, device_},
+              Part::kFrame);
+  if (on_cpu || in.stream.handle != stream) drain();
+  processor->after_frame();
+}
+
+const Frame& Runner::fetch(GstBuffer* buffer, const MappedFrame& in, guint planes, Stream stream) {
+  if (in.place != Frame::Place::kHost && in.stream.handle != stream)
+    device_->wait_for_writer(buffer);
+  if (in.place == backend_place_) return in;
+  const Frame& staged = staging(staged_in_, stream);
+  queue_copy(info_, planes, in, staged, *device_, stream);
+  if (backend_place_ == Frame::Place::kHost) device_->wait(stream);
+  return staged;
+}
+
+Stream Runner::choose_stream(const SharedStream& theirs) {
+  SharedStream chosen = theirs.owner ? theirs.shared() : device_->own_stream();
   // The last frame's work may still be using our memory.
   if (chosen.handle != busy_stream_.handle) drain();
   busy_stream_ = std::move(chosen);
@@ -80,7 +105,8 @@ const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) 
 Processor* Runner::process(const Task& frame, Part part) {
   std::unique_ptr<Processor>& processor = processors_[static_cast<int>(part)];
   if (!processor) processor = make_processor_(part);
-  processor->process({frame.in.part(part), frame.out.part(part), frame.source, frame.stream});
+  processor->process({frame.in.part(part), frame.out.part(part), frame.source, frame.target,
+                      frame.stream, frame.device});
   return processor.get();
 }
 

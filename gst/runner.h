@@ -9,9 +9,13 @@ namespace cudafilters {
 
 // A frame, or one field of it.
 struct Task {
-  Image in, out;      // in the back end's memory
-  GstBuffer* source;  // for its metas
-  Stream stream;      // CUDA work is only queued on it
+  // In the back end's memory. When a frame passes through an analyser, `out` is empty, and of `in`
+  // only luma or the colours are there.
+  Image in, out;
+  GstBuffer* source;           // for its metas
+  GstBuffer* target;           // which is writable, to add some
+  const SharedStream& stream;  // CUDA work is only queued on it
+  const std::shared_ptr<Device>& device;
 };
 
 // An element's algorithm, for pictures of one shape. With CUDA, the context is current in every
@@ -30,9 +34,11 @@ class Runner {
  public:
   using MakeProcessor = std::function<std::unique_ptr<Processor>(Part)>;
 
+  enum class Fields { kApart, kTogether };
+
   // `device` may be null when the back end is the CPU and no frame is CUDAMemory.
-  Runner(const GstVideoInfo& info, Backend::Kind backend, std::shared_ptr<Device> device,
-         MakeProcessor make_processor);
+  Runner(const GstVideoInfo& info, Fields fields, Backend::Kind backend,
+         std::shared_ptr<Device> device, MakeProcessor make_processor);
   ~Runner();
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
@@ -40,15 +46,20 @@ class Runner {
   [[nodiscard]] const GstVideoInfo& info() const { return info_; }
 
   void run(GstBuffer* in_buffer, GstBuffer* out_buffer);
+  // For a buffer that passes through.
+  void inspect(GstBuffer* in_buffer, GstBuffer* out_buffer);
   // Waits for work that is still queued.
   void drain();
 
  private:
-  Stream choose_stream(MappedFrame& in, MappedFrame& out);
+  Stream choose_stream(const SharedStream& theirs);
+  // The frame in the back end's memory, of which the first `planes` are there in stream order.
+  const Frame& fetch(GstBuffer* buffer, const MappedFrame& in, guint planes, Stream stream);
   const Frame& staging(std::optional<StagingFrame>& frame, Stream stream);
   Processor* process(const Task& frame, Part part);
 
   GstVideoInfo info_;
+  Fields fields_;
   Frame::Place backend_place_;
   std::shared_ptr<Device> device_;
   MakeProcessor make_processor_;

@@ -14,6 +14,8 @@ constexpr int kMaxImageSide = 16384;
 struct Size {
   int width = 0;
   int height = 0;
+
+  bool operator==(const Size&) const = default;
 };
 
 // A whole frame, or one field of it.

@@ -10,7 +10,7 @@ kernel_sources = files(
   'blur/cpu/engine.cpp',
   'blur/cpu/passes.cpp',
   'blur/cpu/real.cpp',
-  'blur/cpu/whole.cpp',
+  'blur/cpu/integer.cpp',
   'bm3d/bm3d.cpp',
   'bm3d/transform.cpp',
   'bm3d/cpu/denoiser.cpp',
@@ -19,6 +19,14 @@ kernel_sources = files(
   'bm3d/cpu/match.cpp',
   'bm3d/cpu/noise.cpp',
   'bm3d/cpu/prepare.cpp',
+  'hog/grouping.cpp',
+  'hog/hog.cpp',
+  'hog/pyramid.cpp',
+  'hog/tables.cpp',
+  'hog/cpu/blocks.cpp',
+  'hog/cpu/describer.cpp',
+  'hog/cpu/scanner.cpp',
+  'hog/cpu/windows.cpp',
 )
 # Vectors of no fixed length cannot be kept in arrays.
 hwy_dep = declare_dependency(
@@ -34,18 +42,25 @@ if have_cuda
     'bm3d/cuda/matrices.cpp',
     'bm3d/cuda/tiling.cpp',
     'cuda/runtime.cpp',
+    'hog/cuda/describer.cpp',
+    'hog/cuda/scanner.cpp',
   )
   foreach source : [
     'blur/cuda/direct.cu',
     'blur/cuda/paint.cu',
     'blur/cuda/resampled.cu',
-    'blur/cuda/whole.cu',
+    'blur/cuda/integer.cu',
     'bm3d/cuda/filter.cu',
     'bm3d/cuda/finish.cu',
     'bm3d/cuda/match.cu',
     'bm3d/cuda/noise.cu',
     'bm3d/cuda/prepare.cu',
     'cuda/probe.cu',
+    'hog/cuda/general.cu',
+    'hog/cuda/glyphs.cu',
+    'hog/cuda/resize.cu',
+    'hog/cuda/score.cu',
+    'hog/cuda/standard.cu',
   ]
     kernel_sources += custom_target(input: source, output: source.underscorify() + '.o',
       depfile: source.underscorify() + '.d', command: nvcc_command)
@@ -55,11 +70,17 @@ else
   kernel_sources += files('cuda/absent.cpp')
 endif
 
+library_args = {
+  'dependencies': kernel_deps,
+  'include_directories': root,
+  'gnu_symbol_visibility': 'hidden',
+}
+# Nothing here reads errno or floating-point flags, and keeping them up stops vectorisation.
+math_args = ['-fno-math-errno', '-fno-trapping-math']
+# Fused multiply-adds would break near ties between colour channels otherwise than OpenCV does.
+unfused = static_library('unfused', 'hog/cpu/votes.cpp',
+  cpp_args: [math_args, '-ffp-contract=off'], kwargs: library_args)
 kernels = static_library('kernels', kernel_sources,
-  # Nothing here reads errno or floating-point flags, and keeping them up stops vectorisation.
-  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
-  dependencies: kernel_deps,
-  include_directories: root,
-  gnu_symbol_visibility: 'hidden')
+  link_whole: unfused, cpp_args: math_args, kwargs: library_args)
 kernels_dep = declare_dependency(link_with: kernels, dependencies: kernel_deps,
   include_directories: root)

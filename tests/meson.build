@@ -14,6 +14,7 @@ test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
 support = static_library('support',
   'reference/blur.cpp',
   'reference/bm3d.cpp',
+  'reference/hog.cpp',
   have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
   'support/picture.cpp',
   'support/resident.cpp',
@@ -30,6 +31,7 @@ subdir('bench')
 kernel_tests = {
   'blur': ['kernels/blur.cpp', 'kernels/blur_mask.cpp'],
   'bm3d': ['kernels/bm3d.cpp'],
+  'hog': ['kernels/hog.cpp'],
 }
 contract = executable('elements-contract',
   'elements/contract/frames.cpp',
@@ -50,7 +52,7 @@ common = {'depends': plugin, 'timeout': 600}
 
 # Tests on the GPU run alone, because they watch its free memory.
 element_suites = []
-foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d'}
+foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d', 'hog': 'cudahog'}
   program = executable('kernels-' + name, kernel_tests[name], dependencies: support_dep)
   test(program.name() + ' cpu', program, args: 'cpu', env: base_env, kwargs: common)
   test(program.name() + ' cuda', program, args: 'cuda', env: base_env, is_parallel: false,

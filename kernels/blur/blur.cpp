@@ -72,15 +72,17 @@ class MaskedBlurrer final : public Blurrer {
       regions_.add_rectangle({0, 0}, {1.0 * frame_.width, 1.0 * frame_.height});
     }
     const auto add_layer = [&](int first, int end, double shorter_side) {
-      const size_t first_rect = rects_.size();
+      if (layers_.empty() || layers_.back().shorter_side != shorter_side)
+        layers_.push_back({rects_.size(), 0, shorter_side});
       rasteriser_.cover(regions_, first, end, frame_, layout.invert, rects_);
-      layers_.push_back({first_rect, rects_.size() - first_rect, shorter_side});
+      layers_.back().rects = rects_.size() - layers_.back().first_rect;
     };
     if (layout.is_relative && !layout.invert) {
-      for (int i = 0; i < regions_.size(); i++) add_layer(i, i + 1, regions_.shorter_side(i));
       // Where regions overlap, the stronger blur comes last.
-      std::sort(layers_.begin(), layers_.end(),
-                [](const Layer& a, const Layer& b) { return a.shorter_side < b.shorter_side; });
+      by_side_.clear();
+      for (int i = 0; i < regions_.size(); i++) by_side_.emplace_back(regions_.shorter_side(i), i);
+      std::sort(by_side_.begin(), by_side_.end());
+      for (const auto& [side, i] : by_side_) add_layer(i, i + 1, side);
     } else {
       add_layer(0, regions_.size(), std::min(frame_.width, frame_.height));
     }
@@ -101,6 +103,7 @@ class MaskedBlurrer final : public Blurrer {
   std::optional<Layout> layout_;
   Regions regions_;
   Rasteriser rasteriser_;
+  std::vector<std::pair<double, int>> by_side_;
   std::vector<Layer> layers_;
   std::vector<Rect> rects_;
 };

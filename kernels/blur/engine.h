@@ -15,6 +15,9 @@ class Engine {
 
   // A pixel gets the same value whatever the window.
   virtual void filter(const Job& job, Stream stream) = 0;
+  // Roughly, as the pixels that it could filter in that time.
+  [[nodiscard]] virtual double cost_of_a_call() const = 0;
+
   virtual void copy(const Surface& in, const Surface& out, std::span<const Rect> rects,
                     Stream stream) = 0;
   virtual void fill(const Surface& out, Pixel pixel, std::span<const Rect> rects,

@@ -31,7 +31,7 @@ AxisSpec specify_axis(double sigma, int kernel_size) {
     const int radius = kernel_size > 0 ? kernel_size / 2 : static_cast<int>(std::ceil(2.5 * size));
     return {Form::kSharpening, size, radius};
   }
-  return {Form::kWhole, sigma, kernel_size > 0 ? kernel_size / 2 : radius_for(sigma, 6)};
+  return {Form::kReal, sigma, kernel_size > 0 ? kernel_size / 2 : radius_for(sigma, 6)};
 }
 
 double gaussian(double sigma, int offset) {
@@ -57,7 +57,7 @@ void make_direct_taps(const AxisSpec& spec, std::vector<float>& taps) {
   double carry = 0;
   for (int offset = radius; offset > 0; offset--) {
     double weight = shape(offset) / sum;
-    if (spec.form == Form::kWhole) {
+    if (spec.form == Form::kInteger) {
       const double wanted = weight * kUnit + carry;
       carry = wanted - std::rint(wanted);
       weight = std::rint(wanted) / kUnit;
@@ -107,13 +107,14 @@ FilterSpec specify_filter(const Params& params, SampleFormat sample, Size spacin
     return axis.form != Form::kSharpening && axis.radius <= kMaxExactRadius;
   };
   const bool is_deep = sample.bytes() > 1;
-  const bool is_whole = !is_deep && is_short(x) && is_short(y);
+  const bool is_integer = !is_deep && is_short(x) && is_short(y);
 
   const auto for_surface = [&](AxisSpec axis, int divisor) {
-    if (axis.form == Form::kWhole && !is_whole) {
-      const bool may_resample = params.kernel_size == 0 && axis.sigma > kMaxDirectSigma * divisor;
-      axis.form = may_resample ? Form::kResampled : Form::kReal;
-      if (params.kernel_size == 0) axis.radius = radius_for(axis.sigma, 8);
+    if (is_integer) {
+      axis.form = Form::kInteger;
+    } else if (axis.form == Form::kReal && params.kernel_size == 0) {
+      axis.radius = radius_for(axis.sigma, 8);
+      if (axis.sigma > kMaxDirectSigma * divisor) axis.form = Form::kResampled;
     }
     return AxisSpec{axis.form, axis.sigma / divisor, ceil_div(axis.radius, divisor), is_deep};
   };
@@ -125,11 +126,6 @@ void Filter::set(const FilterSpec& wanted) {
   make_axis(wanted.x, x);
   make_axis(wanted.y, y);
   spec = wanted;
-}
-
-bool Filter::is_whole() const {
-  return spec.y.form == Form::kWhole &&
-         (spec.x.form == Form::kWhole || spec.x.form == Form::kIdentity);
 }
 
 }  // namespace cudafilters::blur

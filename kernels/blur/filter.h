@@ -14,10 +14,10 @@ constexpr int kMaxDirectRadius = kMaxKernelSize / 2;
 
 // Everything that decides the weights along one axis of one surface.
 struct AxisSpec {
-  // kWhole has OpenCV's 8-bit weights, and kResampled is described at AxisFilter::step.
-  enum class Form { kIdentity, kWhole, kReal, kSharpening, kResampled };
+  // kInteger has OpenCV's 8-bit weights, and kResampled is described at AxisFilter::step.
+  enum class Form { kInteger, kReal, kSharpening, kResampled };
 
-  Form form = Form::kIdentity;
+  Form form = Form::kReal;
   double sigma = 0;  // in the surface's pixels; 0 asks for OpenCV's kernel of this radius
   int radius = 0;
   bool is_deep = false;
@@ -55,7 +55,7 @@ struct Filter {
   [[nodiscard]] bool is_identity() const { return x.radius() == 0 && y.radius() == 0; }
   [[nodiscard]] bool is_resampled() const { return x.step > 1 || y.step > 1; }
   // Whether 8-bit samples can be filtered exactly, in integers.
-  [[nodiscard]] bool is_whole() const;
+  [[nodiscard]] bool is_integer() const { return spec.x.form == AxisSpec::Form::kInteger; }
 };
 
 }  // namespace cudafilters::blur

@@ -108,10 +108,23 @@ void Painter::blur(const Params& params) {
   if (placement_.part != Part::kFrame) spacing.height *= 2;
   filter_.set(specify_filter(params, in_.sample, spacing));
   if (filter_.is_identity()) return engine_->copy(in_, out_, rects_, stream_);
-  if (rects_.size() == 1 && out_.is_dense())
-    return engine_->filter({in_, out_, filter_, rects_[0]}, stream_);
-  engine_->filter({dense_input(), dense(blurred_), filter_, bounds_of(rects_)}, stream_);
-  engine_->copy(blurred_.surface, out_, rects_, stream_);
+  const Rect bounds = bounds_of(rects_);
+  double cost_apart = 0;
+  for (const Rect& rect : rects_) cost_apart += cost_of(rect);
+  const std::span windows =
+      cost_apart <= cost_of(bounds) ? std::span<const Rect>(rects_) : std::span(&bounds, 1);
+  const bool is_direct = windows.size() == rects_.size() && out_.is_dense();
+  for (const Rect& window : windows)
+    engine_->filter({dense_input(), is_direct ? out_ : dense(blurred_), filter_, window}, stream_);
+  if (!is_direct) engine_->copy(blurred_.surface, out_, rects_, stream_);
+}
+
+double Painter::cost_of(Rect window) const {
+  const auto reach = [](const AxisFilter& axis) {
+    return axis.step > 1 ? 4.0 * axis.radius() : axis.radius();
+  };
+  return engine_->cost_of_a_call() +
+         (window.width() + reach(filter_.x)) * (window.height() + reach(filter_.y));
 }
 
 }  // namespace cudafilters::blur

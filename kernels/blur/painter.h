@@ -39,6 +39,7 @@ class Painter {
   const Surface& dense_input();
   void fill(const Params& params);
   void blur(const Params& params);
+  [[nodiscard]] double cost_of(Rect window) const;
 
   Placement placement_;
   std::unique_ptr<Engine> engine_;

@@ -7,9 +7,8 @@ namespace cudafilters::blur {
 
 void Regions::add_rectangle(Point corner, Point opposite) {
   if (opposite.x <= corner.x || opposite.y <= corner.y) return;
-  const Point low{std::floor(corner.x), std::floor(corner.y)};
-  const Point high{std::ceil(opposite.x), std::ceil(opposite.y)};
-  add_polygon(std::array{low, Point{high.x, low.y}, high, Point{low.x, high.y}});
+  add_polygon(
+      std::array{corner, Point{opposite.x, corner.y}, opposite, Point{corner.x, opposite.y}});
   shapes_.back().is_rectangle = true;
 }
 
@@ -27,7 +26,9 @@ void Regions::add_scaled(const Regions& others, Size drawn_for, Size frame) {
   for (int i = 0; i < others.size(); i++) {
     const std::span<const Point> corners = others.corners(i);
     if (others.shapes_[i].is_rectangle) {
-      add_rectangle(scaled(corners[0]), scaled(corners[2]));
+      const Point low = scaled(corners[0]);
+      const Point high = scaled(corners[2]);
+      add_rectangle({std::floor(low.x), std::floor(low.y)}, {std::ceil(high.x), std::ceil(high.y)});
     } else {
       add_polygon(corners);
       std::transform(corners.begin(), corners.end(), &points_[shapes_.back().first], scaled);

@@ -18,18 +18,17 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
-// A polygon holds the pixels whose centres it winds round, and a rectangle all that it touches.
+// Each holds the pixels whose centres it winds round.
 class Regions {
  public:
   void add_rectangle(Point corner, Point opposite);
   void add_polygon(std::span<const Point> corners);
-  // Adds regions that were drawn on a frame of another size.
+  // Adds regions that were drawn on a frame of any size. Rectangles grow to whole pixels.
   void add_scaled(const Regions& others, Size drawn_for, Size frame);
   // Keeps the memory.
   void clear();
 
   [[nodiscard]] int size() const { return static_cast<int>(shapes_.size()); }
-  // A rectangle's are on whole pixels.
   [[nodiscard]] std::span<const Point> corners(int region) const;
   // Of the bounding box, even where that leaves the frame.
   [[nodiscard]] double shorter_side(int region) const;

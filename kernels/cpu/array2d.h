@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <vector>
+
+#include "kernels/cpu/aligned.h"
 
 namespace cudafilters::cpu {
 
@@ -20,7 +21,7 @@ class Array2d {
 
  private:
   size_t width_ = 0;
-  std::vector<T> values_;
+  AlignedVector<T> values_;
 };
 
 }  // namespace cudafilters::cpu

@@ -2,6 +2,7 @@
 #include "kernels/backend.h"
 #include "kernels/blur/engine.h"
 #include "kernels/bm3d/backends.h"
+#include "kernels/hog/backends.h"
 
 namespace cudafilters {
 
@@ -16,6 +17,21 @@ std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/, S
 }
 
 std::unique_ptr<blur::Engine> blur::make_cuda_engine() {
+  require_cuda_kernels();
+  return nullptr;
+}
+
+std::unique_ptr<hog::Describer> hog::make_cuda_describer(const Source& /*shape*/,
+                                                         const Params& /*params*/,
+                                                         Stream /*stream*/) {
+  require_cuda_kernels();
+  return nullptr;
+}
+
+std::unique_ptr<hog::Scanner> hog::make_cuda_scanner(const Source& /*shape*/,
+                                                     const Model& /*model*/,
+                                                     const Pyramid& /*pyramid*/,
+                                                     Stream /*stream*/) {
   require_cuda_kernels();
   return nullptr;
 }

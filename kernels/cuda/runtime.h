@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "kernels/backend.h"
 
@@ -29,7 +30,7 @@ struct Queue {
   Stream stream;
   bool overlap;  // whether a kernel may start up while the one before it drains
 };
-constexpr int kOverlapArchitecture = 90;
+inline bool kernels_may_overlap() { return kernel_architecture() >= 90; }
 
 struct FreeDevice {
   void operator()(void* memory) const { cudaFree(memory); }
@@ -51,6 +52,20 @@ DeviceMemory<T> allocate_device(size_t count, Stream stream) {
   DeviceMemory<T> owned(static_cast<T*>(memory));
   check(cudaMemsetAsync(memory, 0, count * sizeof(T), stream), "clear working memory");
   return owned;
+}
+
+// In stream order. CUDA has read pageable memory by the time this returns.
+template <typename T>
+void upload_to(T* memory, std::span<const T> values, Stream stream) {
+  check(cudaMemcpyAsync(memory, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream),
+        "upload a table");
+}
+
+template <typename T>
+DeviceMemory<T> upload(std::span<const T> values, Stream stream) {
+  DeviceMemory<T> memory = allocate_device<T>(values.size(), stream);
+  upload_to(memory.get(), values, stream);
+  return memory;
 }
 
 // A zero in host memory that kernels can write.

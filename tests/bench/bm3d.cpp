@@ -34,12 +34,8 @@ void time_cuda(const Picture& noisy, bm3d::Preset preset, const bm3d::Params& pa
 void run(const std::vector<std::string>& words) {
   const Backend::Kind kind = words.at(0) == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
   const bm3d::Preset preset = words.at(1) == "fast" ? bm3d::Preset::kFast : bm3d::Preset::kBalanced;
-  Picture noisy(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)),
-                std::stoi(words.at(4)));
+  const Picture noisy = read_frame(std::span(words).subspan(2));
   const bm3d::Params params{.sigma = std::stof(words.at(5))};
-  const auto size = static_cast<std::streamsize>(noisy.bytes().size());
-  if (!std::cin.read(reinterpret_cast<char*>(noisy.bytes().data()), size))
-    throw Error("the frame is cut short");
 
   if (words.size() > 6) {
     (kind == Backend::Kind::kCuda ? time_cuda : time_cpu)(noisy, preset, params,
@@ -52,7 +48,8 @@ void run(const std::vector<std::string>& words) {
   } else {
     out = denoise(noisy, params, preset, {kind});
   }
-  std::cout.write(reinterpret_cast<const char*>(out.bytes().data()), size);
+  std::cout.write(reinterpret_cast<const char*>(out.bytes().data()),
+                  static_cast<std::streamsize>(out.bytes().size()));
 }
 
 }  // namespace

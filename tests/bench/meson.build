@@ -6,10 +6,11 @@ if have_cuda
     bench_deps += cpp.find_library(name, dirs: cuda_library_dirs)
   endforeach
   bench_sources += custom_target(input: 'peers.cu', output: 'peers.o', depfile: 'peers.d',
-    command: [nvcc_command, '-DHAVE_NPP=@0@'.format(have_npp.to_int())])
+    command: nvcc_command)
+  bench_sources += files(have_npp ? 'npp.cpp' : 'npp_absent.cpp')
 endif
 timing = static_library('timing', bench_sources, dependencies: bench_deps)
 
-foreach name : ['blur', 'bm3d', 'pipeline']
+foreach name : ['blur', 'bm3d', 'hog', 'pipeline']
   executable('bench-' + name, name + '.cpp', link_with: timing, dependencies: bench_deps)
 endforeach

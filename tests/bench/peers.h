@@ -26,4 +26,7 @@ Peer naive_blur(const Image& shape, const std::vector<float>& taps);
 // Each way that NPP has to do it. Empty if NPP was not found when this was built.
 std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps);
 
+// The default descriptor of a grey frame, as windows of 128x128: it takes none much larger.
+Call npp_hog(const Image& shape);
+
 }  // namespace cudafilters::test::peers

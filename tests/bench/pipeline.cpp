@@ -11,6 +11,7 @@
 #include <span>
 
 #include "kernels/backend.h"
+#include "tests/bench/timing.h"
 #include "tests/support/gpu.h"
 
 namespace cudafilters::test {
@@ -76,12 +77,7 @@ GstElement* add_filter_and_sink(GstElement* pipeline, const std::string& name,
 }
 
 void run(const std::vector<std::string>& words) {
-  Picture picture(gst_video_format_from_string(words.at(2).c_str()), std::stoi(words.at(3)),
-                  std::stoi(words.at(4)));
-  if (!std::cin.read(reinterpret_cast<char*>(picture.bytes().data()),
-                     static_cast<std::streamsize>(picture.bytes().size()))) {
-    throw Error("the frame is cut short");
-  }
+  const Picture picture = read_frame(std::span(words).subspan(2));
   const Owned<GstCaps> caps(gst_video_info_to_caps(&picture.info()));
   if (words.at(0) == "cuda")
     gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string("memory:CUDAMemory"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iostream>
 
 #if HAVE_CUDA
 #include "kernels/cuda/runtime.h"
@@ -20,6 +21,16 @@ double median_of(int repeats, const std::function<double()>& measure) {
 
 }  // namespace
 
+Picture read_frame(std::span<const std::string> words) {
+  if (words.size() < 3) throw Error("the format, width and height are missing");
+  Picture picture(gst_video_format_from_string(words[0].c_str()), std::stoi(words[1]),
+                  std::stoi(words[2]));
+  if (!std::cin.read(reinterpret_cast<char*>(picture.bytes().data()),
+                     static_cast<std::streamsize>(picture.bytes().size())))
+    throw Error("the frame is cut short");
+  return picture;
+}
+
 double time_on_cpu(int repeats, const std::function<void()>& call) {
   return median_of(repeats, [&] {
     const auto start = std::chrono::steady_clock::now();
@@ -32,7 +43,9 @@ double time_on_cpu(int repeats, const std::function<void()>& call) {
 GpuFrames::GpuFrames(const Picture& picture) {
   constexpr size_t kBytes = size_t{512} << 20;
   require_cuda_kernels();
-  while (2 * ins_.size() * picture.bytes().size() < kBytes) {
+  // Small frames stop short of that, and so stay in the cache.
+  constexpr size_t kMostFrames = 128;
+  while (2 * ins_.size() * picture.bytes().size() < kBytes && ins_.size() < kMostFrames) {
     ins_.emplace_back(picture, Backend::Kind::kCuda);
     outs_.emplace_back(picture, Backend::Kind::kCuda);
   }

@@ -1,12 +1,16 @@
-// How every kernel benchmark measures. Both give the median microseconds of one call.
+// How every benchmark gets its frame and measures. Times are the median microseconds of one call.
 #pragma once
 
 #include <functional>
 #include <list>
+#include <span>
 
 #include "tests/support/resident.h"
 
 namespace cudafilters::test {
+
+// From standard input. `words` begins with its format, width and height.
+Picture read_frame(std::span<const std::string> words);
 
 double time_on_cpu(int repeats, const std::function<void()>& call);
 

@@ -68,6 +68,11 @@ TEST(a_mask_stays_on_its_target_when_the_size_changes) {
   ck_assert(rig.process(noise(50, 50)) == by_kernels(noise(50, 50), {.sigma = 3}, "12,12,26,13"));
 }
 
+TEST(decimals_are_rounded_only_in_the_frames_pixels) {
+  Rig rig({{"regions", "0.25,0.25,0.5,0.51"}, {"regions-size", "1x1"}});
+  ck_assert(rig.process(noise(96, 64)) == by_kernels(noise(96, 64), {}, "24,16,48,33"));
+}
+
 TEST(regions_of_interest_join_the_mask_by_type) {
   const Picture picture = noise();
   const auto process = [&](const Properties& properties, bool with_metas) {
@@ -86,6 +91,7 @@ TEST(regions_of_interest_join_the_mask_by_type) {
             by_kernels(picture, {}, "11,5,20,21;0,50,6,14;50,30,46,9"));
   ck_assert(process({{"roi-type", "car"}, {"regions", "0,0,2,2"}, {"regions-size", "48x32"}},
                     true) == by_kernels(picture, {}, "0,0,4,4;50,30,46,9"));
+  ck_assert(process({{"roi-type", " car, face "}}, true) == process({{"roi-type", "*"}}, true));
   ck_assert(process({{"regions", "0,0,4,4"}}, true) == by_kernels(picture, {}, "0,0,4,4"));
   // An empty mask is not the whole frame.
   ck_assert(process({{"roi-type", "face"}}, false) == picture);
@@ -168,6 +174,7 @@ std::vector<Mistake> mistakes() {
       {"regions-size", "1920", "regions-size at character 5, the end: expected an x"},
       {"regions-size", "0x10", "above 0"},
       {"regions-size", "16x9p", "expected nothing more"},
+      {"roi-type", " ", "roi-type is empty"},
       {"kernel-size", "4", "Make it odd"}};
 }
 

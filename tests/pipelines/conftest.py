@@ -39,3 +39,10 @@ def gpu():
     log = launch(line, ".")
     if "Running on the CPU" in log:
         pytest.skip("needs a GPU")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param

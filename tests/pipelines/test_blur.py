@@ -1,5 +1,9 @@
 """cudagaussianblur against OpenCV and the stock gaussianblur, on raw bytes."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -14,11 +18,9 @@ BORDERS = {
 FORMATS = {1: "gray8", 3: "rgb", 4: "rgba"}
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def blur(request):
-    if request.param == "cuda":
-        request.getfixturevalue("gpu")
-    return f"cudagaussianblur backend={request.param}"
+@pytest.fixture
+def blur(backend):
+    return f"cudagaussianblur backend={backend}"
 
 
 def through(elements, frame, format_name, size, folder):
@@ -99,3 +101,13 @@ def test_it_stands_in_for_the_stock_element(blur, setting, levels, tmp_path):
     inside = np.s_[21:-21, 21:-21]
     assert np.abs(ours[inside].astype(int) - stock[inside]).max() <= levels
     assert np.abs(ours[inside].astype(int) - frame[inside]).max() > 10
+
+
+def test_a_mistake_is_survived_by_a_program_that_loaded_opencv_first():
+    program = (
+        "import cv2, app, numpy\n"
+        "try: app.run([numpy.zeros((8, 8), 'u1')], app.make('cudagaussianblur', regions='x'))\n"
+        "except app.BusError as error: print(error)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parent)
+    assert b"regions at character 1" in printed

@@ -30,4 +30,22 @@ Picture Resident::fetch() const {
   return copy;
 }
 
+ResidentFloats::ResidentFloats(size_t count, float fill, [[maybe_unused]] Backend::Kind kind)
+    : values_(count, fill) {
+#if HAVE_CUDA
+  if (kind == Backend::Kind::kCuda) on_device_ = cuda::upload<float>(values_, nullptr);
+#endif
+}
+
+const std::vector<float>& ResidentFloats::fetch() {
+#if HAVE_CUDA
+  if (on_device_) {
+    cuda::check(cudaMemcpy(values_.data(), on_device_.get(), values_.size() * sizeof(float),
+                           cudaMemcpyDeviceToHost),
+                "download");
+  }
+#endif
+  return values_;
+}
+
 }  // namespace cudafilters::test

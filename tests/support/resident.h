@@ -23,4 +23,17 @@ class Resident {
   Image image_;
 };
 
+// The same for floats, which start as `fill`.
+class ResidentFloats {
+ public:
+  ResidentFloats(size_t count, float fill, Backend::Kind kind);
+
+  [[nodiscard]] float* data() { return on_device_ ? on_device_.get() : values_.data(); }
+  const std::vector<float>& fetch();
+
+ private:
+  std::vector<float> values_;
+  std::shared_ptr<float> on_device_;
+};
+
 }  // namespace cudafilters::test

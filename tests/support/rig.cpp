@@ -122,7 +122,9 @@ void Rig::negotiate(const GstVideoInfo& info) {
   Owned<GstCaps> caps = caps_of(wanted, in_);
   if (caps_ && gst_caps_is_equal(caps.get(), caps_.get()) != FALSE) return;
   caps_ = std::move(caps);
-  gst_harness_set_sink_caps(harness_, caps_of(wanted, out_).release());
+  gst_harness_set_sink_caps(harness_, downstream_caps != nullptr
+                                          ? gst_caps_from_string(downstream_caps)
+                                          : caps_of(wanted, out_).release());
   gst_harness_set_src_caps(harness_, gst_caps_ref(caps_.get()));
   pool_ = memory_for(info, in_) == Memory::kCuda
               ? activated(gpu::new_pool(gpu::context(), info, gpu::PoolStream::kOwn))

@@ -42,6 +42,7 @@ class Rig {
   // Sends caps, if they have changed. Later ones take `interlace_mode` too.
   void negotiate(const GstVideoInfo& info);
   GstVideoInterlaceMode interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  const char* downstream_caps = nullptr;  // if not the same video
 
   Owned<GstBuffer> buffer_of(const Picture& picture);
   // Both expect the frame to come out.
@@ -50,6 +51,9 @@ class Rig {
 
   // The texts of the messages of this type on the element's bus.
   std::vector<std::string> messages(GstMessageType type);
+  Owned<GstMessage> pop_message(GstMessageType type) {
+    return Owned<GstMessage>(gst_bus_pop_filtered(bus_.get(), type));
+  }
 
  private:
   Memory in_, out_;

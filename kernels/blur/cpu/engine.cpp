@@ -13,9 +13,11 @@ class CpuEngine final : public Engine {
   explicit CpuEngine(int threads) : threads_(threads) {}
 
   void filter(const Job& job, Stream /*stream*/) override {
-    if (job.filter.is_whole()) return whole_.run(job, threads_);
+    if (job.filter.is_integer()) return integer_.run(job, threads_);
     real_.run(job, threads_);
   }
+
+  [[nodiscard]] double cost_of_a_call() const override { return 2e3; }
 
   void copy(const Surface& in, const Surface& out, std::span<const Rect> rects,
             Stream /*stream*/) override {
@@ -64,7 +66,7 @@ class CpuEngine final : public Engine {
   }
 
   cpu::Threads threads_;
-  WholePass whole_;
+  IntegerPass integer_;
   RealPass real_;
   std::vector<uint8_t> solid_row_;
 };

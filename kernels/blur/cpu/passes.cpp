@@ -3,8 +3,8 @@
 namespace cudafilters::blur::host {
 namespace {
 
-constexpr int kWholeMargin = kSlack;
-static_assert(kWholeMargin >= kMaxExactRadius * Surface::kMaxChannels);
+constexpr int kIntegerMargin = kSlack;
+static_assert(kIntegerMargin >= kMaxExactRadius * Surface::kMaxChannels);
 constexpr int kRealMargin = (kMaxDirectRadius + 1) * Surface::kMaxChannels;
 
 template <typename T>
@@ -12,9 +12,9 @@ void grow(std::vector<T>& memory, size_t size) {
   if (memory.size() < size) memory.resize(size);
 }
 
-class WholeWeights {
+class IntegerWeights {
  public:
-  explicit WholeWeights(const AxisFilter& filter) : count_(filter.radius() + 1) {
+  explicit IntegerWeights(const AxisFilter& filter) : count_(filter.radius() + 1) {
     std::transform(filter.taps.begin() + filter.radius(), filter.taps.end(), weights_.begin(),
                    [](float tap) { return static_cast<uint16_t>(tap * kUnit); });
   }
@@ -54,13 +54,13 @@ class RowSum {
 
 }  // namespace
 
-void WholePass::run(const Job& job, cpu::Threads& threads) {
+void IntegerPass::run(const Job& job, cpu::Threads& threads) {
   const Surface& in = job.in;
-  const size_t pitch = round_up(in.row_samples(), kSlack) + 2 * kWholeMargin;
+  const size_t pitch = round_up(in.row_samples(), kSlack) + 2 * kIntegerMargin;
   grow(zeros_, pitch);
   grow(sums_, pitch * threads.size());
-  const WholeWeights across(job.filter.x);
-  const WholeWeights down(job.filter.y);
+  const IntegerWeights across(job.filter.x);
+  const IntegerWeights down(job.filter.y);
   const Samples written = job.written();
   const Samples read = job.read();
   const int reach = job.filter.x.radius() * in.channels;
@@ -72,7 +72,7 @@ void WholePass::run(const Job& job, cpu::Threads& threads) {
       const int source = fold(y + k, in.height, job.border());
       rows[radius + k] = source == kOutside ? zeros_.data() : in.row(source);
     }
-    uint16_t* sums = &sums_[pitch * slot + kWholeMargin];
+    uint16_t* sums = &sums_[pitch * slot + kIntegerMargin];
     sum_down(&rows[radius], down.span(), read.first, read.end, sums);
     extend_row(sums, written.first - reach, written.end + reach, in, job.border());
     sum_across(sums, across.span(), in.channels, written.first, written.end, job.out.row(y));

@@ -31,7 +31,7 @@ void extend_row(T* row, int first, int end, const Surface& surface, Border borde
   fill(surface.row_samples(), end);
 }
 
-class WholePass {
+class IntegerPass {
  public:
   void run(const Job& job, cpu::Threads& threads);
 

@@ -75,8 +75,15 @@ __global__ void __launch_bounds__(kThreads) blur_rows(const __grid_constant__ Ar
 }  // namespace
 
 void filter_direct(const cuda::Queue& queue, const Job& job, Axis x, Axis y) {
-  const Arguments a{job.in, job.out, job.read(),  job.written(), job.window.top, job.window.bottom,
-                    x,      y,       job.border()};
+  const Arguments a{.in = job.in,
+                    .out = job.out,
+                    .read = job.read(),
+                    .written = job.written(),
+                    .top = job.window.top,
+                    .bottom = job.window.bottom,
+                    .x = x,
+                    .y = y,
+                    .border = job.border()};
   const dim3 grid(ceil_div(a.written.first % kPatch + a.written.size(), a.tile_samples()),
                   ceil_div(job.window.height(), kPatch));
   cuda::launch(queue, job.in.sample.bytes() == 1 ? blur_rows<uint8_t> : blur_rows<uint16_t>, grid,

@@ -25,11 +25,8 @@ class GrowingMemory {
     return get();
   }
 
-  // In stream order. CUDA has read pageable memory by the time this returns.
   void upload(std::span<const T> values, Stream stream) {
-    cuda::check(cudaMemcpyAsync(reserve(values.size(), stream), values.data(), values.size_bytes(),
-                                cudaMemcpyHostToDevice, stream),
-                "upload the blur's weights");
+    cuda::upload_to(reserve(values.size(), stream), values, stream);
   }
 
   [[nodiscard]] T* get() const { return memory_.get(); }
@@ -54,13 +51,16 @@ class CudaEngine final : public Engine {
     require_whole_words(job.out);
     const Filter& filter = job.filter;
     if (uploaded_ != filter.spec) upload(job, stream);
-    if (suits_tensor_cores(filter)) return filter_whole(queue(stream), job, tensor_weights_.get());
+    if (suits_tensor_cores(filter))
+      return filter_integer(queue(stream), job, tensor_weights_.get());
 
     const Axis x{taps_x_.get(), filter.x.radius(), filter.x.step};
     const Axis y{taps_y_.get(), filter.y.radius(), filter.y.step};
     if (!filter.is_resampled()) return filter_direct(queue(stream), job, x, y);
     filter_resampled(queue(stream), job, x, y, coarse_.reserve(resampling_floats(job), stream));
   }
+
+  [[nodiscard]] double cost_of_a_call() const override { return 2e6; }
 
   void copy(const Surface& in, const Surface& out, std::span<const Rect> rects,
             Stream stream) override {
@@ -89,7 +89,7 @@ class CudaEngine final : public Engine {
     uploaded_ = job.filter.spec;
   }
 
-  bool overlap_ = cuda::kernel_architecture() >= cuda::kOverlapArchitecture;
+  bool overlap_ = cuda::kernels_may_overlap();
   std::optional<FilterSpec> uploaded_;
   GrowingMemory<TensorWeights> tensor_weights_;
   GrowingMemory<float> taps_x_, taps_y_, coarse_;

@@ -41,7 +41,11 @@ __device__ Piece find_piece(const Arguments& a) {
   int low = 0;
   for (int high = a.count; high - low > 1;) {
     const int middle = (low + high) / 2;
-    (a.pieces[middle].first_block <= static_cast<int>(blockIdx.x) ? low : high) = middle;
+    if (a.pieces[middle].first_block <= static_cast<int>(blockIdx.x)) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
   return a.pieces[low];
 }

@@ -37,21 +37,20 @@ struct Arguments {
 Arguments lay_out(const Job& job, Axis x, Axis y, float* memory) {
   const CoarseRange rows = job.coarse_rows();
   const int first_row = floor_div(rows.first, kPatch) * kPatch;
-  return {job.in,
-          job.out,
-          job.read(),
-          job.written(),
-          job.window.top,
-          job.window.bottom,
-          x,
-          y,
-          job.border(),
-          job.coarse_columns(),
-          first_row,
-          ceil_div(rows.end - first_row, kPatch),
-          round_up(job.in.row_samples(), kWarpSize),
-          memory,
-          nullptr};
+  return {.in = job.in,
+          .out = job.out,
+          .read = job.read(),
+          .written = job.written(),
+          .top = job.window.top,
+          .bottom = job.window.bottom,
+          .x = x,
+          .y = y,
+          .border = job.border(),
+          .columns = job.coarse_columns(),
+          .first_row = first_row,
+          .bands = ceil_div(rows.end - first_row, kPatch),
+          .pitch = round_up(job.in.row_samples(), kWarpSize),
+          .rows = memory};
 }
 
 size_t floats_in_rows(const Arguments& a) { return size_t{kPatch} * a.bands * a.pitch; }

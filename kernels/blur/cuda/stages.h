@@ -8,9 +8,9 @@
 
 namespace cudafilters::blur::gpu {
 
-// Whole weights as tensor-core operands; tensor.h has their layout.
+// Integer weights as tensor-core operands; tensor.h has their layout.
 struct TensorWeights;
-void filter_whole(const cuda::Queue& queue, const Job& job, const TensorWeights* weights);
+void filter_integer(const cuda::Queue& queue, const Job& job, const TensorWeights* weights);
 
 // An AxisFilter whose taps are on the device.
 struct Axis {

@@ -3,7 +3,7 @@
 namespace cudafilters::blur::gpu {
 namespace {
 
-uint32_t whole_weight(const AxisFilter& filter, int offset) {
+uint32_t integer_weight(const AxisFilter& filter, int offset) {
   if (std::abs(offset) > filter.radius()) return 0;
   return static_cast<uint32_t>(filter.taps[filter.radius() + offset] * kUnit);
 }
@@ -27,7 +27,7 @@ static_assert(packed_from(packed_into(5)) == 5 && packed_from(packed_into(10)) =
 }  // namespace
 
 bool suits_tensor_cores(const Filter& filter) {
-  return filter.is_whole() && filter.x.radius() > 0 && filter.y.radius() > 0;
+  return filter.is_integer() && filter.x.radius() > 0 && filter.y.radius() > 0;
 }
 
 TensorWeights make_tensor_weights(const Filter& filter, int channels) {
@@ -36,12 +36,12 @@ TensorWeights make_tensor_weights(const Filter& filter, int channels) {
   for (int square = 0; square <= 2 * halo; square++) {
     weights.across[square] = make_matrix([&](int result, int byte) {
       const int offset = (square - halo) * kSquare + byte - packed_into(result);
-      return offset % channels == 0 ? whole_weight(filter.x, offset / channels) : 0;
+      return offset % channels == 0 ? integer_weight(filter.x, offset / channels) : 0;
     });
   }
   for (int square = 0; square < kMaxTall; square++) {
     weights.down[square] = make_matrix([&](int y, int byte) {
-      return whole_weight(filter.y, square * kSquare + packed_from(byte) - filter.y.radius() - y);
+      return integer_weight(filter.y, square * kSquare + packed_from(byte) - filter.y.radius() - y);
     });
   }
   return weights;

@@ -13,7 +13,7 @@ namespace {
 class CudaDenoiser final : public Denoiser {
  public:
   CudaDenoiser(const Plan& plan, Stream stream)
-      : overlap_(cuda::kernel_architecture() >= cuda::kOverlapArchitecture),
+      : overlap_(cuda::kernels_may_overlap()),
         noise_(allocate<NoiseWork>(1, stream)),
         matrices_(allocate<WarpMatrices>(plan.transforms.size(), stream)),
         measured_luma_sigma_(cuda::allocate_pinned<float>()),
@@ -22,10 +22,7 @@ class CudaDenoiser final : public Denoiser {
     configure_filter(tiling_);
     const std::array matrices = {make_warp_matrices(plan.transforms[0]),
                                  make_warp_matrices(plan.transforms[1])};
-    // CUDA has read pageable memory by the time this returns.
-    cuda::check(cudaMemcpyAsync(matrices_, matrices.data(), sizeof(matrices),
-                                cudaMemcpyHostToDevice, stream),
-                "upload the transforms");
+    cuda::upload_to<WarpMatrices>(matrices_, matrices, stream);
     for (const Layer& layer : plan.layers) add_layer(layer, stream);
   }
 

@@ -184,7 +184,7 @@ __global__ __launch_bounds__(kMaxTileThreads,
   };
   const auto prefetch_groups = [&](unsigned row) {
     if (row >= end_row) return;
-    asm("prefetch.global.L1 [%0];" ::"l"(groups_of(row) + lane_index() % kCellSide));
+    cuda::prefetch(groups_of(row) + lane_index() % kCellSide);
   };
 
   await_previous_kernel();

@@ -122,25 +122,35 @@ TEST(every_byte_of_an_output_buffer_is_defined) {
   gst_check_buffer_data(out.get(), expected.bytes().data(), expected.bytes().size());
 }
 
-TEST(at_no_strength_the_buffer_itself_passes_through) {
+TEST(interlaced_video_of_486_rows_has_its_spare_chroma_row) {
+  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420}) {
+    Rig rig(subject().active, memory_under_test(), Memory::kSystem);
+    rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+    const Owned<GstBuffer> out = rig.process(rig.buffer_of(Picture::flat(format, 32, 486, 128)));
+    const std::vector<uint8_t> flat(size_t{32} * (486 + 244), 128);
+    gst_check_buffer_data(out.get(), flat.data(), flat.size());
+  }
+}
+
+TEST(when_idle_the_buffer_itself_passes_through) {
   const Picture picture = noisy_frame();
   Rig rig(subject().active);
   gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
-  for (const double strength : {0.0, 5.0, 0.0}) {
-    g_object_set(rig.element(), subject().strength, strength, nullptr);
+  for (const bool is_idle : {true, false, true}) {
+    set_properties(rig.element(), is_idle ? subject().idle : subject().active);
     Owned<GstBuffer> in = rig.buffer_of(picture);
     const GstBuffer* address = in.get();
     const Owned<GstBuffer> out = rig.process(std::move(in));
-    ck_assert((out.get() == address) == (strength == 0));
-    ck_assert((read_picture(out.get(), picture) == picture) == (strength == 0));
+    ck_assert((out.get() == address) == is_idle);
+    ck_assert((read_picture(out.get(), picture) == picture) == is_idle);
   }
 }
 
 TEST(downstream_without_video_meta_gets_default_strides) {
   const Picture picture = noisy_frame(50, 30);
-  for (const double strength : {0.0, 5.0}) {
+  for (const bool is_idle : {true, false}) {
     Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
-    g_object_set(rig.element(), subject().strength, strength, nullptr);
+    set_properties(rig.element(), is_idle ? subject().idle : subject().active);
     const Picture expected = rig.process(picture);
     const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture.with_padding(6)));
     Picture as_bytes = picture;

@@ -99,7 +99,7 @@ TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
   for (const bool idle_at_first : {false, true}) {
     Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
     offer_pool<5>(rig, nullptr);
-    if (idle_at_first) g_object_set(rig.element(), subject().strength, 0.0, nullptr);
+    if (idle_at_first) set_properties(rig.element(), subject().idle);
     rig.negotiate(picture.info());
     const Owned<GstQuery> query(
         gst_query_new_allocation(caps_of(picture.info(), Memory::kSystem).get(), FALSE));
@@ -108,7 +108,7 @@ TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
     gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &reserved, nullptr);
     ck_assert_int_eq(reserved, idle_at_first ? 5 : 0);
 
-    g_object_set(rig.element(), subject().strength, 0.0, nullptr);
+    set_properties(rig.element(), subject().idle);
     Owned<GstBuffer> in = rig.buffer_of(picture);
     const GstBuffer* address = in.get();
     const Owned<GstBuffer> out = rig.process(std::move(in));
@@ -125,7 +125,7 @@ TEST_IF(on_cuda_memory(), the_two_pads_may_have_any_two_memories) {
         const Picture picture = noisy_frame(70, height, GST_VIDEO_FORMAT_I420);
         ck_assert(rig.process(picture) == alone(picture));
       }
-      g_object_set(rig.element(), subject().strength, 0.0, nullptr);
+      set_properties(rig.element(), subject().idle);
       ck_assert(rig.process(noisy_frame()) == noisy_frame());
     }
   }

@@ -16,6 +16,13 @@ void* operator new(size_t size) {
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
+void* operator new(size_t size, std::align_val_t alignment) {
+  allocations++;
+  void* memory = memalign(static_cast<size_t>(alignment), size);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { free(memory); }
 void operator delete(void* memory) noexcept { free(memory); }
 void operator delete(void* memory, size_t /*size*/) noexcept { free(memory); }
 
@@ -65,7 +72,7 @@ void play_and_stop(GstElement* pipeline) {
 }
 
 TEST(a_frame_allocates_nothing) {
-  const Picture picture = noisy_frame();
+  const Picture picture = noisy_frame(96, 140);
   for (const auto& [properties, out] : {std::pair{subject().active, Memory::kSystem},
                                         std::pair{subject().active, memory_under_test()},
                                         std::pair{subject().other, memory_under_test()}}) {

@@ -59,7 +59,7 @@ TEST(a_late_frame_is_dropped_and_reported) {
       GST_BUFFER_IS_DISCONT(rig.process(at_time(rig.buffer_of(picture), 9 * GST_SECOND)).get()));
 }
 
-TEST(a_controller_drives_the_strength) {
+TEST_IF(subject().strength != nullptr, a_controller_drives_the_strength) {
   const Picture picture = noisy_frame();
   Rig rig(subject().active);
   const Owned<GstControlSource> source(gst_interpolation_control_source_new());

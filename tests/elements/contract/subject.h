@@ -8,18 +8,28 @@ namespace cudafilters::test {
 struct Subject {
   // Two settings that change every noisy frame, differently, and with no memory of earlier frames.
   Properties active, other;
-  // A double property that can be controlled, and at 0 makes `active` leave frames as they are.
+  // What makes `active` leave frames as they are.
+  Properties idle;
+  // A double property that can be controlled, and does that at 0; null if there is none.
   const char* strength;
   int max_depth;
 };
 
 inline const Subject& subject() {
   static const std::map<std::string, Subject> subjects = {
-      {"cudabm3d", {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, "sigma", 8}},
+      {"cudabm3d",
+       {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, {{"sigma", "0"}}, "sigma", 8}},
       {"cudagaussianblur",
        {{{"sigma", "2"}},
         {{"sigma", "9"}, {"regions", "9,9,50,40; 70,5,90,60,40,50"}},
+        {{"sigma", "0"}},
         "sigma",
+        16}},
+      {"cudahog",
+       {{{"view", "overlay"}},
+        {{"view", "glyphs"}, {"model", "people"}},
+        {{"view", "none"}},
+        nullptr,
         16}},
   };
   return subjects.at(arguments().element);

@@ -283,7 +283,7 @@ __global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
 
 }  // namespace
 
-void filter_whole(const cuda::Queue& queue, const Job& job, const TensorWeights* weights) {
+void filter_integer(const cuda::Queue& queue, const Job& job, const TensorWeights* weights) {
   static constexpr void (*kKernels[kMaxHalo][kMaxTall - 1])(Arguments) = {
       {blur_tile<1, 2>, blur_tile<1, 3>},
       {blur_tile<2, 2>, blur_tile<2, 3>},

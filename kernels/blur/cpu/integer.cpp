@@ -4,7 +4,7 @@
 #include "kernels/blur/cpu/rows.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/blur/cpu/whole.cpp"
+#define HWY_TARGET_INCLUDE "kernels/blur/cpu/integer.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,0 +1,28 @@
+// Buffers for descriptors. Those on the GPU are downloaded when they are first mapped, if ever.
+#pragma once
+
+#include "gst/device.h"
+
+namespace cudafilters {
+
+class DescriptorPool {
+ public:
+  // Null `device` is system memory.
+  DescriptorPool(size_t floats, std::shared_ptr<Device> device);
+  ~DescriptorPool();
+  DescriptorPool(const DescriptorPool&) = delete;
+  DescriptorPool& operator=(const DescriptorPool&) = delete;
+
+  struct Descriptor {
+    Owned<GstBuffer> buffer;
+    float* data;  // in the back end's memory
+  };
+  // A map of the buffer will wait for what is queued on `stream`.
+  Descriptor acquire(const SharedStream& stream);
+
+ private:
+  Owned<GstBufferPool> pool_;  // null for descriptors of no size
+  bool on_device_;
+};
+
+}  // namespace cudafilters

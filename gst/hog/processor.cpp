@@ -1,0 +1,116 @@
+#include "gst/hog/processor.h"
+
+#include "gst/colour.h"
+#include "gst/hog/descriptor_pool.h"
+#include "gst/hog/metas.h"
+#include "kernels/blur/blur.h"
+
+namespace cudafilters {
+namespace {
+
+constexpr guint32 kBlack = 0xff000000;
+constexpr guint32 kWhite = 0xffffffff;
+constexpr guint32 kGreen = 0xff00ff00;
+
+class HogProcessor final : public Processor {
+ public:
+  HogProcessor(GstElement* element, const HogPlan& plan, const Setup& setup)
+      : element_(element),
+        plan_(plan),
+        setup_(setup),
+        painter_(blur::make_blurrer(frame(), Part::kFrame, setup.backend)) {}
+
+  void process(const Task& task) override {
+    if (!describer_ || plan_.params != params_ || plan_.model != model_) configure(task);
+    Stream stream = task.stream.handle;
+    const auto [buffer, descriptor] = pool_->acquire(task.stream);
+    describer_->describe(task.in, descriptor, stream);
+    attach_descriptor(task.target, params_, frame(), buffer.get());
+
+    detections_ = detector_ ? detector_->detect(task.in, plan_.search, stream) : Detections();
+    attach_detections(task.target, plan_.effective_label(), detections_);
+    timestamp_ = GST_BUFFER_PTS(task.source);
+    if (!task.out.planes[0].empty()) draw(task, descriptor);
+  }
+
+  void after_frame() override {
+    if (!plan_.post_messages) return;
+    gst_element_post_message(
+        element_, new_detections_message(GST_OBJECT(element_), timestamp_, plan_.effective_label(),
+                                         detections_));
+  }
+
+ private:
+  using Detections = std::span<const hog::Detection>;
+
+  [[nodiscard]] Size frame() const { return {setup_.info.width, setup_.info.height}; }
+
+  void configure(const Task& task) {
+    // First, so that memory does not double.
+    describer_.reset();
+    detector_.reset();
+    params_ = plan_.params;
+    model_ = plan_.model;
+    Backend backend = setup_.backend;
+    backend.stream = task.stream.handle;
+    pool_.emplace(params_.descriptor_floats(frame()),
+                  backend.kind == Backend::Kind::kCuda ? task.device : nullptr);
+    if (model_) detector_ = make_detector(task.in, *model_, backend);
+    describer_ = make_describer(task.in, params_, backend);
+  }
+
+  // The blur's solid fill copies the picture, blacks it out, or paints the boxes.
+  void draw(const Task& task, const float* descriptor) {
+    const HogView view = plan_.view;
+    outlines_.clear();
+    if (view == HogView::kBoxes) {
+      for (const hog::Detection& box : detections_) add_outline(box);
+    }
+    const blur::Params fill{
+        .invert = view == HogView::kGlyphs,
+        .fill = blur::Fill::kSolid,
+        .fill_levels = levels_of(view == HogView::kGlyphs ? kBlack : kGreen, setup_.info)};
+    painter_->blur(task.in, task.out, fill, &outlines_, task.stream.handle);
+    if (view == HogView::kGlyphs || view == HogView::kOverlay)
+      describer_->draw_glyphs(descriptor, task.out, levels_of(kWhite, setup_.info)[0],
+                              task.stream.handle);
+  }
+
+  void add_outline(const hog::Detection& box) {
+    constexpr int kRowsPerPixelOfLine = 360;
+    const double line = std::max(2, frame().height / kRowsPerPixelOfLine);
+    const double left = box.x;
+    const double top = box.y;
+    const double right = left + box.width;
+    const double bottom = top + box.height;
+    outlines_.add_rectangle({left, top}, {right, top + line});
+    outlines_.add_rectangle({left, bottom - line}, {right, bottom});
+    outlines_.add_rectangle({left, top}, {left + line, bottom});
+    outlines_.add_rectangle({right - line, top}, {right, bottom});
+  }
+
+  GstElement* element_;
+  const HogPlan& plan_;
+  Setup setup_;
+
+  // What the next three were made for.
+  hog::Params params_;
+  std::shared_ptr<const hog::Model> model_;
+  std::optional<DescriptorPool> pool_;
+  std::unique_ptr<hog::Describer> describer_;
+  std::unique_ptr<hog::Detector> detector_;
+
+  std::unique_ptr<blur::Blurrer> painter_;
+  blur::Regions outlines_;
+  Detections detections_;
+  GstClockTime timestamp_ = GST_CLOCK_TIME_NONE;
+};
+
+}  // namespace
+
+std::unique_ptr<Processor> make_hog_processor(GstElement* element, const HogPlan& plan,
+                                              const Setup& setup) {
+  return std::make_unique<HogProcessor>(element, plan, setup);
+}
+
+}  // namespace cudafilters

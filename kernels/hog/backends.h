@@ -1,0 +1,67 @@
+// What each back end provides.
+#pragma once
+
+#include <numeric>
+
+#include "kernels/hog/pyramid.h"
+
+namespace cudafilters::hog {
+
+// A window that reached the threshold, in its level's pixels.
+struct Hit {
+  int level;
+  uint16_t x, y;
+  float score;
+};
+
+// The windows whose corners are whole block strides from `origin`. They share all their blocks.
+struct Phase {
+  Size origin;
+  Size block_stride;
+  int window_stride;
+  double threshold;
+
+  // Of the part of a level from the origin on.
+  [[nodiscard]] HOST_DEVICE Size rest_of(Size level) const {
+    return {level.width - origin.width, level.height - origin.height};
+  }
+
+  // Calls report(hit) if the window at this block is searched and scores enough.
+  template <typename Report>
+  HOST_DEVICE void judge(int level, int column, int row, float score, const Report& report) const {
+    const int x = origin.width + column * block_stride.width;
+    const int y = origin.height + row * block_stride.height;
+    if (score >= threshold && x % window_stride == 0 && y % window_stride == 0)
+      report(Hit{level, static_cast<uint16_t>(x), static_cast<uint16_t>(y), score});
+  }
+};
+
+// There is one phase, unless the window stride is no multiple of the blocks'.
+template <typename Work>
+void for_each_phase(const Params& params, const Search& search, const Work& work) {
+  const auto [across, down] = params.stride;
+  for (int y = 0; y < down; y += std::gcd(down, search.window_stride)) {
+    for (int x = 0; x < across; x += std::gcd(across, search.window_stride))
+      work(Phase{{x, y}, params.stride, search.window_stride, search.hit_threshold});
+  }
+}
+
+// Scores every window of one pyramid, which outlives it, as does the model.
+class Scanner {
+ public:
+  virtual ~Scanner() = default;
+
+  // In any order. It stops at one more than kMaxHits.
+  virtual std::span<const Hit> scan(const Source& frame, const Search& search, Stream stream) = 0;
+};
+
+std::unique_ptr<Describer> make_cpu_describer(const Source& shape, const Params& params,
+                                              int threads);
+std::unique_ptr<Describer> make_cuda_describer(const Source& shape, const Params& params,
+                                               Stream stream);
+std::unique_ptr<Scanner> make_cpu_scanner(const Source& shape, const Model& model,
+                                          const Pyramid& pyramid, int threads);
+std::unique_ptr<Scanner> make_cuda_scanner(const Source& shape, const Model& model,
+                                           const Pyramid& pyramid, Stream stream);
+
+}  // namespace cudafilters::hog

@@ -1,0 +1,136 @@
+// Takes the levels one at a time: resizes, computes the blocks, and scores the windows.
+#include <atomic>
+
+#include "kernels/cpu/threads.h"
+#include "kernels/hog/backends.h"
+#include "kernels/hog/cpu/windows.h"
+
+namespace cudafilters::hog {
+namespace host {
+namespace {
+
+std::vector<float> weights_by_rows(const Model& model) {
+  const Size window = model.params.blocks(model.window);
+  const Layout layout = descriptor_layout(model.params, window);
+  std::vector<float> weights;
+  for (int y = 0; y < window.height; y++) {
+    for (int value = 0; value < model.params.block_floats(); value++) {
+      for (int x = 0; x < window.width; x++)
+        weights.push_back(model.weights[layout.offset(x, y, value)]);
+    }
+  }
+  return weights;
+}
+
+class CpuScanner final : public Scanner {
+ public:
+  CpuScanner(const Source& shape, const Model& model, const Pyramid& pyramid, int threads)
+      : model_(model),
+        pyramid_(pyramid),
+        tables_(model.params),
+        weights_(weights_by_rows(model)),
+        threads_(threads),
+        workers_(threads_.size(),
+                 {{model.params, tables_, shape},
+                  std::vector<uint16_t>(static_cast<size_t>(shape.size.width + 1) * shape.channels),
+                  Row(shape.size.width + kChunk)}),
+        frame_(static_cast<size_t>(shape.size.width) * shape.size.height * shape.channels),
+        level_(frame_.size()),
+        hits_(kMaxHits + 1) {
+    const Size most = model.params.blocks(shape.size);
+    blocks_.resize(BlockRows(nullptr, model.params, most.width).size(most.height) + kChunk);
+  }
+
+  std::span<const Hit> scan(const Source& frame, const Search& search, Stream /*stream*/) override {
+    const Source packed = pack(frame);
+    found_ = 0;
+    for (int i = 0; i < static_cast<int>(pyramid_.levels.size()); i++) {
+      const Source level = i == 0 ? packed : resize(packed, pyramid_.levels[i]);
+      for_each_phase(model_.params, search, [&](const Phase& phase) {
+        if (found_ <= kMaxHits) scan_phase(level, i, phase);
+      });
+    }
+    return {hits_.data(), std::min(found_.load(), hits_.size())};
+  }
+
+ private:
+  struct Worker {
+    BlockScratch scratch;
+    std::vector<uint16_t> mixed;
+    Row scores;
+  };
+
+  Source pack(const Source& frame) {
+    const Source packed = packed_source(frame_.data(), frame.size, frame.channels);
+    threads_.for_each(frame.size.height, [&](int y, int /*slot*/) {
+      const Source own = frame;  // which the stores below cannot change
+      uint8_t* out = &frame_[y * packed.stride];
+      for (int channel = 0; channel < own.channels; channel++) {
+        for (int x = 0; x < own.size.width; x++)
+          out[x * own.channels + channel] = own.eight_bits_at(x, y, channel);
+      }
+    });
+    return packed;
+  }
+
+  Source resize(const Source& packed, const Level& level) {
+    const Source resized = packed_source(level_.data(), level.size, packed.channels);
+    const Tap* taps = &pyramid_.taps[level.first_tap];
+    threads_.for_each(level.size.height, [&](int y, int slot) {
+      resize_row(packed, taps[level.size.width + y], {taps, taps + level.size.width},
+                 workers_[slot].mixed.data(), &level_[y * resized.stride]);
+    });
+    return resized;
+  }
+
+  void scan_phase(const Source& level, int index, const Phase& phase) {
+    const Params& params = model_.params;
+    const Size blocks = params.blocks(phase.rest_of(level.size));
+    const Size window = params.blocks(model_.window);
+    const Size windows{blocks.width - window.width + 1, blocks.height - window.height + 1};
+    if (windows.width <= 0 || windows.height <= 0) return;
+
+    const BlockRows rows(blocks_.data(), params, blocks.width);
+    threads_.for_each(ceil_div(blocks.height, kBandRows), [&](int band, int slot) {
+      const int top = band * kBandRows;
+      compute_blocks({params,
+                      tables_,
+                      level,
+                      {phase.origin.width, phase.origin.height + top * params.stride.height},
+                      {blocks.width, std::min(kBandRows, blocks.height - top)},
+                      {rows.row(top, 0), params, blocks.width}},
+                     workers_[slot].scratch);
+    });
+    threads_.for_each(windows.height, [&](int y, int slot) {
+      float* scores = workers_[slot].scores.data();
+      score_row(rows, y, window, weights_.data(), windows.width, scores);
+      for (int x = 0; x < windows.width; x++) {
+        phase.judge(index, x, y, scores[x] + model_.bias, [&](const Hit& hit) {
+          const size_t place = found_++;
+          if (place < hits_.size()) hits_[place] = hit;
+        });
+      }
+    });
+  }
+
+  const Model& model_;
+  const Pyramid& pyramid_;
+  Tables tables_;
+  std::vector<float> weights_;
+  cpu::Threads threads_;
+  std::vector<Worker> workers_;
+  std::vector<uint8_t> frame_, level_;
+  Row blocks_;
+  std::vector<Hit> hits_;
+  std::atomic<size_t> found_ = 0;
+};
+
+}  // namespace
+}  // namespace host
+
+std::unique_ptr<Scanner> make_cpu_scanner(const Source& shape, const Model& model,
+                                          const Pyramid& pyramid, int threads) {
+  return std::make_unique<host::CpuScanner>(shape, model, pyramid, threads);
+}
+
+}  // namespace cudafilters::hog

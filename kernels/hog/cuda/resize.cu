@@ -1,0 +1,74 @@
+// Every level of a batch from the frame. A thread keeps one column's tap and walks down some rows.
+#include "kernels/cuda/launch.cuh"
+#include "kernels/hog/cuda/stages.h"
+
+namespace cudafilters::hog::gpu {
+namespace {
+
+constexpr int kThreads = 128;
+constexpr int kRows = 32;
+
+template <int kChannels, bool kIsDeep>
+__global__ void __launch_bounds__(kThreads)
+    resize(const __grid_constant__ Batch batch, const __grid_constant__ Source frame,
+           const Tap* __restrict__ taps) {
+  const Batch::Picture& level = batch.pictures[blockIdx.z];
+  const int x = blockIdx.x * kThreads + threadIdx.x;
+  const int top = blockIdx.y * kRows;
+  const int bottom = lesser(top + kRows, level.size.height);
+  cuda::await_previous_kernel();
+  if (x >= level.size.width || top >= bottom) return;
+
+  const Tap column = taps[level.first_tap + x];
+  const Tap* rows = taps + level.first_tap + level.size.width;
+  const unsigned left = column.first * frame.step;
+  const unsigned right = column.second() * frame.step;
+  const auto mix_across = [&](int y, int channel) {
+    if (kIsDeep) {
+      return column.mix(frame.eight_bits_at(column.first, y, channel),
+                        frame.eight_bits_at(column.second(), y, channel));
+    }
+    // Offsets of 32 bits halve the instructions.
+    const unsigned row = y * static_cast<unsigned>(frame.stride);
+    const uint8_t* samples = frame.row(0, channel);
+    return column.mix(__ldg(samples + (row + left)), __ldg(samples + (row + right)));
+  };
+
+  constexpr int kRowsInFlight = kChannels == 1 ? 8 : 2;
+  uint8_t* out = const_cast<uint8_t*>(batch.first.data) +
+                 (size_t{level.first_pixel} + top * level.size.width + x) * kChannels;
+  for (int y = top; y < bottom; y += kRowsInFlight) {
+    int sums[kRowsInFlight][kChannels];
+#pragma unroll
+    for (int i = 0; i < kRowsInFlight; i++) {
+      const Tap row = rows[lesser(y + i, bottom - 1)];
+#pragma unroll
+      for (int channel = 0; channel < kChannels; channel++)
+        sums[i][channel] =
+            row.mix(mix_across(row.first, channel), mix_across(row.second(), channel));
+    }
+#pragma unroll
+    for (int i = 0; i < kRowsInFlight; i++, out += level.size.width * kChannels) {
+#pragma unroll
+      for (int channel = 0; channel < kChannels; channel++) {
+        if (y + i < bottom) out[channel] = Tap::rounded(sums[i][channel]);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void resize_levels(const cuda::Queue& queue, const Batch& batch, const Source& frame,
+                   const Tap* taps) {
+  // No deep format has three colours.
+  const auto kernel = frame.channels > 1          ? resize<Source::kMaxChannels, false>
+                      : frame.sample.bytes() == 1 ? resize<1, false>
+                                                  : resize<1, true>;
+  const Size size = batch.pictures[0].size;
+  cuda::launch(queue, kernel,
+               dim3(ceil_div(size.width, kThreads), ceil_div(size.height, kRows), batch.count),
+               kThreads, 0, batch, frame, taps);
+}
+
+}  // namespace cudafilters::hog::gpu

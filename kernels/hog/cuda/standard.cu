@@ -1,0 +1,327 @@
+// Blocks of 2x2 cells of 8x8 pixels with 9 bins, from bytes to normalised floats in one kernel.
+//
+// A thread walks down one column of pixels with that column's histograms in registers. To spare it
+// an indexed update, it keeps for each bin the sum of all votes beyond it, and takes differences
+// at the end. After every two rows of blocks the columns meet in shared memory: four lanes, one
+// for each cell, sum a block's columns, and normalise it by shuffles.
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/warp.cuh"
+#include "kernels/hog/cuda/stages.h"
+#include "kernels/hog/votes.h"
+
+namespace cudafilters::hog::gpu {
+namespace {
+
+using cuda::kWarpSize;
+
+constexpr int kCell = 8;
+constexpr int kBins = 9;
+constexpr int kCells = 4;
+constexpr int kQuads = kCells * kBins / 4;
+constexpr int kSpill = kCell / 2;
+constexpr int kReach = kCell + kSpill;  // the pixels of a block that count in one soft cell
+
+constexpr int kThreads = 128;
+constexpr int kTileCells = kThreads / kCell;
+constexpr int kTileBlocks = kTileCells - 1;
+constexpr int kRowsAtOnce = kThreads / (kTileCells * kCells);
+constexpr int kWarpBlocks = kWarpSize / kCells;
+// A block's upper and lower cells then lie in opposite halves of the banks.
+constexpr int kPitch = kThreads + 16;
+static_assert(kBins * kPitch % 32 == 16);
+
+#ifndef TUNE_FRAME_ROWS
+#define TUNE_FRAME_ROWS 4
+#endif
+#ifndef TUNE_LEVEL_ROWS
+#define TUNE_LEVEL_ROWS 12
+#endif
+#ifndef TUNE_BLOCKS
+#define TUNE_BLOCKS 5
+#endif
+
+struct Arguments {
+  Batch batch;
+  int tile_rows;
+  float edges[kBins];
+  // For the first and the second cell, over the pixels that each reaches.
+  float across[2][kReach], down[2][kReach];
+};
+
+struct Shared {
+  alignas(16) float columns[kRowsAtOnce][2][kBins][kPitch];
+  float4 blocks[kThreads / kWarpSize][kWarpBlocks * kQuads];
+  float roots[256];
+};
+
+// beyond[0] is the sum of all votes, and beyond[k] of what they give to bins k and up. The last is
+// what wraps round to bin 0.
+struct Sums {
+  float beyond[kBins + 1] = {};
+
+  __device__ void store(float (*columns)[kPitch]) const {
+#pragma unroll
+    for (int bin = 0; bin < kBins; bin++)
+      columns[bin][threadIdx.x] =
+          beyond[bin] - beyond[bin + 1] + (bin == 0 ? beyond[kBins] : -0.0F);
+  }
+};
+
+// The gradients of a column, a cell at a time.
+template <int kChannels, bool kGamma>
+class Column {
+ public:
+  __device__ Column(const Source& source, int x, int y, const float* roots)
+      : source_(source), y_(y), roots_(roots) {
+    centre_ = x * source.step;
+    left_ = mirrored(x - 1, source.size.width) * source.step;
+    right_ = mirrored(x + 1, source.size.width) * source.step;
+#pragma unroll
+    for (int channel = 0; channel < kChannels; channel++) {
+      above_[channel] = at(source.row(mirrored(y - 1, source.size.height), channel), centre_);
+      here_[channel] = at(source.row(y, channel), centre_);
+    }
+  }
+
+  __device__ void next(Gradient<float> (&gradients)[kCell]) {
+    const ptrdiff_t last_step = y_ + kCell < source_.size.height ? source_.stride : -source_.stride;
+#pragma unroll
+    for (int channel = 0; channel < kChannels; channel++) {
+      const uint8_t* row = source_.row(y_, channel);
+#pragma unroll
+      for (int i = 0; i < kCell; i++) {
+        const float across = at(row, right_) - at(row, left_);
+        row += i + 1 < kCell ? source_.stride : last_step;
+        const float below = at(row, centre_);
+        const Gradient<float> own{across, below - above_[channel]};
+        if (channel == 0 || own.strength() > gradients[i].strength()) gradients[i] = own;
+        above_[channel] = here_[channel];
+        here_[channel] = below;
+      }
+    }
+    y_ += kCell;
+  }
+
+ private:
+  __device__ float at(const uint8_t* row, unsigned offset) const {
+    const uint32_t level = __ldg(row + offset);
+    // With 2^23 added, which differences cancel, a byte is a float's low bits.
+    return kGamma ? roots_[level] : __uint_as_float(level | 0x4b000000);
+  }
+
+  const Source& source_;
+  int y_;
+  const float* roots_;
+  unsigned left_, centre_, right_;
+  float above_[kChannels], here_[kChannels];
+};
+
+// A row of cells ends the upper and lower cells of one row of blocks, and begins the next row's.
+struct BlockRow {
+  Sums cells[2];
+};
+
+__device__ void add_hard_votes(const Arguments& a, const Gradient<float> (&gradients)[kCell],
+                               BlockRow& ending, BlockRow& beginning) {
+  Sums sums;
+#pragma unroll
+  for (const Gradient<float>& gradient : gradients) {
+    const float magnitude = sqrtf(gradient.x * gradient.x + gradient.y * gradient.y);
+    const float key = slope_key(gradient);
+#pragma unroll
+    for (int bin = 0; bin < kBins; bin++) {
+      if (bin == 0 || key >= a.edges[bin]) sums.beyond[bin] += magnitude;
+    }
+  }
+  ending.cells[1] = beginning.cells[0] = sums;
+}
+
+__device__ void add_soft_votes(const Arguments& a, const Gradient<float> (&gradients)[kCell],
+                               BlockRow& ending, BlockRow& beginning) {
+#pragma unroll
+  for (int y = 0; y < kCell; y++) {
+    const float magnitude =
+        sqrtf(gradients[y].x * gradients[y].x + gradients[y].y * gradients[y].y);
+    const float position = soft_position(gradients[y], kBins, false);
+    const auto add = [&](Sums& sums, float weight) {
+      const float vote = magnitude * weight;
+      sums.beyond[0] += vote;
+#pragma unroll
+      for (int bin = 0; bin < kBins; bin++)
+        sums.beyond[bin + 1] += vote * __saturatef(position - bin);
+    };
+    add(beginning.cells[0], a.down[0][y]);
+    add(ending.cells[1], a.down[1][kSpill + y]);
+    if (y < kSpill) {
+      add(ending.cells[0], a.down[0][kCell + y]);
+    } else {
+      add(beginning.cells[1], a.down[1][y - kSpill]);
+    }
+  }
+}
+
+template <Variant kVariant>
+__device__ void sum_across(const Arguments& a, const float (*columns)[kPitch], int block,
+                           int cell_x, float (&values)[kBins]) {
+  constexpr bool kIsSoft = kVariant == Variant::kOpenCv;
+  const int first = block * kCell + cell_x * (kIsSoft ? kSpill : kCell);
+#pragma unroll
+  for (int x = 0; x < (kIsSoft ? kReach : kCell); x += 4) {
+    const auto weight = [&](int i) {
+      return !kIsSoft      ? 1.0F / (kCell * kCell)
+             : cell_x == 0 ? a.across[0][x + i]
+                           : a.across[1][x + i];
+    };
+#pragma unroll
+    for (int bin = 0; bin < kBins; bin++) {
+      const float4 four = *reinterpret_cast<const float4*>(&columns[bin][first + x]);
+      values[bin] = values[bin] + four.x * weight(0) + four.y * weight(1) + four.z * weight(2) +
+                    four.w * weight(3);
+    }
+  }
+}
+
+__device__ void normalise(const Normaliser& normaliser, float (&values)[kBins]) {
+  for (int round = 0; round < normaliser.rounds(); round++) {
+    float sum = 0;
+#pragma unroll
+    for (const float value : values) sum += normaliser.term(value);
+    sum += __shfl_xor_sync(cuda::kAllLanes, sum, 1);
+    sum += __shfl_xor_sync(cuda::kAllLanes, sum, 2);
+    const float scale = normaliser.scale(round, sum);
+#pragma unroll
+    for (float& value : values) value = normaliser.finish(round, value * scale);
+  }
+}
+
+// Finishes the blocks whose columns are in shared memory: those of rows `top` up to `bottom`.
+template <Variant kVariant>
+__device__ void finish_blocks(const Arguments& a, Shared& shared, Size blocks, int top,
+                              int bottom) {
+  const int warp = threadIdx.x / kWarpSize;
+  const int lane = threadIdx.x % kWarpSize;
+  const int row = warp * kWarpBlocks / kTileCells;
+  const int first_block = warp * kWarpBlocks % kTileCells;
+  if (top + row >= bottom) return;
+
+  // A lane's number within its four is also its cell's within the block.
+  constexpr int kBitOfX = kVariant == Variant::kSkimage ? 0 : 1;
+  float values[kBins] = {};
+  sum_across<kVariant>(a, shared.columns[row][lane >> (1 - kBitOfX) & 1],
+                       first_block + lane / kCells, lane >> kBitOfX & 1, values);
+  Params params = a.batch.params;
+  params.variant = kVariant;
+  normalise(Normaliser(params), values);
+#pragma unroll
+  for (int bin = 0; bin < kBins; bin++)
+    reinterpret_cast<float*>(shared.blocks[warp])[lane * kBins + bin] = values[bin];
+  __syncwarp();
+
+  const Layout layout = a.batch.layout(blocks);
+  const int left = blockIdx.x * kTileBlocks + first_block;
+  const int count = lesser(lesser(kTileBlocks - first_block, kWarpBlocks), blocks.width - left);
+  float* out =
+      a.batch.floats + a.batch.pictures[blockIdx.z].first_float + layout.offset(left, top + row);
+#pragma unroll
+  for (int i = 0; i < kWarpBlocks * kQuads; i += kWarpSize) {
+    // Neighbouring lanes write neighbouring addresses, in either layout.
+    const int block = a.batch.is_frame ? (i + lane) / kQuads : lane % kWarpBlocks;
+    const int quad = a.batch.is_frame ? (i + lane) % kQuads : (i + lane) / kWarpBlocks;
+    if (block < count && quad < kQuads) {
+      *reinterpret_cast<float4*>(out + block * layout.across + quad * layout.quad) =
+          shared.blocks[warp][block * kQuads + quad];
+    }
+  }
+}
+
+template <Variant kVariant, int kChannels, bool kGamma>
+__global__ void __launch_bounds__(kThreads, kChannels == 1 ? TUNE_BLOCKS : 4)
+    standard_blocks(const __grid_constant__ Arguments a) {
+  __shared__ Shared shared;
+  const Source source = a.batch.source(blockIdx.z);
+  const Size origin = a.batch.origin;
+  const Size blocks{(source.size.width - origin.width) / kCell - 1,
+                    (source.size.height - origin.height) / kCell - 1};
+  const int top = blockIdx.y * a.tile_rows;
+  const int rows = lesser(blocks.height - top, a.tile_rows);
+  for (int i = threadIdx.x; kGamma && i < 256; i += kThreads)
+    shared.roots[i] = exact_root<float>(i);
+
+  cuda::await_previous_kernel();
+  if (rows <= 0 || static_cast<int>(blockIdx.x) * kTileBlocks >= blocks.width) return;
+  const int x = lesser<int>(origin.width + blockIdx.x * kTileBlocks * kCell + threadIdx.x,
+                            source.size.width - 1);
+  const int y = origin.height + top * kCell;
+#ifndef TUNE_NO_PREFETCH
+  // Later rows then arrive while the first are worked on.
+  for (int i = kCell + threadIdx.x % kWarpSize; i < (rows + 1) * kCell; i += kWarpSize)
+    cuda::prefetch(source.row(y + i) + x * source.step);
+#endif
+  if (kGamma) __syncthreads();
+
+  Column<kChannels, kGamma> column(source, x, y, shared.roots);
+  BlockRow ending;
+  for (int row = -1; row < rows; row++) {
+    Gradient<float> gradients[kCell];
+    column.next(gradients);
+    BlockRow beginning;
+    (kVariant == Variant::kSkimage ? add_hard_votes : add_soft_votes)(a, gradients, ending,
+                                                                      beginning);
+    if (row >= 0) {
+      const int slot = row % kRowsAtOnce;
+      if (slot == 0 && row > 0) __syncthreads();
+      ending.cells[0].store(shared.columns[slot][0]);
+      ending.cells[1].store(shared.columns[slot][1]);
+      if (slot == kRowsAtOnce - 1 || row == rows - 1) {
+        __syncthreads();
+        finish_blocks<kVariant>(a, shared, blocks, top + row - slot, top + rows);
+      }
+    }
+    ending = beginning;
+  }
+}
+
+template <Variant kVariant, bool kGamma>
+auto kernel_for(int channels) {
+  return channels == 1 ? standard_blocks<kVariant, 1, kGamma>
+                       : standard_blocks<kVariant, Source::kMaxChannels, kGamma>;
+}
+
+// Taller tiles repeat fewer pixels, and shorter ones fill the GPU with a small frame.
+int tile_rows(const Batch& batch, Size blocks) {
+  constexpr int kManyBlocks = 100'000;
+  if (!batch.is_frame || blocks.width * blocks.height > kManyBlocks) return TUNE_LEVEL_ROWS;
+  return blocks.width * blocks.height > kManyBlocks / 8 ? TUNE_FRAME_ROWS : kRowsAtOnce;
+}
+
+}  // namespace
+
+bool is_standard(const Params& params, const Source& source) {
+  constexpr Size kSquare{kCell, kCell};
+  return params.cell == kSquare && params.stride == kSquare && params.block == Size{2, 2} &&
+         params.bins == kBins && !params.is_signed && source.sample.bits == 8 &&
+         !needs_double(source, params);
+}
+
+void compute_standard_blocks(const cuda::Queue& queue, const Batch& batch, const Tables& on_host) {
+  const Size blocks = batch.blocks(0);
+  Arguments a{batch, tile_rows(batch, blocks)};
+  for (int bin = 0; bin < kBins; bin++) a.edges[bin] = static_cast<float>(on_host.edges[bin]);
+  for (int cell = 0; cell < 2; cell++) {
+    for (int i = 0; i < kReach; i++) {
+      a.across[cell][i] = on_host.across.at(cell, cell * kSpill + i);
+      a.down[cell][i] = on_host.down.at(cell, cell * kSpill + i);
+    }
+  }
+  const int channels = batch.first.channels;
+  const auto kernel = batch.params.variant == Variant::kSkimage
+                          ? kernel_for<Variant::kSkimage, false>(channels)
+                      : batch.params.gamma ? kernel_for<Variant::kOpenCv, true>(channels)
+                                           : kernel_for<Variant::kOpenCv, false>(channels);
+  cuda::launch(
+      queue, kernel,
+      dim3(ceil_div(blocks.width, kTileBlocks), ceil_div(blocks.height, a.tile_rows), batch.count),
+      kThreads, 0, a);
+}
+
+}  // namespace cudafilters::hog::gpu

@@ -1,0 +1,87 @@
+#include "kernels/hog/grouping.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cudafilters::hog {
+namespace {
+
+constexpr double kSlack = 0.2;
+
+int nearest(double value) { return static_cast<int>(std::rint(value)); }
+
+double tolerance(const Detection& a, const Detection& b) {
+  return kSlack * (std::min(a.width, b.width) + std::min(a.height, b.height)) * 0.5;
+}
+
+bool are_alike(const Detection& a, const Detection& b) {
+  return std::max({std::abs(a.x - b.x), std::abs(a.y - b.y),
+                   std::abs(a.x + a.width - b.x - b.width),
+                   std::abs(a.y + a.height - b.y - b.height)}) <= tolerance(a, b);
+}
+
+bool lies_within(const Detection& inner, const Detection& outer) {
+  const int dx = nearest(outer.width * kSlack);
+  const int dy = nearest(outer.height * kSlack);
+  return inner.x >= outer.x - dx && inner.x + inner.width <= outer.x + outer.width + dx &&
+         inner.y >= outer.y - dy && inner.y + inner.height <= outer.y + outer.height + dy;
+}
+
+}  // namespace
+
+Detection Grouper::Group::mean() const {
+  const auto of = [share = 1.0 / members](int64_t sum) {
+    return nearest(static_cast<double>(sum) * share);
+  };
+  return {of(x), of(y), of(width), of(height), score};
+}
+
+void Grouper::group(std::vector<Detection>& boxes, int threshold) {
+  std::sort(boxes.begin(), boxes.end(),
+            [](const Detection& a, const Detection& b) { return a.x < b.x; });
+  groups_.clear();
+  for (const Detection& box : boxes)
+    groups_.push_back({groups_.size(), 1, box.x, box.y, box.width, box.height, box.score});
+  link_neighbours(boxes);
+  std::erase_if(groups_, [&](const Group& group) { return group.members <= threshold; });
+
+  boxes.clear();
+  for (const Group& group : groups_) {
+    const Detection box = group.mean();
+    const auto hides = [&](const Group& other) {
+      return &other != &group &&
+             (other.members > std::max(3, group.members) || group.members < 3) &&
+             lies_within(box, other.mean());
+    };
+    if (std::none_of(groups_.begin(), groups_.end(), hides)) boxes.push_back(box);
+  }
+}
+
+size_t Grouper::root_of(size_t index) {
+  while (groups_[index].parent != index)
+    index = groups_[index].parent = groups_[groups_[index].parent].parent;
+  return index;
+}
+
+void Grouper::link_neighbours(const std::vector<Detection>& boxes) {
+  for (size_t i = 0; i < boxes.size(); i++) {
+    const double last_x = boxes[i].x + tolerance(boxes[i], boxes[i]);
+    for (size_t k = i + 1; k < boxes.size() && boxes[k].x <= last_x; k++) {
+      if (!are_alike(boxes[i], boxes[k])) continue;
+      Group& kept = groups_[root_of(i)];
+      Group& merged = groups_[root_of(k)];
+      if (&kept == &merged) continue;
+      kept = {kept.parent,
+              kept.members + merged.members,
+              kept.x + merged.x,
+              kept.y + merged.y,
+              kept.width + merged.width,
+              kept.height + merged.height,
+              std::max(kept.score, merged.score)};
+      merged.parent = kept.parent;
+      merged.members = 0;
+    }
+  }
+}
+
+}  // namespace cudafilters::hog

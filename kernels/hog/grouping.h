@@ -1,0 +1,30 @@
+// Merging the hits on one object, as OpenCV does.
+#pragma once
+
+#include "kernels/hog/hog.h"
+
+namespace cudafilters::hog {
+
+// It keeps its memory.
+class Grouper {
+ public:
+  // Replaces the boxes with the means of those groups that have more than `threshold`.
+  void group(std::vector<Detection>& boxes, int threshold);
+
+ private:
+  struct Group {
+    size_t parent;
+    int members;
+    int64_t x, y, width, height;  // sums
+    float score;
+
+    [[nodiscard]] Detection mean() const;
+  };
+
+  size_t root_of(size_t index);
+  void link_neighbours(const std::vector<Detection>& boxes);
+
+  std::vector<Group> groups_;
+};
+
+}  // namespace cudafilters::hog

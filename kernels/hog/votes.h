@@ -1,0 +1,109 @@
+// From a pixel's gradient to its vote, for both back ends.
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+#include "kernels/hog/source.h"
+#include "kernels/hog/tables.h"
+
+namespace cudafilters::hog {
+
+template <typename Real>
+struct Gradient {
+  Real x, y;
+
+  // Rounded as OpenCV rounds it, since a near tie between channels must fall the same way.
+  [[nodiscard]] HOST_DEVICE Real strength() const {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(Real) == sizeof(float)) return __fadd_rn(__fmul_rn(x, x), __fmul_rn(y, y));
+    return __dadd_rn(__dmul_rn(x, x), __dmul_rn(y, y));
+#else
+    return x * x + y * y;
+#endif
+  }
+};
+
+// Correctly rounded, for the same reason.
+template <typename Real>
+HOST_DEVICE Real exact_root(Real value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(float)) return __fsqrt_rn(value);
+#endif
+  return std::sqrt(value);
+}
+
+// What turns the source's gradients into those of 8-bit samples.
+HOST_DEVICE inline float gradient_scale(const Source& source, const Params& params) {
+  return params.gamma ? exact_root(source.to_eight_bits) : source.to_eight_bits;
+}
+
+template <typename Real>
+HOST_DEVICE Gradient<Real> strongest_gradient(const Source& source, int x, int y, bool gamma) {
+  Gradient<Real> strongest{};
+  for (int channel = 0; channel < source.channels; channel++) {
+    const auto at = [&](int column, int row) {
+      const auto level = static_cast<Real>(source.at(mirrored(column, source.size.width),
+                                                     mirrored(row, source.size.height), channel));
+      return gamma ? exact_root(level) : level;
+    };
+    const Gradient<Real> own{at(x + 1, y) - at(x - 1, y), at(x, y + 1) - at(x, y - 1)};
+    if (own.strength() > strongest.strength()) strongest = own;
+  }
+  return strongest;
+}
+
+// Rises with the angle through each half turn. Comparing it decides a bin with no arctangent.
+template <typename Real>
+HOST_DEVICE Real slope_key(Gradient<Real> gradient) {
+  return gradient.y == 0 ? static_cast<Real>(-HUGE_VAL) : -gradient.x / gradient.y;
+}
+
+// Single precision finds the right bin for every gradient of 8-bit samples, but not of their roots.
+inline bool needs_double(const Source& source, const Params& params) {
+  return params.variant == Variant::kSkimage &&
+         (params.gamma || params.is_signed || source.sample.bits > 8);
+}
+
+HOST_DEVICE inline int hard_bin(Gradient<double> gradient, const Params& params,
+                                const Tables& tables) {
+  const bool is_second_half =
+      params.is_signed && (gradient.y < 0 || (gradient.y == 0 && gradient.x < 0));
+  const double key = slope_key(gradient);
+  int passed = is_second_half ? tables.bins_from_first_half : 0;
+  for (int end = is_second_half ? params.bins : tables.bins_from_first_half; passed < end;) {
+    const int middle = (passed + end) / 2;
+    if (key >= tables.edges[middle]) {
+      passed = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return passed - 1;
+}
+
+// The angle in bins from the middle of the first, 0 to `bins`, by OpenCV's polynomial.
+HOST_DEVICE inline float soft_position(Gradient<float> gradient, float bins, bool is_signed) {
+  constexpr float kHalfTurn = std::numbers::pi_v<float>;
+  constexpr float kTiny = 1e-30F;
+  const float x = std::abs(gradient.x);
+  const float y = std::abs(gradient.y);
+  const float c = lesser(x, y) / (greater(x, y) + kTiny);
+  const float c2 = c * c;
+  float angle =
+      c * (0.9997878413F + c2 * (-0.3258083975F + c2 * (0.1555786518F - c2 * 0.0443265555F)));
+  angle = y > x ? kHalfTurn / 2 - angle : angle;
+  angle = gradient.x < 0 ? kHalfTurn - angle : angle;
+  const float turn = is_signed ? 2 * kHalfTurn : kHalfTurn;
+  angle = gradient.y < 0 ? turn - angle : angle;
+  const float position = angle * (bins / turn) - 0.5F;
+  return position < 0 ? position + bins : position;
+}
+
+// A bin's share of a vote at a soft position, or at a hard bin's number.
+HOST_DEVICE inline float share_of(float bin, float position, float bins) {
+  const float distance = std::abs(position - bin);
+  return greater(1 - distance, 0.0F) + greater(distance - (bins - 1), 0.0F);
+}
+
+}  // namespace cudafilters::hog

@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Prints cudahog's speed beside its peers'. docs/performance.md gives the method."""
+
+import importlib
+import statistics
+import sys
+import timeit
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pictures
+from pictures import Picture
+from report import option_parser, print_parts, row, run, table
+
+JOBS = {"default": "skimage", "`opencv`": "opencv", "3x3 blocks": "general", "people": "people"}
+
+
+def milliseconds(call: Callable[[], object]) -> str:
+    return f"{1000 * statistics.median(timeit.repeat(call, number=1, repeat=5)):.1f}"
+
+
+@dataclass
+class Bench:
+    programs: Path
+    set12: dict[int, Picture]
+
+    def frame(self, width: int = 1920, height: int = 1080) -> Picture:
+        strip = np.hstack([self.set12[number] for number in (8, 9, 10, 11)])
+        return np.tile(strip, (height // 512 + 1, width // 2048 + 1))[:height, :width].copy()
+
+    def times(self, backend: str, frame: Picture, *jobs: str) -> list[float]:
+        format_name = "RGB" if frame.ndim == 3 else "GRAY8"
+        command = [self.programs / "bench-hog", backend, format_name, *frame.shape[1::-1], *jobs]
+        return [float(word) for word in run(command, frame.tobytes()).split()[1::2]]
+
+    def gpu(self) -> None:
+        grey = self.frame()
+        table("GPU, 1920x1080, microseconds", "", *JOBS)
+        for name, frame in (("grey", grey), ("RGB", np.dstack([grey, grey[::-1], grey[:, ::-1]]))):
+            row(name, *(f"{time:.1f}" for time in self.times("cuda", frame, *JOBS.values())))
+        row("NPP, grey", f"{self.times('cuda', grey, 'npp')[0]:.1f}", "", "", "")
+
+    def sizes(self) -> None:
+        table("GPU, default descriptor", "frame", "microseconds", "reference, ms", "speed-up")
+        for width in (256, 512, 1024, 2048, 4096, 8192):
+            for height in (width // 2, width):
+                ours, plain = self.times("cuda", self.frame(width, height), "skimage", "reference")
+                row(f"{width}x{height}", f"{ours:.1f}", f"{plain / 1000:.1f}", f"{plain / ours:,.0f}")
+
+    def cpu(self) -> None:
+        frame = self.frame()
+        table("CPU, one thread, 1920x1080 grey, milliseconds", "", *JOBS)
+        row("ours", *(f"{time / 1000:.1f}" for time in self.times("cpu", frame, *JOBS.values())))
+        cv2 = importlib.import_module("cv2")
+        cv2.setNumThreads(1)
+        whole = cv2.HOGDescriptor((1920, 1080), (16, 16), (8, 8), (8, 8), 9, 1, -1, 0, 0.2, True)
+        people = cv2.HOGDescriptor()
+        people.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
+        describe = milliseconds(lambda: whole.compute(frame))
+        row(f"OpenCV {cv2.__version__}", "", describe, "", milliseconds(lambda: people.detectMultiScale(frame)))
+
+
+if __name__ == "__main__":
+    parser = option_parser(__doc__, ("gpu", "sizes", "cpu"))
+    parser.add_argument("data", type=Path, help="a folder that holds set12/")
+    options = parser.parse_args()
+    bench = Bench(options.programs, pictures.load(options.data / "set12", "L"))
+    sys.exit(print_parts(bench, options.only))

@@ -1,0 +1,14 @@
+// HOG, plainly, sequentially and in double precision: the specification of both back ends.
+#pragma once
+
+#include "kernels/hog/hog.h"
+
+namespace cudafilters::reference {
+
+std::vector<double> describe(const Image& in, const hog::Params& params);
+
+// Every window of every scale, whatever its score, neither grouped nor clipped.
+std::vector<hog::Detection> score_windows(const Image& in, const hog::Model& model,
+                                          const hog::Search& search);
+
+}  // namespace cudafilters::reference
