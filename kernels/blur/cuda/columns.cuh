@@ -7,12 +7,6 @@
 
 namespace cudafilters::blur::gpu {
 
-#ifndef TUNE_LOADS
-#define TUNE_LOADS 16
-#endif
-#ifndef TUNE_FLOATS
-#define TUNE_FLOATS 5
-#endif
 constexpr int kPatch = 4;
 constexpr int kWarpSamples = kPatch * cuda::kWarpSize;
 
@@ -109,9 +103,7 @@ template <typename Sample, typename TermOf>
 __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_of,
                            const uint8_t* column, int count, bool is_aligned) {
   const int lane = threadIdx.x % cuda::kWarpSize;
-  constexpr int kLoadsInFlight = sizeof(Sample) == 1   ? TUNE_LOADS
-                                 : sizeof(Sample) == 2 ? 8
-                                                       : TUNE_FLOATS;
+  constexpr int kLoadsInFlight = sizeof(Sample) < sizeof(float) ? 8 : 3;
   Patch patch;
   const auto add = [&](float4 weights, float4 values) {
 #pragma unroll

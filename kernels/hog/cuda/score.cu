@@ -10,12 +10,9 @@
 namespace cudafilters::hog::gpu {
 namespace {
 
-#ifndef TUNE_SCORE_WARPS
-#define TUNE_SCORE_WARPS 3
-#endif
 constexpr int kColumns = 16;
 // Warps that share one tile's windows, each taking some of a block's quads.
-constexpr int kSharers = TUNE_SCORE_WARPS;
+constexpr int kSharers = 9;
 constexpr int kTileRows = cuda::kWarpSize / kColumns * kScoredRows;
 
 __device__ void add_product(float& sum, float4 a, float4 b) {

@@ -30,16 +30,6 @@ constexpr int kWarpBlocks = kWarpSize / kCells;
 constexpr int kPitch = kThreads + 16;
 static_assert(kBins * kPitch % 32 == 16);
 
-#ifndef TUNE_FRAME_ROWS
-#define TUNE_FRAME_ROWS 4
-#endif
-#ifndef TUNE_LEVEL_ROWS
-#define TUNE_LEVEL_ROWS 12
-#endif
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 5
-#endif
-
 struct Arguments {
   Batch batch;
   int tile_rows;
@@ -235,7 +225,7 @@ __device__ void finish_blocks(const Arguments& a, Shared& shared, Size blocks, i
 }
 
 template <Variant kVariant, int kChannels, bool kGamma>
-__global__ void __launch_bounds__(kThreads, kChannels == 1 ? TUNE_BLOCKS : 4)
+__global__ void __launch_bounds__(kThreads, kChannels == 1 ? 5 : 4)
     standard_blocks(const __grid_constant__ Arguments a) {
   __shared__ Shared shared;
   const Source source = a.batch.source(blockIdx.z);
@@ -252,11 +242,6 @@ __global__ void __launch_bounds__(kThreads, kChannels == 1 ? TUNE_BLOCKS : 4)
   const int x = lesser<int>(origin.width + blockIdx.x * kTileBlocks * kCell + threadIdx.x,
                             source.size.width - 1);
   const int y = origin.height + top * kCell;
-#ifndef TUNE_NO_PREFETCH
-  // Later rows then arrive while the first are worked on.
-  for (int i = kCell + threadIdx.x % kWarpSize; i < (rows + 1) * kCell; i += kWarpSize)
-    cuda::prefetch(source.row(y + i) + x * source.step);
-#endif
   if (kGamma) __syncthreads();
 
   Column<kChannels, kGamma> column(source, x, y, shared.roots);
@@ -290,8 +275,8 @@ auto kernel_for(int channels) {
 // Taller tiles repeat fewer pixels, and shorter ones fill the GPU with a small frame.
 int tile_rows(const Batch& batch, Size blocks) {
   constexpr int kManyBlocks = 100'000;
-  if (!batch.is_frame || blocks.width * blocks.height > kManyBlocks) return TUNE_LEVEL_ROWS;
-  return blocks.width * blocks.height > kManyBlocks / 8 ? TUNE_FRAME_ROWS : kRowsAtOnce;
+  if (!batch.is_frame || blocks.width * blocks.height > kManyBlocks) return 6 * kRowsAtOnce;
+  return blocks.width * blocks.height > kManyBlocks / 8 ? 2 * kRowsAtOnce : kRowsAtOnce;
 }
 
 }  // namespace
