@@ -87,7 +87,10 @@ class Bench:
             return min(timeit.repeat(launch, number=1, repeat=3))
 
         table("CPU, one thread, 1920x1080 AYUV, default sigma", "", "milliseconds a frame")
-        for element, frames in (("cudagaussianblur backend=cpu n-threads=1", 500), ("gaussianblur", 20)):
+        for element, frames in (
+            ("cudagaussianblur backend=cpu n-threads=1", 500),
+            ("gaussianblur", 20),
+        ):
             each = (seconds(element, frames + 2) - seconds(element, 2)) / frames
             row(f"`{element.split()[0]}`", f"{1000 * each:.2f}")
 

@@ -38,7 +38,9 @@ class Bench:
 
     def scores(self, backend: str, preset: str) -> list[str]:
         denoise = partial(self.denoise, backend, preset)
-        return [f"{mean_psnr(folder, denoise, at_once=6):.3f}" for folder in (self.set12, self.kodak)]
+        return [
+            f"{mean_psnr(folder, denoise, at_once=6):.3f}" for folder in (self.set12, self.kodak)
+        ]
 
     def nv12_frame(self) -> bytes:
         luma = pictures.noisy_frame(self.set12)

@@ -47,7 +47,12 @@ class Bench:
         for width in (256, 512, 1024, 2048, 4096, 8192):
             for height in (width // 2, width):
                 ours, plain = self.times("cuda", self.frame(width, height), "skimage", "reference")
-                row(f"{width}x{height}", f"{ours:.1f}", f"{plain / 1000:.1f}", f"{plain / ours:,.0f}")
+                row(
+                    f"{width}x{height}",
+                    f"{ours:.1f}",
+                    f"{plain / 1000:.1f}",
+                    f"{plain / ours:,.0f}",
+                )
 
     def cpu(self) -> None:
         frame = self.frame()
@@ -59,7 +64,13 @@ class Bench:
         people = cv2.HOGDescriptor()
         people.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
         describe = milliseconds(lambda: whole.compute(frame))
-        row(f"OpenCV {cv2.__version__}", "", describe, "", milliseconds(lambda: people.detectMultiScale(frame)))
+        row(
+            f"OpenCV {cv2.__version__}",
+            "",
+            describe,
+            "",
+            milliseconds(lambda: people.detectMultiScale(frame)),
+        )
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ def table(title: str, *columns: str) -> None:
 def option_parser(description: str, parts: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--programs", type=Path, default=Path(__file__).parents[2] / "build/tests/bench")
+    parser.add_argument(
+        "--programs", type=Path, default=Path(__file__).parents[2] / "build/tests/bench"
+    )
     return parser
 
 

@@ -67,7 +67,9 @@ def detections(frames, **properties):
         array = message.get_array("detections")[1]
         items = (array.get_nth(i) for i in range(array.n_values))
         return {
-            tuple(item.get_value(name) for name in ("x", "y", "width", "height")): item.get_value("score")
+            tuple(item.get_value(name) for name in ("x", "y", "width", "height")): item.get_value(
+                "score"
+            )
             for item in items
         }
 

@@ -64,7 +64,9 @@ def test_short_kernels_equal_opencv(blur, width, height, channels, tmp_path):
         for (x, y, size), border in zip(cases, borders, strict=True)
     ]
     results = through(elements, frame, FORMATS[channels], (width, height), tmp_path)
-    for element, (x, y, size), border, result in zip(elements, cases, borders, results, strict=True):
+    for element, (x, y, size), border, result in zip(
+        elements, cases, borders, results, strict=True
+    ):
         expected = cv2.GaussianBlur(frame, (size, size), x, sigmaY=y, borderType=BORDERS[border])
         assert np.array_equal(result, expected.reshape(frame.shape)), element
 
@@ -74,7 +76,9 @@ def test_long_kernels_are_the_exact_gaussian(blur, tmp_path):
     frame[:45, 200:] = 0
     cases = [(5.1, 0), (5.5, 0), (12, 0), (50, 0), (250, 0), (500, 0), (9, 33), (60, 127)]
     elements = [f"{blur} sigma={sigma} kernel-size={size}" for sigma, size in cases]
-    for case, result in zip(cases, through(elements, frame, "gray8", (400, 90), tmp_path), strict=True):
+    for case, result in zip(
+        cases, through(elements, frame, "gray8", (400, 90), tmp_path), strict=True
+    ):
         assert np.abs(result - exact_gaussian(frame, *case)).max() < 0.65, case
 
 
@@ -92,7 +96,9 @@ def test_chroma_gets_half_the_sigma(blur, format_name, dtype, unit, tmp_path):
         assert np.abs(result[rows].reshape(shape) / 1.0 - expected).max() <= 0.55 * unit
 
 
-@pytest.mark.parametrize(("setting", "levels"), [("", 1), ("sigma=3", 2), ("sigma=-1.2", 1), ("sigma=-8", 1)])
+@pytest.mark.parametrize(
+    ("setting", "levels"), [("", 1), ("sigma=3", 2), ("sigma=-1.2", 1), ("sigma=-8", 1)]
+)
 def test_it_stands_in_for_the_stock_element(blur, setting, levels, tmp_path):
     frame = cv2.resize(noise((30, 40, 4)), (120, 90))
     elements = [f"gaussianblur {setting}", f"{blur} {setting}"]

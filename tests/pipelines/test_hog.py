@@ -3,8 +3,8 @@
 import itertools
 from pathlib import Path
 
-import cv2
 import app
+import cv2
 import numpy as np
 import pytest
 import skimage.feature
@@ -44,14 +44,20 @@ def people():
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize(("cell", "block", "bins"), [(8, 2, 9), (8, 3, 9), (5, 1, 8), (16, 4, 7), (3, 2, 12)])
+@pytest.mark.parametrize(
+    ("cell", "block", "bins"), [(8, 2, 9), (8, 3, 9), (5, 1, 8), (16, 4, 7), (3, 2, 12)]
+)
 def test_descriptors_equal_scikit_images(backend, channels, cell, block, bins):
     frame = picture(channels)
     for norm, gamma in itertools.product(["L2", "L2-Hys", "L1", "L1-sqrt"], [False, True]):
         expected = skimage.feature.hog(
             frame[..., ::-1] if channels == 3 else frame,
-            bins, (cell, cell), (block, block), norm,
-            transform_sqrt=gamma, channel_axis=-1 if channels == 3 else None,
+            bins,
+            (cell, cell),
+            (block, block),
+            norm,
+            transform_sqrt=gamma,
+            channel_axis=-1 if channels == 3 else None,
         )
         options = {"cell_size": cell, "block_size": block, "bins": bins, "norm": norm.lower()}
         actual = app.descriptor(frame, backend=backend, gamma=gamma, **options)
@@ -69,12 +75,16 @@ def test_every_gradient_falls_in_scikit_images_bin(backend):
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize(("cell", "block", "bins"), [(8, 2, 9), (8, 3, 9), (5, 1, 8), (16, 4, 18), (2, 3, 2), (1, 2, 4)])
+@pytest.mark.parametrize(
+    ("cell", "block", "bins"), [(8, 2, 9), (8, 3, 9), (5, 1, 8), (16, 4, 18), (2, 3, 2), (1, 2, 4)]
+)
 def test_descriptors_equal_opencvs(backend, channels, cell, block, bins):
     frame = picture(channels)
     window = (92 // cell * cell, 75 // cell * cell)
     for gamma, signed in itertools.product([False, True], repeat=2):
-        oracle = opencv(window, (block * cell,) * 2, (cell, cell), (cell, cell), bins, gamma, signed)
+        oracle = opencv(
+            window, (block * cell,) * 2, (cell, cell), (cell, cell), bins, gamma, signed
+        )
         options = {"cell_size": cell, "block_size": block, "bins": bins, "signed_gradient": signed}
         actual = app.descriptor(frame, backend=backend, variant="opencv", gamma=gamma, **options)
         assert np.abs(actual - oracle.compute(frame).ravel()).max() < 1e-4, (gamma, signed)
@@ -115,11 +125,23 @@ def test_people_are_opencvs_boxes_and_scores(backend, street, grey):
         ({"window": (48, 96)}, "yml"),
         ({"window": (64, 64), "gamma": False}, "xml"),
         ({"window": (72, 136)}, "YAML"),
-        ({"window": (36, 40), "block": (12, 24), "stride": (6, 4), "cell": (6, 8), "bins": 5, "signed": True}, "xml"),
+        (
+            {
+                "window": (36, 40),
+                "block": (12, 24),
+                "stride": (6, 4),
+                "cell": (6, 8),
+                "bins": 5,
+                "signed": True,
+            },
+            "xml",
+        ),
     ],
 )
 @pytest.mark.parametrize("stride", [4, 8])
-def test_saved_models_give_opencvs_score_for_every_window(backend, geometry, suffix, stride, tmp_path):
+def test_saved_models_give_opencvs_score_for_every_window(
+    backend, geometry, suffix, stride, tmp_path
+):
     detector = opencv(**geometry)
     weights = np.random.default_rng(2).normal(0, 0.05, detector.getDescriptorSize() + 1)
     detector.setSVMDetector(weights.astype(np.float32))
@@ -127,7 +149,9 @@ def test_saved_models_give_opencvs_score_for_every_window(backend, geometry, suf
     frame = picture(1, 131, 170)
     options = {"hit_threshold": -99, "scale_step": 1.2, "window_stride": stride}
     (actual,) = app.detections([frame], backend=backend, model=path, group_threshold=0, **options)
-    expected = boxes_of(detector, frame, hitThreshold=-99, scale=1.2, winStride=(stride, stride), groupThreshold=0)
+    expected = boxes_of(
+        detector, frame, hitThreshold=-99, scale=1.2, winStride=(stride, stride), groupThreshold=0
+    )
     assert actual == pytest.approx(expected, abs=1e-4)
 
 

@@ -3,8 +3,8 @@
 import os
 import re
 
-import cv2
 import app
+import cv2
 import numpy as np
 import pytest
 
@@ -27,7 +27,9 @@ def scores(model):
 
 def as_opencv_5(text):
     text = text.replace("%YAML:1.0", "%YAML 1.2")
-    return text.replace("Correction: 1", "Correction: true").replace("Gradient: 0", "Gradient: false")
+    return text.replace("Correction: 1", "Correction: true").replace(
+        "Gradient: 0", "Gradient: false"
+    )
 
 
 @pytest.mark.parametrize("syntax", ["yml", "xml"])
@@ -60,12 +62,24 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, syntax, change, tmp_p
         ("yml", lambda text: "[" * 100000, "nested too deeply"),
         ("xml", lambda text: "<html><p>Not found</p></html>", "it has no winSize"),
         ("yml", lambda text: text + " " * 2**24, "larger than the limit of 16 MiB"),
-        ("yml", lambda text: text.replace("[ 64, 128 ]", "[ 64, 64 ]"), "has 3781 values.*needs 1764"),
-        ("yml", lambda text: text.replace("[ 64, 128 ]", "[ 65, 128 ]"), "winSize must be blockSize"),
+        (
+            "yml",
+            lambda text: text.replace("[ 64, 128 ]", "[ 64, 64 ]"),
+            "has 3781 values.*needs 1764",
+        ),
+        (
+            "yml",
+            lambda text: text.replace("[ 64, 128 ]", "[ 65, 128 ]"),
+            "winSize must be blockSize",
+        ),
         ("yml", lambda text: text.replace("[ 16, 16 ]", "[ 12, 16 ]"), "blockSize must be"),
         ("yml", lambda text: text.replace("[ 8, 8 ]", "[ 0, 8 ]"), "blockStride must be whole"),
         ("xml", lambda text: text.replace(">9<", ">1e30<"), "nbins must be whole, from 1 to 180"),
-        ("yml", lambda text: text.replace("Detector: [", "Detector: [ .Nan,"), "value 1 of SVMDetector"),
+        (
+            "yml",
+            lambda text: text.replace("Detector: [", "Detector: [ .Nan,"),
+            "value 1 of SVMDetector",
+        ),
     ],
 )
 def test_a_broken_file_is_named_with_its_cause(saved, syntax, change, cause, tmp_path):
@@ -76,6 +90,10 @@ def test_a_broken_file_is_named_with_its_cause(saved, syntax, change, cause, tmp
 
 def test_what_is_not_a_file_is_refused_without_reading_it(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name, cause in (("missing", "No such file"), (".", "a directory"), ("pipe", "not a regular file")):
+    for name, cause in (
+        ("missing", "No such file"),
+        (".", "a directory"),
+        ("pipe", "not a regular file"),
+    ):
         with pytest.raises(app.BusError, match=cause):
             scores(tmp_path / name)
