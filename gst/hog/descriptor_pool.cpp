@@ -47,6 +47,7 @@ gpointer map(GstMemory* mapped, gsize /*size*/, GstMapFlags flags) try {
   const std::lock_guard guard(memory.lock);
   if ((flags & kMapDevice) != 0) {
     memory.device->wait(memory.writer.handle);
+    if ((flags & GST_MAP_WRITE) != 0) memory.host_is_current = false;
     return memory.on_device.get();
   }
   if (!memory.on_host) memory.on_host = memory.device->allocate_pinned(memory.maxsize);
@@ -129,8 +130,9 @@ DescriptorPool::Descriptor DescriptorPool::acquire(const SharedStream& stream) {
   // System memory stays where it is when it is unmapped.
   GstMapInfo map;
   if (gst_buffer_map(acquired, &map, GST_MAP_WRITE) == FALSE) run_out();
+  auto* data = reinterpret_cast<float*>(map.data);
   gst_buffer_unmap(acquired, &map);
-  return {std::move(buffer), reinterpret_cast<float*>(map.data)};
+  return {std::move(buffer), data};
 }
 
 }  // namespace cudafilters

@@ -14,7 +14,7 @@ namespace cudafilters {
 struct GstCudaHog {
   GstCudaFiltersBase parent;
   HogSettings settings;  // under the object lock
-  // Only the streaming thread writes these, and it takes the lock to write the first two.
+  // The streaming thread's. It writes the plan under the object lock, for caps queries to read.
   HogPlan plan;
   bool has_plan;
   bool makes_descriptors;
@@ -36,14 +36,17 @@ HogSettings settings(gpointer object) {
   return as_hog(object).settings;
 }
 
-// Before negotiation, so that caps and descriptors change on the same frame.
-bool update_plan(GstBaseTransform* transform) try {
+// Returns what keeps the model from being used, if anything does.
+std::string update_plan(GstBaseTransform* transform) try {
   GstCudaHog& self = as_hog(transform);
-  HogPlan plan{settings(transform), self.plan.model};
-  if (!self.has_plan || plan.model_serial != self.plan.model_serial) {
-    const char* name = g_quark_to_string(plan.model_name);
-    GST_DEBUG_OBJECT(transform, "the model is %s", GST_STR_NULL(name));
-    plan.model = name != nullptr ? std::make_shared<hog::Model>(load_model(name)) : nullptr;
+  HogPlan plan;
+  static_cast<HogSettings&>(plan) = settings(transform);
+  const char* name = g_quark_to_string(plan.model_name);
+  if (self.has_plan && plan.model_serial == self.plan.model_serial) {
+    plan.model = self.plan.model;
+  } else if (name != nullptr) {
+    GST_DEBUG_OBJECT(transform, "reading the model %s", name);
+    plan.model = std::make_shared<hog::Model>(load_model(name));
   }
   if (plan.model) plan.params = plan.model->params;
   if (self.has_plan && plan.params != self.plan.params)
@@ -51,10 +54,16 @@ bool update_plan(GstBaseTransform* transform) try {
   const ObjectLock lock(transform);
   self.plan = std::move(plan);
   self.has_plan = true;
-  return true;
+  return {};
 } catch (const std::exception& error) {
-  GST_ELEMENT_ERROR(transform, RESOURCE, SETTINGS, ("%s", error.what()), (nullptr));
-  return false;
+  return error.what();
+}
+
+bool update_plan_or_report(GstBaseTransform* transform) {
+  const std::string mistake = update_plan(transform);
+  if (!mistake.empty())
+    GST_ELEMENT_ERROR(transform, RESOURCE, SETTINGS, ("%s", mistake.c_str()), (nullptr));
+  return mistake.empty();
 }
 
 gboolean start(GstBaseTransform* transform) {
@@ -62,18 +71,30 @@ gboolean start(GstBaseTransform* transform) {
     const ObjectLock lock(transform);
     as_hog(transform).has_plan = false;
   }
-  return static_cast<gboolean>(update_plan(transform) && base_class().start(transform) != FALSE);
+  return static_cast<gboolean>(update_plan_or_report(transform) &&
+                               base_class().start(transform) != FALSE);
 }
 
+// New caps must show the settings of the moment. The next frame reports mistakes.
+gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) update_plan(transform);
+  return base_class().sink_event(transform, event);
+}
+
+// This comes before renegotiation, so that caps and descriptors change on the same frame.
 GstFlowReturn submit_input_buffer(GstBaseTransform* transform, gboolean is_discont, GstBuffer* in) {
-  if (update_plan(transform)) return base_class().submit_input_buffer(transform, is_discont, in);
+  if (update_plan_or_report(transform))
+    return base_class().submit_input_buffer(transform, is_discont, in);
   gst_buffer_unref(in);
   return GST_FLOW_ERROR;
 }
 
+// Whatever the output, the base class gives a frame with its descriptor attached.
 GstFlowReturn generate_output(GstBaseTransform* transform, GstBuffer** out) {
+  GstCudaHog& self = as_hog(transform);
+  if (self.makes_descriptors) self.plan.attach_descriptor = true;
   const GstFlowReturn flow = base_class().generate_output(transform, out);
-  if (flow == GST_FLOW_OK && *out != nullptr && as_hog(transform).makes_descriptors)
+  if (flow == GST_FLOW_OK && *out != nullptr && self.makes_descriptors)
     *out = into_descriptor(Owned<GstBuffer>(*out)).release();
   return flow;
 }
@@ -141,6 +162,7 @@ static void hog_element_class_init(GstCudaHogClass* klass) {
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;
+  transform_class->sink_event = sink_event;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->generate_output = generate_output;
   transform_class->transform_caps = transform_caps;

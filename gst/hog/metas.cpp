@@ -9,20 +9,28 @@ namespace cudafilters {
 namespace {
 
 constexpr const char* kHogMeta = "GstHogMeta";
+// GstAnalytics keeps a matrix of every pair of objects, and takes seconds over a few thousand.
+constexpr size_t kMaxAnalyticsObjects = 256;
 
 // GStreamer 1.24's library. It is looked up, so that one binary serves 1.22 and later.
 class Analytics {
  public:
   void add_detection(GstBuffer* buffer, GQuark label, const hog::Detection& box) const {
     if (get_meta_ == nullptr || add_meta_ == nullptr || add_object_ == nullptr) return;
+    Object added{};
     GstMeta* meta = get_meta_(buffer);
     add_object_(meta != nullptr ? meta : add_meta_(buffer), label, box.x, box.y, box.width,
-                box.height, box.score, nullptr);
+                box.height, box.score, &added);
   }
 
  private:
+  // GstAnalyticsODMtd, which 1.24 writes even through a null pointer.
+  struct Object {
+    guint id;
+    GstMeta* meta;
+  };
   using GetMeta = GstMeta*(GstBuffer*);
-  using AddObject = gboolean(GstMeta*, GQuark, gint, gint, gint, gint, gfloat, gpointer);
+  using AddObject = gboolean(GstMeta*, GQuark, gint, gint, gint, gint, gfloat, Object*);
 
   template <typename Function>
   Function* find(const char* name) const {
@@ -81,8 +89,10 @@ void attach_detections(GstBuffer* buffer, GQuark label,
         gst_buffer_add_video_region_of_interest_meta_id(buffer, label, box.x, box.y, box.width,
                                                         box.height),
         describe(label, box));
-    analytics.add_detection(buffer, label, box);
   }
+  for (const hog::Detection& box :
+       detections.first(std::min(detections.size(), kMaxAnalyticsObjects)))
+    analytics.add_detection(buffer, label, box);
 }
 
 GstMessage* new_detections_message(GstObject* sender, GstClockTime timestamp, GQuark label,

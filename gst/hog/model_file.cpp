@@ -116,6 +116,7 @@ hog::Model model_of(const Fields& fields) {
   params.bins = fields.count("nbins", hog::kMaxBins);
   params.window_sigma = fields.number("winSigma");
   params.clip = fields.number("L2HysThreshold");
+  if (params.clip <= 0) throw Error("L2HysThreshold must be above 0");
   params.gamma = fields.number("gammaCorrection") != 0;
   // Older releases of OpenCV did not write these two.
   params.is_signed = fields.number("signedGradient", 0) != 0;

@@ -122,6 +122,7 @@ ModelFields parse_yaml(const std::string& text) {
 ModelFields parse_model_fields(std::string text) {
   const size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");  // a byte order mark too
   if (first == std::string::npos) throw Error("it is empty");
+  if (text.starts_with("\x1f\x8b")) throw Error("it is compressed, so unpack it with gunzip");
   if (text[first] == '<') return parse_xml(text.substr(first));
   // OpenCV 4 begins with "%YAML:1.0", which is not YAML.
   if (text[first] == '%') text[first] = '#';

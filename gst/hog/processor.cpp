@@ -23,14 +23,18 @@ class HogProcessor final : public Processor {
   void process(const Task& task) override {
     if (!describer_ || plan_.params != params_ || plan_.model != model_) configure(task);
     Stream stream = task.stream.handle;
-    const auto [buffer, descriptor] = pool_->acquire(task.stream);
-    describer_->describe(task.in, descriptor, stream);
-    attach_descriptor(task.target, params_, frame(), buffer.get());
+    DescriptorPool::Descriptor descriptor{};
+    if (plan_.attach_descriptor || shows_glyphs()) {
+      descriptor = pool_->acquire(task.stream);
+      describer_->describe(task.in, descriptor.data, stream);
+    }
+    if (plan_.attach_descriptor)
+      attach_descriptor(task.target, params_, frame(), descriptor.buffer.get());
 
     detections_ = detector_ ? detector_->detect(task.in, plan_.search, stream) : Detections();
     attach_detections(task.target, plan_.effective_label(), detections_);
     timestamp_ = GST_BUFFER_PTS(task.source);
-    if (!task.out.planes[0].empty()) draw(task, descriptor);
+    if (!task.out.planes[0].empty()) draw(task, descriptor.data);
   }
 
   void after_frame() override {
@@ -44,6 +48,10 @@ class HogProcessor final : public Processor {
   using Detections = std::span<const hog::Detection>;
 
   [[nodiscard]] Size frame() const { return {setup_.info.width, setup_.info.height}; }
+
+  [[nodiscard]] bool shows_glyphs() const {
+    return plan_.view == HogView::kGlyphs || plan_.view == HogView::kOverlay;
+  }
 
   void configure(const Task& task) {
     // First, so that memory does not double.
@@ -71,7 +79,7 @@ class HogProcessor final : public Processor {
         .fill = blur::Fill::kSolid,
         .fill_levels = levels_of(view == HogView::kGlyphs ? kBlack : kGreen, setup_.info)};
     painter_->blur(task.in, task.out, fill, &outlines_, task.stream.handle);
-    if (view == HogView::kGlyphs || view == HogView::kOverlay)
+    if (shows_glyphs())
       describer_->draw_glyphs(descriptor, task.out, levels_of(kWhite, setup_.info)[0],
                               task.stream.handle);
   }
@@ -93,7 +101,7 @@ class HogProcessor final : public Processor {
   const HogPlan& plan_;
   Setup setup_;
 
-  // What the next three were made for.
+  // All of this is made anew when the params or the model change.
   hog::Params params_;
   std::shared_ptr<const hog::Model> model_;
   std::optional<DescriptorPool> pool_;

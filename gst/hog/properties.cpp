@@ -21,6 +21,7 @@ enum Property {
   kPropScaleStep,
   kPropGroupThreshold,
   kPropWindowStride,
+  kPropAttachDescriptor,
   kPropPostMessages
 };
 
@@ -105,6 +106,9 @@ bool HogSettings::set(guint id, const GValue* value) {
     case kPropWindowStride:
       search.window_stride = g_value_get_int(value);
       break;
+    case kPropAttachDescriptor:
+      attach_descriptor = g_value_get_boolean(value) != FALSE;
+      break;
     case kPropPostMessages:
       post_messages = g_value_get_boolean(value) != FALSE;
       break;
@@ -157,6 +161,9 @@ bool HogSettings::get(guint id, GValue* value) const {
       break;
     case kPropWindowStride:
       g_value_set_int(value, search.window_stride);
+      break;
+    case kPropAttachDescriptor:
+      g_value_set_boolean(value, static_cast<gboolean>(attach_descriptor));
       break;
     case kPropPostMessages:
       g_value_set_boolean(value, static_cast<gboolean>(post_messages));
@@ -219,6 +226,11 @@ void install_hog_properties(GObjectClass* klass) {
   install(kPropWindowStride,
           g_param_spec_int("window-stride", "Window stride", "Pixels from one window to the next",
                            1, 1024, defaults.search.window_stride, kLiveProperty));
+  install(kPropAttachDescriptor,
+          g_param_spec_boolean(
+              "attach-descriptor", "Attach descriptor",
+              "Attach GstHogMeta, which encoders pass on: turn it off if encoded frames are queued",
+              TRUE, kLiveProperty));
   install(kPropPostMessages,
           g_param_spec_boolean("post-messages", "Post messages",
                                "Post a cudahog element message for each frame, with its detections",

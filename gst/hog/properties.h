@@ -16,6 +16,7 @@ struct HogSettings {
   hog::Params params;
   hog::Search search;
   HogView view = HogView::kNone;
+  bool attach_descriptor = true;
   bool post_messages = false;
   // Interned, so that a copy for each frame allocates nothing. 0 is unset.
   GQuark model_name = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace cudafilters::hog {
 namespace {
@@ -37,11 +38,13 @@ Detection Grouper::Group::mean() const {
 }
 
 void Grouper::group(std::vector<Detection>& boxes, int threshold) {
-  std::sort(boxes.begin(), boxes.end(),
-            [](const Detection& a, const Detection& b) { return a.x < b.x; });
+  std::sort(boxes.begin(), boxes.end(), [](const Detection& a, const Detection& b) {
+    return std::pair(a.x, a.y) < std::pair(b.x, b.y);
+  });
   groups_.clear();
   for (const Detection& box : boxes)
-    groups_.push_back({groups_.size(), 1, box.x, box.y, box.width, box.height, box.score});
+    groups_.push_back(
+        {groups_.size(), groups_.size() + 1, 1, box.x, box.y, box.width, box.height, box.score});
   link_neighbours(boxes);
   std::erase_if(groups_, [&](const Group& group) { return group.members <= threshold; });
 
@@ -63,23 +66,33 @@ size_t Grouper::root_of(size_t index) {
   return index;
 }
 
+size_t Grouper::end_of_run(size_t index) {
+  size_t& end = groups_[index].run_end;
+  while (end < groups_.size() && root_of(end) == root_of(index)) end = groups_[end].run_end;
+  return end;
+}
+
+void Grouper::merge(size_t kept, size_t merged) {
+  Group& to = groups_[kept];
+  Group& from = groups_[merged];
+  to.members += std::exchange(from.members, 0);
+  to.x += from.x;
+  to.y += from.y;
+  to.width += from.width;
+  to.height += from.height;
+  to.score = std::max(to.score, from.score);
+  from.parent = kept;
+}
+
+// Leaping over a box's own group keeps a frame that is all hits from taking minutes.
 void Grouper::link_neighbours(const std::vector<Detection>& boxes) {
   for (size_t i = 0; i < boxes.size(); i++) {
     const double last_x = boxes[i].x + tolerance(boxes[i], boxes[i]);
-    for (size_t k = i + 1; k < boxes.size() && boxes[k].x <= last_x; k++) {
-      if (!are_alike(boxes[i], boxes[k])) continue;
-      Group& kept = groups_[root_of(i)];
-      Group& merged = groups_[root_of(k)];
-      if (&kept == &merged) continue;
-      kept = {kept.parent,
-              kept.members + merged.members,
-              kept.x + merged.x,
-              kept.y + merged.y,
-              kept.width + merged.width,
-              kept.height + merged.height,
-              std::max(kept.score, merged.score)};
-      merged.parent = kept.parent;
-      merged.members = 0;
+    const size_t own = root_of(i);
+    for (size_t k = i + 1; k < boxes.size() && boxes[k].x <= last_x;) {
+      const size_t other = root_of(k);
+      if (other != own && are_alike(boxes[i], boxes[k])) merge(own, other);
+      k = other == own ? end_of_run(k) : k + 1;
     }
   }
 }

@@ -14,6 +14,7 @@ class Grouper {
  private:
   struct Group {
     size_t parent;
+    size_t run_end;  // the boxes from this one up to here are known to be in one group
     int members;
     int64_t x, y, width, height;  // sums
     float score;
@@ -22,6 +23,8 @@ class Grouper {
   };
 
   size_t root_of(size_t index);
+  size_t end_of_run(size_t index);
+  void merge(size_t kept, size_t merged);
   void link_neighbours(const std::vector<Detection>& boxes);
 
   std::vector<Group> groups_;

@@ -24,7 +24,7 @@ class PyramidDetector final : public Detector {
     const std::span<const Hit> hits = scanner_->scan(frame, search, stream);
     if (hits.size() > kMaxHits) {
       throw Error("More than " + std::to_string(kMaxHits) +
-                  " windows of one frame reach hit-threshold. Raise it, or raise window-stride.");
+                  " windows of one frame reach hit-threshold. Raise it.");
     }
     for (const Hit& hit : hits) boxes_.push_back(box_of(hit));
     if (search.group_threshold > 0) grouper_.group(boxes_, search.group_threshold);

@@ -43,7 +43,7 @@ Call npp_call(const Image& shape, Function grey, Function rgba, Middle... middle
 
 std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps) {
   std::vector<Peer> peers;
-  const int count = taps.size();
+  const int count = static_cast<int>(taps.size());
   const std::shared_ptr<float> weights = cuda::upload<float>(taps, nullptr);
   const std::shared_ptr<uint8_t> memory =
       cuda::allocate_device<uint8_t>(shape.planes[0].stride * shape.planes[0].height, nullptr);
@@ -77,17 +77,17 @@ Call npp_hog(const Image& shape) {
   const NppiHOGConfig config{8, 16, 9, kWindow};
   const NppiSize size{shape.planes[0].width, shape.planes[0].height};
   const int across = ceil_div(size.width, kWindowStep);
-  std::vector<NppiPoint> corners(across * ceil_div(size.height, kWindowStep));
-  for (int i = 0; i < static_cast<int>(corners.size()); i++) {
+  const int count = across * ceil_div(size.height, kWindowStep);
+  std::vector<NppiPoint> corners(count);
+  for (int i = 0; i < count; i++) {
     corners[i] = {lesser(i % across * kWindowStep, size.width - kWindow.width),
                   lesser(i / across * kWindowStep, size.height - kWindow.height)};
   }
   int scratch_bytes = 0;
   int descriptor_bytes = 0;
-  check_npp(nppiHistogramOfGradientsBorderGetBufferSize(config, corners.data(), corners.size(),
-                                                        size, &scratch_bytes));
-  check_npp(
-      nppiHistogramOfGradientsBorderGetDescriptorsSize(config, corners.size(), &descriptor_bytes));
+  check_npp(nppiHistogramOfGradientsBorderGetBufferSize(config, corners.data(), count, size,
+                                                        &scratch_bytes));
+  check_npp(nppiHistogramOfGradientsBorderGetDescriptorsSize(config, count, &descriptor_bytes));
   const auto allocate = [](size_t bytes) {
     return std::shared_ptr<uint8_t>(cuda::allocate_device<uint8_t>(bytes, nullptr));
   };
@@ -104,7 +104,7 @@ Call npp_hog(const Image& shape) {
     }
     context.hStream = stream;
     check_npp(nppiHistogramOfGradientsBorder_8u32f_C1R_Ctx(
-        frame.get(), pitch, size, {0, 0}, corners.data(), corners.size(),
+        frame.get(), pitch, size, {0, 0}, corners.data(), count,
         reinterpret_cast<float*>(out.get()), size, config, scratch.get(), NPP_BORDER_REPLICATE,
         context));
   };

@@ -182,6 +182,23 @@ TEST(descriptors_are_the_buffers_when_downstream_takes_nothing_else) {
   expect(noise(40, 40), {.bins = 5}, "bins=5");
 }
 
+TEST(the_first_caps_show_what_was_set_after_the_start) {
+  Rig rig({});
+  rig.downstream_caps = "application/x-hog, bins=12";
+  set_properties(rig.element(), {{"bins", "12"}, {"attach-descriptor", "false"}});
+  ck_assert(floats_in(rig.process(rig.buffer_of(noise())).get()) ==
+            by_kernels(noise(), {.bins = 12}));
+}
+
+TEST(the_descriptor_can_be_left_off) {
+  Rig rig(Properties{{"view", "glyphs"}});
+  const Picture glyphs = rig.process(noise());
+  set_properties(rig.element(), {{"attach-descriptor", "false"}});
+  const Owned<GstBuffer> out = rig.process(rig.buffer_of(noise()));
+  ck_assert(gst_buffer_get_custom_meta(out.get(), "GstHogMeta") == nullptr &&
+            read_picture(out.get(), glyphs) == glyphs);
+}
+
 TEST(video_is_preferred_wherever_downstream_lists_it) {
   Rig rig({}, Memory::kSystem, Memory::kSystem);
   rig.downstream_caps = "application/x-hog; video/x-raw";
@@ -192,7 +209,7 @@ TEST(detections_are_regions_and_on_request_messages) {
   Rig rig(kEveryWindow);
   const std::vector<Detection> boxes =
       regions_on(rig.process(rig.buffer_of(noise())).get(), "person");
-  ck_assert_int_eq(boxes.size(), 5 * 3);
+  ck_assert_int_eq(boxes.size(), 15);
   ck_assert(rig.pop_message(GST_MESSAGE_ELEMENT) == nullptr);
 
   for (const auto& [threshold, expected] : {std::pair{"-99", boxes}, {"99", {}}}) {

@@ -1,5 +1,7 @@
 """Runs the elements from Python, as an application would."""
 
+import itertools
+
 import gi
 import numpy as np
 
@@ -29,7 +31,7 @@ def run(frames, *elements):
     pipeline, chain = Gst.Pipeline(), [source, *elements, sink]
     for element in chain:
         pipeline.add(element)
-    for upstream, downstream in zip(chain, chain[1:], strict=False):
+    for upstream, downstream in itertools.pairwise(chain):
         assert upstream.link(downstream)
     buffers = []
     sink.props.emit_signals = True

@@ -155,6 +155,15 @@ def test_saved_models_give_opencvs_score_for_every_window(
     assert actual == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize(("hit", "group"), [(-1, 1), (-2, 3), (-99, 2)])
+def test_crowds_of_hits_are_grouped_as_opencv_groups_them(backend, street, hit, group):
+    frame = street[0][100:400, 300:700].copy()
+    options = {"hit_threshold": hit, "group_threshold": group, "window_stride": 4}
+    (actual,) = app.detections([frame], backend=backend, model="people", **options)
+    expected = boxes_of(people(), frame, hitThreshold=hit, groupThreshold=group, winStride=(4, 4))
+    assert expected and actual == pytest.approx(expected, abs=1e-4)
+
+
 def test_the_three_elements_hide_people(backend, street):
     chain = [
         app.make("cudabm3d", backend=backend, sigma=2, preset="fast"),

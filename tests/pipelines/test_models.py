@@ -1,5 +1,6 @@
 """Model files as people save them, and as they break."""
 
+import gzip
 import os
 import re
 
@@ -57,6 +58,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, syntax, change, tmp_p
         ("yml", lambda text: text[:30000], "YAML is cut off"),
         ("xml", lambda text: text[:30000], "XML is cut off"),
         ("yml", lambda text: text[: text.index("   SVMDetector")], "it has no SVMDetector"),
+        ("yml", lambda text: text.replace("Threshold: ", "Threshold: -"), "must be above 0"),
         ("yml", lambda text: " \n", "it is empty"),
         ("yml", lambda text: "\0\1\2", "damaged"),
         ("yml", lambda text: "[" * 100000, "nested too deeply"),
@@ -88,11 +90,13 @@ def test_a_broken_file_is_named_with_its_cause(saved, syntax, change, cause, tmp
         scores(path)
 
 
-def test_what_is_not_a_file_is_refused_without_reading_it(tmp_path):
+def test_what_is_not_a_text_file_is_refused(saved, tmp_path):
+    (tmp_path / "packed").write_bytes(gzip.compress(saved["xml"].encode()))
     os.mkfifo(tmp_path / "pipe")
     for name, cause in (
         ("missing", "No such file"),
         (".", "a directory"),
+        ("packed", "gunzip"),
         ("pipe", "not a regular file"),
     ):
         with pytest.raises(app.BusError, match=cause):
