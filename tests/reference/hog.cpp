@@ -63,7 +63,8 @@ double strength(double left, double right, double above, double below, Variant v
 }
 
 Vote vote_at(const Samples& samples, int x, int y, const Params& params) {
-  const auto [width, height] = samples.size;
+  const int width = samples.size.width;
+  const int height = samples.size.height;
   const int across = x > 0 && x < width - 1 ? 1 : 0;
   const int down = y > 0 && y < height - 1 ? 1 : 0;
   double dx = 0;
