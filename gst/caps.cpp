@@ -36,9 +36,9 @@ int nv21_height_step() {
   return minor >= 24 ? 2 : 1;
 }
 
-Owned<GstCaps> without_cuda_memory(const GstCaps* caps) {
+Owned<GstCaps> without_cuda_memory(GstCaps* caps) {
   Owned<GstCaps> system(gst_caps_new_empty_simple("video/x-raw"));
-  return Owned<GstCaps>(gst_caps_intersect(const_cast<GstCaps*>(caps), system.get()));
+  return Owned<GstCaps>(gst_caps_intersect(caps, system.get()));
 }
 
 }  // namespace
@@ -69,9 +69,9 @@ bool is_cuda_memory(const GstCaps* fixed_caps) {
          FALSE;
 }
 
-Owned<GstCaps> in_either_memory(const GstCaps* caps, const GstCaps* template_caps) {
-  const Owned<GstCaps> usable = have_gpu() ? Owned<GstCaps>(gst_caps_copy(template_caps))
-                                           : without_cuda_memory(template_caps);
+Owned<GstCaps> in_either_memory(const GstCaps* caps, GstCaps* template_caps) {
+  const Owned<GstCaps> usable =
+      have_gpu() ? Owned<GstCaps>(gst_caps_ref(template_caps)) : without_cuda_memory(template_caps);
   const auto usable_part = [&](const GstCaps* some) {
     return gst_caps_intersect_full(const_cast<GstCaps*>(some), usable.get(),
                                    GST_CAPS_INTERSECT_FIRST);

@@ -11,6 +11,6 @@ bool is_video(const GstCaps* fixed_caps);
 bool is_cuda_memory(const GstCaps* fixed_caps);
 
 // What the other pad can have: the same memory first. Without a GPU, never CUDAMemory.
-Owned<GstCaps> in_either_memory(const GstCaps* caps, const GstCaps* template_caps);
+Owned<GstCaps> in_either_memory(const GstCaps* caps, GstCaps* template_caps);
 
 }  // namespace cudafilters

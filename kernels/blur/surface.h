@@ -11,7 +11,6 @@ struct Rect {
 
   [[nodiscard]] HOST_DEVICE int width() const { return right - left; }
   [[nodiscard]] HOST_DEVICE int height() const { return bottom - top; }
-  [[nodiscard]] HOST_DEVICE bool empty() const { return right <= left || bottom <= top; }
 };
 
 // Luma and chroma take turns in YUY2 and UYVY, so each has bytes with gaps between them.

@@ -2,7 +2,6 @@
 """Prints cudagaussianblur's speed beside its peers'. docs/performance.md gives the method."""
 
 import importlib
-import statistics
 import sys
 import timeit
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from report import option_parser, print_parts, row, run, table
+from report import median_milliseconds, option_parser, print_parts, row, run, table
 
 # SIGMA[:SIZE], by heading
 SHORT = {"5 taps": "0:5", "13": "2", "31": "5", "61": "10"}
@@ -72,8 +71,7 @@ class Bench:
                 sigma, _, size = setting.partition(":")
                 kernel = (int(size or 0),) * 2
                 blur = partial(cv2.GaussianBlur, frame, kernel, float(sigma), frame.copy())
-                seconds = statistics.median(timeit.repeat(blur, number=1, repeat=15))
-                cells.append(f"{1000 * seconds:.2f}")
+                cells.append(f"{median_milliseconds(blur, 15):.2f}")
             row(f"{format_name}, OpenCV {cv2.__version__}", *cells)
 
     def stock(self) -> None:

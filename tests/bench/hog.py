@@ -2,23 +2,16 @@
 """Prints cudahog's speed beside its peers'. docs/performance.md gives the method."""
 
 import importlib
-import statistics
 import sys
-import timeit
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pictures
-from pictures import Picture
-from report import option_parser, print_parts, row, run, table
+from pictures import Picture, tiled_frame
+from report import median_milliseconds, option_parser, print_parts, row, run, table
 
 JOBS = {"default": "skimage", "`opencv`": "opencv", "3x3 blocks": "general", "people": "people"}
-
-
-def milliseconds(call: Callable[[], object]) -> str:
-    return f"{1000 * statistics.median(timeit.repeat(call, number=1, repeat=5)):.1f}"
 
 
 @dataclass
@@ -26,17 +19,13 @@ class Bench:
     programs: Path
     set12: dict[int, Picture]
 
-    def frame(self, width: int = 1920, height: int = 1080) -> Picture:
-        strip = np.hstack([self.set12[number] for number in (8, 9, 10, 11)])
-        return np.tile(strip, (height // 512 + 1, width // 2048 + 1))[:height, :width].copy()
-
     def times(self, backend: str, frame: Picture, *jobs: str) -> list[float]:
         format_name = "RGB" if frame.ndim == 3 else "GRAY8"
         command = [self.programs / "bench-hog", backend, format_name, *frame.shape[1::-1], *jobs]
         return [float(word) for word in run(command, frame.tobytes()).split()[1::2]]
 
     def gpu(self) -> None:
-        grey = self.frame()
+        grey = tiled_frame(self.set12)
         table("GPU, 1920x1080, microseconds", "", *JOBS)
         for name, frame in (("grey", grey), ("RGB", np.dstack([grey, grey[::-1], grey[:, ::-1]]))):
             row(name, *(f"{time:.1f}" for time in self.times("cuda", frame, *JOBS.values())))
@@ -46,7 +35,8 @@ class Bench:
         table("GPU, default descriptor", "frame", "microseconds", "reference, ms", "speed-up")
         for width in (256, 512, 1024, 2048, 4096, 8192):
             for height in (width // 2, width):
-                ours, plain = self.times("cuda", self.frame(width, height), "skimage", "reference")
+                frame = tiled_frame(self.set12, width, height)
+                ours, plain = self.times("cuda", frame, "skimage", "reference")
                 row(
                     f"{width}x{height}",
                     f"{ours:.1f}",
@@ -55,7 +45,7 @@ class Bench:
                 )
 
     def cpu(self) -> None:
-        frame = self.frame()
+        frame = tiled_frame(self.set12)
         table("CPU, one thread, 1920x1080 grey, milliseconds", "", *JOBS)
         row("ours", *(f"{time / 1000:.1f}" for time in self.times("cpu", frame, *JOBS.values())))
         cv2 = importlib.import_module("cv2")
@@ -63,14 +53,9 @@ class Bench:
         whole = cv2.HOGDescriptor((1920, 1080), (16, 16), (8, 8), (8, 8), 9, 1, -1, 0, 0.2, True)
         people = cv2.HOGDescriptor()
         people.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
-        describe = milliseconds(lambda: whole.compute(frame))
-        row(
-            f"OpenCV {cv2.__version__}",
-            "",
-            describe,
-            "",
-            milliseconds(lambda: people.detectMultiScale(frame)),
-        )
+        describe = median_milliseconds(lambda: whole.compute(frame), 5)
+        detect = median_milliseconds(lambda: people.detectMultiScale(frame), 5)
+        row(f"OpenCV {cv2.__version__}", "", f"{describe:.1f}", "", f"{detect:.1f}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,11 @@ def mean_psnr(pictures: dict[int, Picture], denoise: Denoiser, at_once: int = 1)
     return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
 
 
-def noisy_frame(set12: dict[int, Picture], width: int = 1920, height: int = 1080) -> Picture:
+def tiled_frame(set12: dict[int, Picture], width: int = 1920, height: int = 1080) -> Picture:
     """Real content for timing: the four 512x512 pictures, tiled."""
     strip = np.hstack([set12[number] for number in (8, 9, 10, 11)])
-    return with_noise(np.tile(strip, (3, 1))[:height, :width], 1)
+    return np.tile(strip, (height // 512 + 1, width // 2048 + 1))[:height, :width].copy()
+
+
+def noisy_frame(set12: dict[int, Picture]) -> Picture:
+    return with_noise(tiled_frame(set12), 1)

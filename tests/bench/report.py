@@ -1,8 +1,10 @@
-"""What the benchmark scripts share: running the programs, and printing Markdown tables."""
+"""What the benchmark scripts share: running and timing, and printing Markdown tables."""
 
 import argparse
+import statistics
 import subprocess
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 
@@ -11,6 +13,10 @@ def run(command: Sequence[object], frame: bytes = b"") -> bytes:
     if result.returncode != 0:
         raise RuntimeError(result.stderr.decode().strip())
     return result.stdout
+
+
+def median_milliseconds(call: Callable[[], object], repeats: int) -> float:
+    return 1000 * statistics.median(timeit.repeat(call, number=1, repeat=repeats))
 
 
 def row(*cells: object) -> None:

@@ -6,7 +6,6 @@
 
 #if HAVE_CUDA
 #include "kernels/cuda/runtime.h"
-#include "tests/bench/peers.h"
 #endif
 
 namespace cudafilters::test {
@@ -52,7 +51,7 @@ GpuFrames::GpuFrames(const Picture& picture) {
 }
 
 #if HAVE_CUDA
-double GpuFrames::time(int repeats, const Call& call) {
+double GpuFrames::time(int repeats, const peers::Call& call) {
   constexpr int kCalls = 50;
   Stream stream = nullptr;
   cudaEvent_t start = nullptr;
@@ -91,7 +90,7 @@ double free_gpu_bytes() {
 }
 #else
 // The constructor has thrown.
-double GpuFrames::time(int /*repeats*/, const Call& /*call*/) { return 0; }
+double GpuFrames::time(int /*repeats*/, const peers::Call& /*call*/) { return 0; }
 double free_gpu_bytes() { return 0; }
 #endif
 

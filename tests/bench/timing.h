@@ -5,6 +5,7 @@
 #include <list>
 #include <span>
 
+#include "tests/bench/peers.h"
 #include "tests/support/resident.h"
 
 namespace cudafilters::test {
@@ -17,12 +18,10 @@ double time_on_cpu(int repeats, const std::function<void()>& call);
 // Copies of a frame and room for their results, far more than the L2 cache holds, as in a stream.
 class GpuFrames {
  public:
-  using Call = std::function<void(const Image& in, const Image& out, Stream stream)>;
-
   explicit GpuFrames(const Picture& picture);
 
   // Calls are queued behind a spinning kernel, so the host's speed does not count.
-  double time(int repeats, const Call& call);
+  double time(int repeats, const peers::Call& call);
 
  private:
   std::list<Resident> ins_, outs_;

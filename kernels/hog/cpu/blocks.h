@@ -68,6 +68,18 @@ struct BlockJob {
   Size origin;  // of the first block, in pixels
   Size blocks;
   BlockRows out;
+
+  [[nodiscard]] int bands() const {
+    return blocks.width > 0 ? ceil_div(blocks.height, kBandRows) : 0;
+  }
+  // The rows from `top` on that make one piece of work, written at `rows`.
+  [[nodiscard]] BlockJob band(int top, float* rows) const {
+    BlockJob part = *this;
+    part.origin.height += top * params.stride.height;
+    part.blocks.height = std::min(kBandRows, blocks.height - top);
+    part.out.data = rows;
+    return part;
+  }
 };
 
 // Fills a row of `magnitudes` and `positions`. Rows are taken in order from a band's first.

@@ -14,20 +14,15 @@ class CpuDescriber final : public Describer {
         tables_(params),
         blocks_(params.blocks(shape.size)),
         threads_(threads),
-        workers_(threads_.size(),
-                 {{params, tables_, shape},
-                  Row(band_rows(nullptr).size(std::min(kBandRows, blocks_.height)))}) {}
+        workers_(threads_.size(), {{params, tables_, shape},
+                                   Row(band_rows().size(std::min(kBandRows, blocks_.height)))}) {}
 
   void describe(const Image& in, float* descriptor, Stream /*stream*/) override {
     const Source source = source_of(in, params_.variant);
-    threads_.for_each(bands(), [&](int band, int slot) {
+    const BlockJob frame{params_, tables_, source, {}, blocks_, band_rows()};
+    threads_.for_each(frame.bands(), [&](int band, int slot) {
       const int top = band * kBandRows;
-      const BlockJob job{params_,
-                         tables_,
-                         source,
-                         {0, top * params_.stride.height},
-                         {blocks_.width, std::min(kBandRows, blocks_.height - top)},
-                         band_rows(workers_[slot].band.data())};
+      const BlockJob job = frame.band(top, workers_[slot].band.data());
       compute_blocks(job, workers_[slot].scratch);
       gather(job, top, descriptor);
     });
@@ -35,8 +30,9 @@ class CpuDescriber final : public Describer {
 
   void draw_glyphs(const float* descriptor, const Image& picture, int white,
                    Stream /*stream*/) override {
+    if (blocks_.width == 0 || blocks_.height == 0) return;
     const GlyphJob job{params_, &tables_, descriptor, picture, white};
-    threads_.for_each(bands() > 0 ? job.size().height : 0, [&](int y, int /*slot*/) {
+    threads_.for_each(job.size().height, [&](int y, int /*slot*/) {
       for (int x = 0; x < job.size().width; x++) job.draw(x, y);
     });
   }
@@ -47,10 +43,7 @@ class CpuDescriber final : public Describer {
     Row band;
   };
 
-  [[nodiscard]] int bands() const {
-    return blocks_.width > 0 ? ceil_div(blocks_.height, kBandRows) : 0;
-  }
-  [[nodiscard]] BlockRows band_rows(float* data) const { return {data, params_, blocks_.width}; }
+  [[nodiscard]] BlockRows band_rows() const { return {nullptr, params_, blocks_.width}; }
 
   void gather(const BlockJob& job, int top, float* descriptor) const {
     const Layout layout = descriptor_layout(params_, blocks_);

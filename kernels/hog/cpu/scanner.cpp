@@ -91,15 +91,10 @@ class CpuScanner final : public Scanner {
     if (windows.width <= 0 || windows.height <= 0) return;
 
     const BlockRows rows(blocks_.data(), params, blocks.width);
-    threads_.for_each(ceil_div(blocks.height, kBandRows), [&](int band, int slot) {
+    const BlockJob job{params, tables_, level, phase.origin, blocks, rows};
+    threads_.for_each(job.bands(), [&](int band, int slot) {
       const int top = band * kBandRows;
-      compute_blocks({params,
-                      tables_,
-                      level,
-                      {phase.origin.width, phase.origin.height + top * params.stride.height},
-                      {blocks.width, std::min(kBandRows, blocks.height - top)},
-                      {rows.row(top, 0), params, blocks.width}},
-                     workers_[slot].scratch);
+      compute_blocks(job.band(top, rows.row(top, 0)), workers_[slot].scratch);
     });
     threads_.for_each(windows.height, [&](int y, int slot) {
       float* scores = workers_[slot].scores.data();
