@@ -16,6 +16,13 @@ def roughness(picture):
     return np.median(np.abs(np.diff(np.asarray(picture, float), axis=1)))
 
 
+def decoded_bytes(decoder, folder):
+    # One stream at a time: given two, decodebin 1.22 sometimes hangs gst-launch.
+    source = "filesrc location=demo-output/denoised.mkv ! matroskademux"
+    launch(f"{source} ! {decoder} ! filesink location=out.raw", folder)
+    return (folder / "out.raw").stat().st_size
+
+
 def test_the_drawn_scene(tmp_path):
     result = demo(tmp_path)
     assert result.returncode == 0, result.stderr
@@ -50,12 +57,10 @@ def test_an_odd_sized_video_by_uri_keeps_its_sound(tmp_path):
     )
     result = demo(tmp_path, (tmp_path / "in.mkv").as_uri())
     assert "Frame 90, 100%" in result.stdout, result.stderr
-    launch(
-        "filesrc location=demo-output/denoised.mkv ! decodebin name=d"
-        " d. ! video/x-raw,width=81,height=63 ! fakesink async=false"
-        " d. ! audio/x-raw ! fakesink async=false",
-        tmp_path,
-    )
+    video = "video/x-h264 ! decodebin ! videoconvert ! video/x-raw,format=RGBA,width=81,height=63"
+    assert decoded_bytes(video, tmp_path) == 90 * 81 * 63 * 4
+    sound = "opusdec ! audio/x-raw,format=S16LE,rate=48000,channels=1"
+    assert decoded_bytes(sound, tmp_path) / 2 / 48000 == pytest.approx(130 * 1024 / 44100, abs=0.05)
 
 
 @pytest.mark.parametrize(
