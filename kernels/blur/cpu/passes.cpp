@@ -73,9 +73,10 @@ void IntegerPass::run(const Job& job, cpu::Threads& threads) {
       rows[radius + k] = source == kOutside ? zeros_.data() : in.row(source);
     }
     uint16_t* sums = &sums_[pitch * slot + kIntegerMargin];
-    sum_down(&rows[radius], down.span(), read.first, read.end, sums);
+    sum_down(&rows[radius], down.span(), read.first, read.end, sums, job.out.row(y));
     extend_row(sums, written.first - reach, written.end + reach, in, job.border());
-    sum_across(sums, across.span(), in.channels, written.first, written.end, job.out.row(y));
+    sum_across(sums, across.span(), in.channels, written.first, written.end, job.out.row(y),
+               in.row(std::min(y + radius + 1, in.height - 1)));
   });
 }
 

@@ -11,11 +11,12 @@ namespace cudafilters::blur::host {
 // Elements that the loops below may read and write past the end of our own rows.
 constexpr int kSlack = 64;
 
-// Both take `weights` from the centre outwards. `rows` points at the centre's row.
+// Both take `weights` from the centre outwards. `rows` points at the centre's row. They prefetch
+// the frame row `upcoming` for each other, or short kernels would spend half their time waiting.
 void sum_down(const uint8_t* const* rows, std::span<const uint16_t> weights, int first, int end,
-              uint16_t* sums);
+              uint16_t* sums, const uint8_t* upcoming);
 void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int channels, int first,
-                int end, uint8_t* out);
+                int end, uint8_t* out, const uint8_t* upcoming);
 
 struct WeightedRow {
   const void* samples;
