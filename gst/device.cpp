@@ -133,7 +133,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     if (gst_buffer_n_memory(buffer) != 1) return std::nullopt;
     GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
     if (gst_is_cuda_memory(memory) == FALSE) return std::nullopt;
-    CudaBuffer found{static_cast<GstMapFlags>(GST_MAP_CUDA),
+    CudaBuffer found{GST_MAP_CUDA,
                      GST_CUDA_MEMORY_CAST(memory)->info,
                      GST_CUDA_MEMORY_CAST(memory)->context != context_.get(),
                      {}};

@@ -28,7 +28,7 @@ struct SharedStream {
 };
 
 struct CudaBuffer {
-  GstMapFlags map_flag;  // that makes a map give device addresses
+  int map_flag;  // that makes a map give device addresses; GstMapFlags cannot hold it
   GstVideoInfo layout;
   bool is_foreign;      // from another context, perhaps on another GPU
   SharedStream stream;  // empty when it has none, or is foreign
