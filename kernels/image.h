@@ -42,6 +42,15 @@ struct SampleFormat {
 
   [[nodiscard]] HOST_DEVICE int bytes() const { return bits > 8 ? 2 : 1; }
   [[nodiscard]] HOST_DEVICE int highest() const { return (1 << bits) - 1; }
+
+  // A level at the format's own depth, at any alignment.
+  [[nodiscard]] HOST_DEVICE int load(const uint8_t* sample) const {
+    return bytes() == 1 ? sample[0] : (sample[0] | sample[1] << 8) >> shift;
+  }
+  HOST_DEVICE void store(uint8_t* sample, int level) const {
+    sample[0] = static_cast<uint8_t>(level << shift);
+    if (bytes() == 2) sample[1] = static_cast<uint8_t>(level << shift >> 8);
+  }
 };
 
 enum class Colour { kGrey, kYuv, kRgb };
