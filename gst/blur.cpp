@@ -260,7 +260,7 @@ static void blur_element_class_init(GstCudaGaussianBlurClass* klass) {
     G_OBJECT_CLASS(blur_element_parent_class)->finalize(object);
   };
   install_properties(G_OBJECT_CLASS(klass));
-  add_video_pads(GST_ELEMENT_CLASS(klass), 16);
+  add_video_pads(GST_ELEMENT_CLASS(klass));
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "Gaussian blur", "Filter/Effect/Video",
       "Blurs, sharpens or hides a picture or regions of it, on an NVIDIA GPU or the CPU",

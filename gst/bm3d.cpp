@@ -16,12 +16,14 @@ enum Property {
   kPropMeasuredSigma,
   kPropPreset,
   kPropEstimate,
+  kPropTransform,
+  kPropBlockStep,
+  kPropSearchRadius,
+  kPropGroupSize,
   kPropView
 };
 
-struct Settings : bm3d::Params {
-  bm3d::Preset preset = bm3d::Preset::kBalanced;
-};
+struct Settings : bm3d::Params, bm3d::Method {};
 
 }  // namespace
 
@@ -57,14 +59,19 @@ class Bm3dProcessor final : public Processor {
   void process(const Task& task) override {
     const Image& in = task.in;
     const Settings now = settings(element_);
-    if (!denoiser_ || now.preset != preset_) {
+    if (!denoiser_ || method_ != now) {
       GST_DEBUG_OBJECT(element_, "setting up for %dx%d", in.planes[0].width, in.planes[0].height);
       denoiser_.reset();  // first, so that memory does not double
-      preset_ = now.preset;
+      method_ = static_cast<const bm3d::Method&>(now);
       backend_.stream = task.stream.handle;
-      denoiser_ = make_denoiser(in, preset_, backend_);
+      denoiser_ = make_denoiser(in, method_, backend_);
     }
-    denoiser_->denoise(in, task.out, now, task.stream.handle);
+    try {
+      denoiser_->denoise(in, task.out, now, task.stream.handle);
+    } catch (...) {
+      denoiser_.reset();  // it holds half a frame's sums
+      throw;
+    }
   }
 
   void after_frame() override { report_sigma(denoiser_->luma_sigma()); }
@@ -77,7 +84,7 @@ class Bm3dProcessor final : public Processor {
 
   GstCudaFiltersBase* element_;
   Backend backend_;
-  bm3d::Preset preset_{};
+  bm3d::Method method_;
   std::unique_ptr<bm3d::Denoiser> denoiser_;
 };
 
@@ -99,6 +106,18 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
       break;
     case kPropEstimate:
       settings.estimate = static_cast<bm3d::Estimate>(g_value_get_enum(value));
+      break;
+    case kPropTransform:
+      settings.basis = static_cast<bm3d::Basis>(g_value_get_enum(value));
+      break;
+    case kPropBlockStep:
+      settings.block_step = g_value_get_int(value);
+      break;
+    case kPropSearchRadius:
+      settings.search_radius = g_value_get_int(value);
+      break;
+    case kPropGroupSize:
+      settings.group_size = g_value_get_int(value);
       break;
     case kPropView:
       settings.view = static_cast<bm3d::View>(g_value_get_enum(value));
@@ -124,6 +143,14 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
       return g_value_set_enum(value, static_cast<int>(settings.preset));
     case kPropEstimate:
       return g_value_set_enum(value, static_cast<int>(settings.estimate));
+    case kPropTransform:
+      return g_value_set_enum(value, static_cast<int>(settings.basis));
+    case kPropBlockStep:
+      return g_value_set_int(value, settings.block_step);
+    case kPropSearchRadius:
+      return g_value_set_int(value, settings.search_radius);
+    case kPropGroupSize:
+      return g_value_set_int(value, settings.group_size);
     case kPropView:
       return g_value_set_enum(value, static_cast<int>(settings.view));
     default:
@@ -134,6 +161,14 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
 constexpr GEnumValue kPresets[] = {
     choice(bm3d::Preset::kFast, "fast", "Twice the speed, for 0.3 dB less"),
     choice(bm3d::Preset::kBalanced, "balanced", "Within 0.1 dB of the published algorithm"),
+    choice(bm3d::Preset::kBest, "best", "Past the published algorithm, in more passes"),
+    {}};
+constexpr GEnumValue kTransforms[] = {
+    choice(bm3d::Basis::kPreset, "auto", "The preset's"),
+    choice(bm3d::Basis::kDct, "dct", "The cosine transform"),
+    choice(bm3d::Basis::kHaar, "haar", "The Haar wavelet"),
+    choice(bm3d::Basis::kBior, "bior", "The biorthogonal 1.5 wavelet"),
+    choice(bm3d::Basis::kFourier, "fft", "The 3D Fourier transform, through cuFFT on the GPU"),
     {}};
 constexpr GEnumValue kEstimates[] = {
     choice(bm3d::Estimate::kBasic, "basic", "Hard thresholding only"),
@@ -173,6 +208,23 @@ void install_properties(GObjectClass* klass) {
           g_param_spec_enum("estimate", "Estimate", "Which passes to run",
                             g_enum_register_static("GstCudaBm3dEstimate", kEstimates),
                             static_cast<int>(defaults.estimate), kLiveProperty));
+  install(kPropTransform,
+          g_param_spec_enum("transform", "Transform", "The basis in which both passes shrink",
+                            g_enum_register_static("GstCudaBm3dTransform", kTransforms),
+                            static_cast<int>(defaults.basis), kLiveStepProperty));
+  install(kPropBlockStep,
+          g_param_spec_int("block-step", "Block step",
+                           "Pixels between reference blocks; 0 takes the preset's", 0,
+                           bm3d::Method::kMaxBlockStep, defaults.block_step, kLiveStepProperty));
+  install(
+      kPropSearchRadius,
+      g_param_spec_int("search-radius", "Search radius",
+                       "Every block within this many pixels is a candidate; 0 takes the preset's",
+                       0, G_MAXINT, defaults.search_radius, kLiveStepProperty));
+  install(kPropGroupSize,
+          g_param_spec_int("group-size", "Group size",
+                           "Blocks in a group: 4, 8, 16 or 32; 0 takes the preset's", 0,
+                           bm3d::Method::kMaxGroupSize, defaults.group_size, kLiveStepProperty));
   install(kPropView, g_param_spec_enum("view", "View", "What to show",
                                        g_enum_register_static("GstCudaBm3dView", kViews),
                                        static_cast<int>(defaults.view), kLiveProperty));
@@ -185,7 +237,7 @@ static void bm3d_element_class_init(GstCudaBm3dClass* klass) {
   G_OBJECT_CLASS(klass)->set_property = set_property;
   G_OBJECT_CLASS(klass)->get_property = get_property;
   install_properties(G_OBJECT_CLASS(klass));
-  add_video_pads(GST_ELEMENT_CLASS(klass), 8);
+  add_video_pads(GST_ELEMENT_CLASS(klass));
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "BM3D denoiser", "Filter/Effect/Video",
       "Removes noise by block matching and 3D filtering, on an NVIDIA GPU or the CPU",

@@ -10,10 +10,9 @@ namespace {
 
 // GStreamer's CUDA pools have no grey and no AYUV, and 1.22 aborts when asked for them.
 constexpr const char* kFormatsInBoth =
-    "NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx";
-constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8";
-constexpr const char* kDeepFormatsInBoth = "P010_10LE, P016_LE, I420_10LE, I422_10LE, Y444_16LE";
-constexpr const char* kDeepFormatsInSystemMemoryOnly = "GRAY16_LE";
+    "NV12, I420, YV12, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, "
+    "P010_10LE, P016_LE, I420_10LE, I422_10LE, Y444_16LE";
+constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8, GRAY16_LE";
 
 GstCaps* video_caps(const char* feature, const std::string& formats, int height_step = 1) {
   GstCaps* caps = gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str());
@@ -43,20 +42,15 @@ Owned<GstCaps> without_cuda_memory(GstCaps* caps) {
 
 }  // namespace
 
-Owned<GstCaps> template_caps(int max_depth) {
-  std::string in_both = kFormatsInBoth;
-  std::string system_only = kFormatsInSystemMemoryOnly;
-  if (max_depth > 8) {
-    in_both.append(", ").append(kDeepFormatsInBoth);
-    system_only.append(", ").append(kDeepFormatsInSystemMemoryOnly);
-  }
+Owned<GstCaps> template_caps() {
   Owned<GstCaps> caps(gst_caps_new_empty());
   if (kCudaMemoryIsBuilt) {
-    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, in_both));
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, kFormatsInBoth));
     gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, "NV21", nv21_height_step()));
   }
   gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-                                         in_both + ", NV21, " + system_only));
+                                         std::string(kFormatsInBoth) + ", NV21, " +
+                                             kFormatsInSystemMemoryOnly));
   return caps;
 }
 

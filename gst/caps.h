@@ -5,7 +5,7 @@
 
 namespace cudafilters {
 
-Owned<GstCaps> template_caps(int max_depth);
+Owned<GstCaps> template_caps();
 
 bool is_video(const GstCaps* fixed_caps);
 bool is_cuda_memory(const GstCaps* fixed_caps);

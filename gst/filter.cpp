@@ -31,6 +31,9 @@ struct GstCudaFiltersBase::Private {
   Settings settings;
   Started started;
 
+  // Set while flushing and shutting down, which wait for the streaming thread.
+  std::atomic<bool> stop = false;
+
   // These belong to the streaming thread.
   std::unique_ptr<Runner> runner;
   bool makes_video = true;
@@ -106,7 +109,13 @@ Started choose_backend(GstElement* element, const Settings& wanted) {
   }
 }
 
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state(element).stop = true;
+  return GST_ELEMENT_CLASS(filter_base_parent_class)->change_state(element, transition);
+}
+
 gboolean start(GstBaseTransform* transform) {
+  state(transform).stop = false;
   return guarded(transform, [&] {
     set_started(transform, choose_backend(GST_ELEMENT(transform), settings(transform)));
   });
@@ -160,7 +169,7 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
       set_started(transform, now);
     }
     const Backend backend{now.backend == kCuda ? Backend::Kind::kCuda : Backend::Kind::kCpu,
-                          static_cast<int>(wanted.threads)};
+                          static_cast<int>(wanted.threads), nullptr, &state(transform).stop};
     state(transform).same_memory = is_cuda_memory(in_caps) == is_cuda_memory(out_caps);
     state(transform).makes_video = is_video(out_caps);
     const auto fields =
@@ -254,14 +263,21 @@ gboolean transform_meta(GstBaseTransform* transform, GstBuffer* /*out*/, GstMeta
 
 GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuffer* out) {
   const auto& self = state(transform);
+  GstFlowReturn flow = GST_FLOW_OK;
   const auto work = [&] {
-    if (!self.is_passing) return self.runner->run(in, out);
-    if (subclass(transform).is_analyser) self.runner->inspect(in, out);
+    try {
+      if (!self.is_passing) return self.runner->run(in, out);
+      if (subclass(transform).is_analyser) self.runner->inspect(in, out);
+    } catch (const Stopped&) {
+      flow = GST_FLOW_FLUSHING;
+    }
   };
-  return guarded(transform, work) != FALSE ? GST_FLOW_OK : GST_FLOW_ERROR;
+  return guarded(transform, work) != FALSE ? flow : GST_FLOW_ERROR;
 }
 
 gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) state(transform).stop = true;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) state(transform).stop = false;
   // A failure in the last frames must be on the bus before the end is.
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && state(transform).runner) {
     guarded(transform, [&] { state(transform).runner->drain(); });
@@ -332,8 +348,8 @@ void install_properties(GObjectClass* klass) {
 
 }  // namespace
 
-void add_video_pads(GstElementClass* klass, int max_depth, const char* other_output) {
-  Owned<GstCaps> caps = template_caps(max_depth);
+void add_video_pads(GstElementClass* klass, const char* other_output) {
+  Owned<GstCaps> caps = template_caps();
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
   if (other_output != nullptr)
@@ -355,6 +371,7 @@ static void filter_base_class_init(GstCudaFiltersBaseClass* klass) {
   install_properties(object_class);
 
   GST_ELEMENT_CLASS(klass)->set_context = set_context;
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;

@@ -35,8 +35,8 @@ struct GstCudaFiltersBaseClass {
 
 GType filter_base_get_type();
 
-// For a subclass's class_init: both pads, with every format of up to this many bits a sample.
-void add_video_pads(GstElementClass* klass, int max_depth, const char* other_output = nullptr);
+// For a subclass's class_init: both pads, with every format.
+void add_video_pads(GstElementClass* klass, const char* other_output = nullptr);
 
 template <typename Enum>
 constexpr GEnumValue choice(Enum value, const char* nick, const char* description) {

@@ -14,6 +14,8 @@ test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
 support = static_library('support',
   'reference/blur.cpp',
   'reference/bm3d.cpp',
+  'reference/bm3d_filter.cpp',
+  'reference/bm3d_match.cpp',
   'reference/hog.cpp',
   have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
   'support/picture.cpp',
@@ -30,7 +32,7 @@ subdir('bench')
 
 kernel_tests = {
   'blur': ['kernels/blur.cpp', 'kernels/blur_mask.cpp'],
-  'bm3d': ['kernels/bm3d.cpp'],
+  'bm3d': ['kernels/bm3d.cpp', 'kernels/bm3d_methods.cpp'],
   'hog': ['kernels/hog.cpp'],
 }
 contract = executable('elements-contract',

@@ -154,7 +154,7 @@ static void hog_element_class_init(GstCudaHogClass* klass) {
     G_OBJECT_CLASS(hog_element_parent_class)->finalize(object);
   };
   install_hog_properties(G_OBJECT_CLASS(klass));
-  add_video_pads(GST_ELEMENT_CLASS(klass), 16, kDescriptorMediaType);
+  add_video_pads(GST_ELEMENT_CLASS(klass), kDescriptorMediaType);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "HOG descriptor and detector", "Filter/Analyzer/Video",
       "Computes histograms of oriented gradients and finds people, on an NVIDIA GPU or the CPU",

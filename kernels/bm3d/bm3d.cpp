@@ -3,35 +3,35 @@
 #include "kernels/bm3d/backends.h"
 
 namespace cudafilters::bm3d {
-namespace {
 
-constexpr int block_step(Preset preset) { return preset == Preset::kFast ? 7 : 4; }
-static_assert(block_step(Preset::kBalanced) >= kMinStep && block_step(Preset::kFast) <= kBlock);
-
-Plan make_plan(const Image& shape, Preset preset) {
-  const auto layer = [&](int first_channel, int channels) {
-    const Plane& plane = shape.planes[first_channel];
-    return Layer{first_channel, channels, Axis(plane.width, block_step(preset)),
-                 Axis(plane.height, block_step(preset))};
-  };
-  Plan plan{.transforms = {make_transform(Basis::kBior), make_transform(Basis::kDct)}};
-  // The second field of a two-row 4:2:0 frame has no chroma.
-  if (shape.planes[1].empty()) {
-    plan.layers = {layer(0, 1)};
-  } else if (shape.chroma_shift_x == 0 && shape.chroma_shift_y == 0) {
-    plan.layers = {layer(0, 3)};
-  } else {
-    plan.layers = {layer(0, 1), layer(1, 2)};
+void StagedDenoiser::run_passes(Estimate estimate) {
+  const Layer& luma = plan_.layers.front();
+  const size_t count = estimate == Estimate::kBasic ? 1 : plan_.passes.size();
+  for (size_t pass = 0; pass < count; pass++) {
+    const bool matches = plan_.passes[pass].matches;
+    if (pass > 0) finish_basic(matches);
+    // With several batches, each finds its groups gone.
+    const int windows = matches || plan_.batches > 1 ? luma.x.windows() * luma.y.windows() : 0;
+    for (int batch = 0; batch < plan_.batches; batch++) {
+      for (int window = 0; window < windows; window++) {
+        match({batch, plan_.batches, window % luma.x.windows(), window / luma.x.windows()});
+        heed_stop();
+      }
+      filter(pass, {batch, plan_.batches});
+      heed_stop();
+    }
   }
-  return plan;
 }
 
-}  // namespace
+void StagedDenoiser::heed_stop() {
+  if (catch_up() && should_stop()) throw Stopped();
+}
 
-std::unique_ptr<Denoiser> make_denoiser(const Image& shape, Preset preset, const Backend& backend) {
-  const Plan plan = make_plan(shape, preset);
-  return backend.kind == Backend::Kind::kCuda ? make_cuda_denoiser(plan, backend.stream)
-                                              : make_cpu_denoiser(plan, backend.threads);
+std::unique_ptr<Denoiser> make_denoiser(const Image& shape, const Method& method,
+                                        const Backend& backend) {
+  const Plan plan = make_plan(shape, method);
+  return backend.kind == Backend::Kind::kCuda ? make_cuda_denoiser(plan, backend)
+                                              : make_cpu_denoiser(plan, backend);
 }
 
 }  // namespace cudafilters::bm3d

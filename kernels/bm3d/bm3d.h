@@ -8,9 +8,29 @@
 
 namespace cudafilters::bm3d {
 
-enum class Preset { kFast, kBalanced };
+enum class Preset { kFast, kBalanced, kBest };
+enum class Basis { kPreset, kDct, kHaar, kBior, kFourier };
 enum class Estimate { kBasic, kFinal };
 enum class View { kResult, kSplit, kNoise };
+
+// What a denoiser is made for. A 0 takes the preset's value.
+struct Method {
+  static constexpr int kMaxBlockStep = 8;
+  static constexpr int kMinGroupSize = 4;
+  static constexpr int kMaxGroupSize = 32;
+
+  Preset preset = Preset::kBalanced;
+  // Any but kPreset makes two passes, both in that basis.
+  Basis basis = Basis::kPreset;
+  // Pixels between reference blocks.
+  int block_step = 0;
+  // Every block within this many pixels of a reference is a candidate for its group.
+  int search_radius = 0;
+  // A power of two.
+  int group_size = 0;
+
+  bool operator==(const Method&) const = default;
+};
 
 // What may change from one frame to the next.
 struct Params {
@@ -37,14 +57,16 @@ class Denoiser {
   virtual ~Denoiser() = default;
 
   // The images have the shape that the denoiser was made for, and lie in its back end's memory.
-  // Allocates nothing. CUDA work is only queued: finish it before using another stream.
+  // Allocates nothing. CUDA work is only queued: finish it before using another stream. A slow
+  // method waits for its work piece by piece, and can throw Stopped.
   virtual void denoise(const Image& in, const Image& out, const Params& params, Stream stream) = 0;
 
   // The luma noise level, times the strength, of the latest frame whose work has finished.
   [[nodiscard]] virtual float luma_sigma() const = 0;
 };
 
-// Only the colour model and the sizes of `shape` matter.
-std::unique_ptr<Denoiser> make_denoiser(const Image& shape, Preset preset, const Backend& backend);
+// Only the format and the sizes of `shape` matter.
+std::unique_ptr<Denoiser> make_denoiser(const Image& shape, const Method& method,
+                                        const Backend& backend);
 
 }  // namespace cudafilters::bm3d

@@ -10,12 +10,15 @@
 
 namespace cudafilters::bm3d {
 
-// Weaker noise cannot change a byte; stronger noise leaves nothing but the mean anyway.
-constexpr float kMinSigma = 1.0F / 16;
+// Weaker noise cannot change a byte, or is lost in the GPU's 15-bit copy of deeper samples.
+// Stronger noise leaves nothing but the mean anyway.
+constexpr float kMinByteSigma = 1.0F / 16;
+constexpr float kMinDeepSigma = 1.0F / 128;
 constexpr float kMaxSigma = 1024;
 
-HOST_DEVICE inline float usable_sigma(float sigma) {
-  return sigma < kMinSigma ? 0 : lesser(sigma, kMaxSigma);
+HOST_DEVICE inline float usable_sigma(float sigma, SampleFormat sample) {
+  const float least = sample.bytes() == 1 ? kMinByteSigma : kMinDeepSigma;
+  return sigma < least ? 0 : lesser(sigma, kMaxSigma);
 }
 
 // Before the strength is applied. Below 0, it is to be measured.
@@ -24,9 +27,21 @@ inline float given_sigma(const Params& params, int channel) {
                                                                     : params.sigma);
 }
 
-// The histogram of responses.
+// The histogram of responses, in levels of the picture's own depth. Its lower half has a bin for
+// each, and its upper half is logarithmic, to reach those of 16-bit samples.
 constexpr int kNoiseBins = 1024;
+constexpr float kLinearBins = 512;
+constexpr float kBinsPerOctave = 56;
 constexpr int kFlat = -1;  // in place of a bin, for a 3x3 patch of one value
+
+HOST_DEVICE inline float bin_of_response(float response) {
+  if (response < kLinearBins) return response;
+  return kLinearBins + kBinsPerOctave * log2f(response / kLinearBins);
+}
+
+HOST_DEVICE inline float response_of_bin(float bin) {
+  return bin < kLinearBins ? bin : kLinearBins * exp2f((bin - kLinearBins) / kBinsPerOctave);
+}
 
 // Some 65,000 probes measure to half a percent. An odd spacing avoids codecs' block grids.
 struct NoiseProbes {
@@ -50,7 +65,8 @@ struct NoiseProbes {
         flat = flat && sample == corner;
       }
     }
-    return flat ? kFlat : lesser(static_cast<int>(rintf(fabsf(response))), kNoiseBins - 1);
+    const float bin = bin_of_response(fabsf(response) * steps_per_level(image.sample));
+    return flat ? kFlat : lesser(static_cast<int>(rintf(bin)), kNoiseBins - 1);
   }
 };
 
@@ -72,11 +88,12 @@ HOST_DEVICE inline bool holds_median(int below, int in_bin, int total) {
   return 2 * below < total && 2 * (below + in_bin) >= total;
 }
 
-HOST_DEVICE inline float sigma_from_median(int bin, int below, int in_bin, int total) {
+HOST_DEVICE inline float sigma_from_median(int bin, int below, int in_bin, int total,
+                                           SampleFormat sample) {
   constexpr float kMedianPerSigma = 6 * 0.6744898F;  // the mask's norm, and the normal quartile
   const float fraction = static_cast<float>(total - 2 * below) / static_cast<float>(2 * in_bin);
   const float median = bin == 0 ? fraction / 2 : static_cast<float>(bin) - 0.5F + fraction;
-  return median / kMedianPerSigma;
+  return response_of_bin(median) / (kMedianPerSigma * steps_per_level(sample));
 }
 
 }  // namespace cudafilters::bm3d

@@ -9,6 +9,7 @@
 namespace cudafilters::bm3d {
 
 constexpr int kMidLevel = 128;
+constexpr float kMaxOvershoot = 64;
 // RGB is filtered in an orthonormal opponent space, so noise keeps its level there.
 constexpr float kInvSqrt2 = 0.70710678F;
 constexpr float kInvSqrt3 = 0.57735027F;
@@ -21,13 +22,46 @@ HOST_DEVICE inline int mirrored(int position, int samples) {
   return phase < samples ? phase : 2 * samples - 1 - phase;
 }
 
-// Channels are in 8-bit levels, centred on zero.
-HOST_DEVICE inline float centred(int level) { return static_cast<float>(level - kMidLevel); }
+// Channels are in 8-bit levels, centred on zero. A deeper format has this many steps in each.
+HOST_DEVICE inline float steps_per_level(SampleFormat sample) {
+  return static_cast<float>(1 << (sample.bits - 8));
+}
 
-HOST_DEVICE inline float opponent(int channel, int r, int g, int b) {
-  if (channel == 0) return static_cast<float>(r + g + b - 3 * kMidLevel) * kInvSqrt3;
-  if (channel == 1) return static_cast<float>(r - b) * kInvSqrt2;
-  return static_cast<float>(r - 2 * g + b) * kInvSqrt6;
+// A 10-bit sample in 16 may have stray bits above.
+HOST_DEVICE inline int load_level(const uint8_t* at, SampleFormat sample) {
+  return lesser(sample.load(at), sample.highest());
+}
+
+// A sample at either end of the range has most likely been clipped, and putting half a sigma
+// back keeps strong noise from greying the shadows and highlights.
+class Levels {
+ public:
+  HOST_DEVICE Levels(SampleFormat sample, float sigma)
+      : highest_(sample.highest()),
+        step_(1 / steps_per_level(sample)),
+        overshoot_(lesser(sigma / 2, kMaxOvershoot)) {}
+
+  [[nodiscard]] HOST_DEVICE float overshoot(int level) const {
+    return (level == highest_ ? overshoot_ : 0) - (level == 0 ? overshoot_ : 0);
+  }
+  [[nodiscard]] HOST_DEVICE float centred(int level) const {
+    return static_cast<float>(level) * step_ + (overshoot(level) - kMidLevel);
+  }
+
+ private:
+  int highest_;
+  float step_, overshoot_;
+};
+
+// The channel whose noise level goes for a component of the picture.
+HOST_DEVICE inline int noise_channel(const Image& image, int component) {
+  return image.colour == Colour::kRgb ? 0 : component;
+}
+
+HOST_DEVICE inline float opponent(int channel, float r, float g, float b) {
+  if (channel == 0) return (r + g + b) * kInvSqrt3;
+  if (channel == 1) return (r - b) * kInvSqrt2;
+  return (r - 2 * g + b) * kInvSqrt6;
 }
 
 // R, G or B of a difference in opponent space.
@@ -37,33 +71,56 @@ HOST_DEVICE inline float primary(int component, float grey, float red_blue, floa
          (component == 0 ? kInvSqrt2 : -kInvSqrt2) * red_blue;
 }
 
+// As it is in the picture, with nothing put back.
 HOST_DEVICE inline float load_sample(const Image& image, int channel, int x, int y) {
-  if (image.colour != Colour::kRgb) return centred(image.planes[channel].at(x, y));
-  return opponent(channel, image.planes[0].at(x, y), image.planes[1].at(x, y),
-                  image.planes[2].at(x, y));
+  const auto component = [&](int i) {
+    return Levels(image.sample, 0).centred(load_level(&image.planes[i].at(x, y), image.sample));
+  };
+  if (image.colour != Colour::kRgb) return component(channel);
+  return opponent(channel, component(0), component(1), component(2));
 }
 
 // What blocks are matched on: the mean of `count` levels, in 7 bits.
-HOST_DEVICE inline int16_t guide_sample(unsigned sum, unsigned count) {
-  return static_cast<int16_t>(static_cast<int>(sum / (2 * count)) - kGuideMagnitude);
+HOST_DEVICE inline int16_t guide_sample(unsigned sum, unsigned count, SampleFormat sample) {
+  const unsigned half_level = sum / (2 * count) >> (sample.bits - 8);
+  return static_cast<int16_t>(static_cast<int>(half_level) - kGuideMagnitude);
+}
+
+// The same, from an estimate of the first channel.
+HOST_DEVICE inline int16_t guide_of_estimate(float estimate, Colour colour) {
+  const float half_level = floorf(estimate * (colour == Colour::kRgb ? kInvSqrt3 : 1) / 2);
+  return static_cast<int16_t>(clamped<float>(half_level, -kGuideMagnitude, kGuideMagnitude - 1));
 }
 
 // Turns a component's level and the noise removed from it into what the view shows.
 class Presenter {
  public:
-  HOST_DEVICE Presenter(const Image& image, int component, View view)
-      : shows_noise_(view == View::kNoise) {
+  HOST_DEVICE Presenter(const Image& image, SampleFormat sample, int component, View view,
+                        float sigma)
+      : sample_(sample), levels_(sample, sigma), shows_noise_(view == View::kNoise) {
     const int subsampling = component == 0 ? 1 : 1 << image.chroma_shift_x;
     if (view == View::kSplit) first_column_ = ceil_div(image.planes[0].width / 2, subsampling);
   }
 
-  HOST_DEVICE uint8_t operator()(int x, int before, float noise) const {
-    const int removed = x < first_column_ ? 0 : static_cast<int>(rintf(noise));
-    const int after = clamped(before - removed, 0, 255);
-    return shows_noise_ ? clamped(kMidLevel + before - after, 0, 255) : after;
+  [[nodiscard]] HOST_DEVICE int result(int before, float noise) const {
+    const float steps = (noise - levels_.overshoot(before)) * steps_per_level(sample_);
+    return clamped(before - static_cast<int>(rintf(steps)), 0, sample_.highest());
+  }
+
+  [[nodiscard]] HOST_DEVICE int view(int x, int before, int result) const {
+    const int mid = 1 << (sample_.bits - 1);
+    if (shows_noise_) return clamped(mid + before - result, 0, sample_.highest());
+    return x < first_column_ ? before : result;
+  }
+
+  // Whether view() is sure to be the result.
+  [[nodiscard]] HOST_DEVICE bool shows_result() const {
+    return !shows_noise_ && first_column_ == 0;
   }
 
  private:
+  SampleFormat sample_;
+  Levels levels_;
   bool shows_noise_;
   int first_column_ = 0;
 };

@@ -19,40 +19,62 @@ HOST_DEVICE inline float hard_threshold(float sigma) { return 2.8F * sigma; }
 // makes the first pass smooth too much, so it counts for less.
 HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (1 + sigma / 40); }
 
-// How many of a group's blocks are averaged into the picture. In the second pass the farther half
-// helps to denoise the nearer, but returning it too gains 0.01 dB for half as much work again.
-HOST_DEVICE constexpr int returned_blocks(Pass pass) {
-  return pass == Pass::kWiener ? kGroup / 2 : kGroup;
+// How many of a group's blocks are averaged into the picture. With a pilot, the farther half of a
+// large group helps to denoise the nearer, but returning it too gains 0.01 dB for half as much work
+// again.
+HOST_DEVICE constexpr int returned_blocks(Shrinker shrinker, int group_size) {
+  return shrinker == Shrinker::kThreshold || group_size <= 8 ? group_size : group_size / 2;
 }
 
 // The Haar transform across a group works in place. These first slots of it reach those blocks.
-HOST_DEVICE constexpr int shrunk_slots(Pass pass) {
-  return lesser(returned_blocks(pass) + 1, kGroup);
+HOST_DEVICE constexpr int shrunk_slots(Shrinker shrinker, int group_size) {
+  return lesser(returned_blocks(shrinker, group_size) + 1, group_size);
 }
 
-// A sum of the weights of the groups that hold the block with its corner at a pixel.
-using CornerWeight = uint16_t;
-// A sum of removed noise, in units of sigma / kSumScale, times weight and taper.
-using NoiseSum = int32_t;
 constexpr int kMaxWeight = 255;
 constexpr int kSumScale = 128;
 
-// Windows pile up at the picture's edges, two deeper than elsewhere.
-constexpr int kMaxWindowsAcross = kWindow / (kCellSide * kMinStep) + 2;
-constexpr int kMaxGroupsPerBlock = kMaxWindowsAcross * kMaxWindowsAcross * kCellBlocks;
-static_assert(kMaxGroupsPerBlock * kMaxWeight <= UINT16_MAX);
-// Room for every block of all those groups to remove 16 sigma from the same pixel.
-static_assert(int64_t{kMaxGroupsPerBlock} * kGroup * kMaxWeight * kSumScale * 16 <= INT32_MAX);
+// Noise is summed in units of sigma / kSumScale, times weight and taper. A corner weight is the sum
+// of the weights of the groups that hold the block with its corner at a pixel.
+struct NarrowSums {
+  using Noise = int32_t;
+  using CornerWeight = uint16_t;
+
+  // A layer's max_weight keeps to this. There is then room for every block of all the groups that
+  // reach a pixel to remove 8 sigma from it.
+  static constexpr int kMaxCornerWeight = UINT16_MAX;
+  static_assert(int64_t{kMaxCornerWeight} * Method::kMaxGroupSize * kSumScale * 8 <= INT32_MAX);
+};
+
+struct WideSums {
+  using Noise = int64_t;
+  using CornerWeight = uint64_t;
+};
 
 // `kept` is the sum of those slots' squared gains, 1 or more: the noise that it lets through.
-HOST_DEVICE inline int group_weight(Pass pass, float kept) {
-  const float weight = kMaxWeight / (pass == Pass::kThreshold ? sqrtf(kept) : kept);
-  return static_cast<int>(ceilf(lesser<float>(weight, kMaxWeight)));
+HOST_DEVICE inline int group_weight(Shrinker shrinker, float kept, int max_weight) {
+  const auto most = static_cast<float>(max_weight);
+  const float weight = most / (shrinker == Shrinker::kWiener ? kept : sqrtf(kept));
+  return static_cast<int>(ceilf(lesser(weight, most)));
 }
 
 // `weight` is the corner weights spread by the taper.
-HOST_DEVICE inline float removed_noise(NoiseSum sum, float weight, float sigma) {
-  return weight > 0 ? static_cast<float>(sum) * (sigma / kSumScale) / weight : 0;
+HOST_DEVICE inline float removed_noise(float sum, float weight, float sigma) {
+  return weight > 0 ? sum * (sigma / kSumScale) / weight : 0;
+}
+
+template <Shrinker kShrinker, int kSize>
+struct Constant {};
+
+// Calls use(Constant<shrinker, group size>()), for code that is compiled for each.
+template <int kSize = Method::kMinGroupSize, typename Use>
+auto with_constants(Shrinker shrinker, int group_size, const Use& use) {
+  if constexpr (kSize < Method::kMaxGroupSize) {
+    if (group_size > kSize) return with_constants<2 * kSize>(shrinker, group_size, use);
+  }
+  if (shrinker == Shrinker::kFitted) return use(Constant<Shrinker::kFitted, kSize>());
+  if (shrinker == Shrinker::kWiener) return use(Constant<Shrinker::kWiener, kSize>());
+  return use(Constant<Shrinker::kThreshold, kSize>());
 }
 
 }  // namespace cudafilters::bm3d

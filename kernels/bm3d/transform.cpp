@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <vector>
 
 namespace cudafilters::bm3d {
 namespace {
@@ -36,17 +37,17 @@ Matrix dct() {
   return matrix;
 }
 
-// The periodic biorthogonal 1.5 wavelet, down to one mean.
-Matrix bior() {
-  constexpr std::array kLowPass = {3, -3, -22, 22, 128, 128, 22, -22, -3, 3};
-  constexpr int kLead = kLowPass.size() / 2 - 1;
+// A periodic wavelet with Haar's high-pass filter, down to one mean.
+Matrix wavelet(const std::vector<double>& low_pass) {
+  const int taps = static_cast<int>(low_pass.size());
+  const int lead = taps / 2 - 1;
   Matrix matrix = identity();
   for (int length = kBlock; length > 1; length /= 2) {
     const Matrix finer = matrix;
     for (int even = 0; even < length; even += 2) {
       Row& mean = matrix[even / 2] = {};
-      for (int tap = 0; tap < static_cast<int>(kLowPass.size()); tap++) {
-        add_scaled(mean, finer[(even + tap - kLead + kBlock) % length], kLowPass[tap]);
+      for (int tap = 0; tap < taps; tap++) {
+        add_scaled(mean, finer[(even + tap - lead + kBlock) % length], low_pass[tap]);
       }
       add_scaled(matrix[(length + even) / 2] = finer[even], finer[even + 1], -1);
     }
@@ -74,10 +75,7 @@ Matrix inverted(Matrix matrix) {
   return inverse;
 }
 
-}  // namespace
-
-Transform make_transform(Basis basis) {
-  Matrix forward = basis == Basis::kDct ? dct() : bior();
+Transform transform_of(Matrix forward) {
   for (Row& row : forward) {
     scale(row, 1 / std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0)));
   }
@@ -90,6 +88,23 @@ Transform make_transform(Basis basis) {
     }
   }
   return transform;
+}
+
+}  // namespace
+
+Transform make_transform(Basis basis) {
+  if (basis == Basis::kDct) return transform_of(dct());
+  if (basis == Basis::kHaar) return transform_of(wavelet({1, 1}));
+  return transform_of(wavelet({3, -3, -22, 22, 128, 128, 22, -22, -3, 3}));
+}
+
+Transform make_transform(const float (&rows)[kBlock][kBlock]) {
+  Matrix forward;
+  for (int i = 0; i < kBlock; i++) {
+    const double mean = i == 0 ? 0 : std::accumulate(rows[i], rows[i] + kBlock, 0.0) / kBlock;
+    for (int j = 0; j < kBlock; j++) forward[i][j] = rows[i][j] - mean;
+  }
+  return transform_of(forward);
 }
 
 }  // namespace cudafilters::bm3d

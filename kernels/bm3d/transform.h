@@ -1,11 +1,10 @@
 // The 2D transform of a block, as matrices: every basis costs the same.
 #pragma once
 
+#include "kernels/bm3d/bm3d.h"
 #include "kernels/bm3d/grid.h"
 
 namespace cudafilters::bm3d {
-
-enum class Basis { kDct, kBior };
 
 // A Kaiser window, beta 2. It fades each block out towards its edges when blocks are averaged.
 struct Taper {
@@ -19,6 +18,9 @@ struct Transform {
   float tapered_inverse[kBlock][kBlock];  // [sample][frequency], times the Taper
 };
 
+// Of kDct, kHaar or kBior.
 Transform make_transform(Basis basis);
+// Of a basis that is given row by row. All rows but the first sum to zero, or nearly.
+Transform make_transform(const float (&rows)[kBlock][kBlock]);
 
 }  // namespace cudafilters::bm3d

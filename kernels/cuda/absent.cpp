@@ -11,7 +11,8 @@ void require_cuda_kernels() {
       "This build has no CUDA back end. Rebuild with the CUDA toolkit, or set backend=cpu.");
 }
 
-std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/, Stream /*stream*/) {
+std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/,
+                                                         const Backend& /*backend*/) {
   require_cuda_kernels();
   return nullptr;
 }

@@ -2,9 +2,11 @@
 """Prints cudabm3d's quality and speed beside its peers'. docs/performance.md gives the method."""
 
 import importlib.util
+import io
+import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +17,41 @@ from bm3dcuda import SIGMA_ARGUMENTS, Bm3dCuda
 from pictures import SIGMA, Picture, mean_psnr
 from report import option_parser, print_parts, row, run, table
 
-PRESETS = ("fast", "balanced")
+AT_ONCE = min(os.cpu_count() or 1, 6)
+
+
+@dataclass
+class Method:
+    preset: str = "balanced"
+    transform: str = "auto"
+    block_step: int = 0
+    search_radius: int = 0
+    group_size: int = 0
+
+    def __str__(self) -> str:
+        default = vars(Method())
+        changed = [f"{key}={value}" for key, value in vars(self).items() if value != default[key]]
+        return "`" + " ".join(changed or ["preset=balanced"]).replace("_", "-") + "`"
+
+
+PRESETS = [Method(preset) for preset in ("fast", "balanced", "best")]
+OPTIONS = [
+    *(Method(transform=transform) for transform in ("dct", "haar", "bior", "fft")),
+    *(Method(block_step=step) for step in range(1, 9)),
+    *(Method(group_size=size) for size in (4, 8, 32)),
+    *(Method(search_radius=radius) for radius in (2, 5, 13, 21, 22, 64, 16384)),
+    Method("fast", "fft"),
+    Method("best", "dct"),
+    Method("best", block_step=2),
+    Method("best", group_size=32),
+]
+
+
+def by_peer(peer: str, sigma: float, noisy: Picture) -> Picture:
+    picture = io.BytesIO()
+    np.save(picture, noisy)
+    command = [sys.executable, "-P", Path(__file__).with_name("bm3d_peers.py"), peer, sigma]
+    return np.asarray(np.load(io.BytesIO(run(command, picture.getvalue()))))
 
 
 @dataclass
@@ -24,23 +60,23 @@ class Bench:
     set12: dict[int, Picture]
     kodak: dict[int, Picture]
 
-    def kernels(self, backend: str, preset: str, noisy: Picture, *more: object) -> bytes:
+    def kernels(self, backend: str, method: Method, noisy: Picture, *more: object) -> bytes:
         height, width = noisy.shape[:2]
         format_name = "RGB" if noisy.ndim == 3 else "GRAY8"
         rows = noisy.reshape(height, -1)
         padded = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4)))  # GStreamer's default stride
-        command = [self.programs / "bench-bm3d", backend, preset, format_name, width, height]
-        return run([*command, *more], padded.tobytes())
+        command = [self.programs / "bench-bm3d", backend, *astuple(method), format_name]
+        return run([*command, width, height, *more], padded.tobytes())
 
-    def denoise(self, backend: str, preset: str, noisy: Picture, sigma: float = SIGMA) -> Picture:
-        rows = np.frombuffer(self.kernels(backend, preset, noisy, sigma), np.uint8)
+    def denoise(
+        self, backend: str, method: Method, noisy: Picture, sigma: float = SIGMA
+    ) -> Picture:
+        rows = np.frombuffer(self.kernels(backend, method, noisy, sigma), np.uint8)
         return rows.reshape(len(noisy), -1)[:, : noisy[0].size].reshape(noisy.shape)
 
-    def scores(self, backend: str, preset: str) -> list[str]:
-        denoise = partial(self.denoise, backend, preset)
-        return [
-            f"{mean_psnr(folder, denoise, at_once=6):.3f}" for folder in (self.set12, self.kodak)
-        ]
+    def scores(self, backend: str, method: Method) -> list[str]:
+        denoise = partial(self.denoise, backend, method)
+        return [f"{mean_psnr(folder, denoise, AT_ONCE):.3f}" for folder in (self.set12, self.kodak)]
 
     def nv12_frame(self) -> bytes:
         luma = pictures.noisy_frame(self.set12)
@@ -50,14 +86,14 @@ class Bench:
     def reference(self) -> None:
         table("The plain reference", "", "Set12 dB", "Kodak dB")
         for preset in PRESETS:
-            row(f"`{preset}`", *self.scores("reference", preset))
+            row(preset, *self.scores("reference", preset))
 
     def gpu(self) -> None:
         frame = pictures.noisy_frame(self.set12)
-        table("GPU, both passes", "", "1080p grey ms", "Set12 dB", "Kodak dB")
+        table("GPU", "", "1080p grey ms", "Set12 dB", "Kodak dB")
         for preset in PRESETS:
             milliseconds = float(self.kernels("cuda", preset, frame, SIGMA, 25).split()[0])
-            row(f"`{preset}`", f"{milliseconds:.3f}", *self.scores("cuda", preset))
+            row(preset, f"{milliseconds:.3f}", *self.scores("cuda", preset))
         if not (importlib.util.find_spec("vapoursynth") and shutil.which("ncu")):
             print("BM3DCUDA not measured: it needs ncu and the wheels in docs/performance.md")
             return
@@ -72,17 +108,48 @@ class Bench:
             row(name, f"{milliseconds:.3f}", f"{best:.3f}", "")
 
     def formats(self) -> None:
-        table("GPU, `balanced`, 1080p", "", "ms", "ms with sigma=-1", "working bytes a pixel")
-        frame = self.nv12_frame() * 3  # enough bytes for any format
-        for name in ("GRAY8", "NV12", "I420", "YUY2", "Y444", "RGBA"):
-            command = [self.programs / "bench-bm3d", "cuda", "balanced", name, 1920, 1080]
-            given, measured = (run([*command, sigma, 15], frame).split() for sigma in (SIGMA, -1))
-            row(
-                name,
-                f"{float(given[0]):.3f}",
-                f"{float(measured[0]):.3f}",
-                f"{float(given[1]):.0f}",
-            )
+        table("GPU, 1080p", "", "ms", "with sigma=-1", "working bytes a pixel", "`best` ms")
+        frame = self.nv12_frame() * 4  # enough bytes for any format
+
+        def measure(method: Method, name: str, sigma: float) -> list[float]:
+            command = [self.programs / "bench-bm3d", "cuda", *astuple(method), name, 1920, 1080]
+            return [float(word) for word in run([*command, sigma, 5], frame).split()]
+
+        for name in ("GRAY8", "NV12", "I420", "YUY2", "Y444", "RGBA", "GRAY16_LE", "P010_10LE"):
+            given, memory = measure(Method(), name, SIGMA)
+            measured, best = measure(Method(), name, -1)[0], measure(Method("best"), name, SIGMA)[0]
+            row(name, f"{given:.3f}", f"{measured:.3f}", f"{memory:.0f}", f"{best:.2f}")
+
+    def options(self) -> None:
+        frame = pictures.noisy_frame(self.set12)
+        table("GPU, by option", "", "1080p grey ms", "working bytes a pixel")
+        for method in OPTIONS:
+            milliseconds, memory = self.kernels("cuda", method, frame, SIGMA, 3).split()
+            row(method, f"{float(milliseconds):.3f}", f"{float(memory):.0f}")
+
+    def cpu_options(self) -> None:
+        frame = pictures.noisy_frame(self.set12)
+        table("CPU, by option", "", "1080p grey ms, one thread", "Set12 dB")
+        for method in OPTIONS:
+            milliseconds = float(self.kernels("cpu", method, frame, SIGMA, 1))
+            score = mean_psnr(self.set12, partial(self.denoise, "cpu", method))
+            row(method, f"{milliseconds:.0f}", f"{score:.3f}")
+
+    def levels(self) -> None:
+        sigmas = (2, 5, 15, 25, 50, 75, 100)
+        for title, folder in (("Set12", self.set12), ("Kodak", self.kodak)):
+            table(f"{title} dB, by the noise's sigma", "", *map(str, sigmas))
+            for method in (*PRESETS, "authors", "xphoto"):
+                scores = (self.score_at(folder, method, sigma) for sigma in sigmas)
+                try:
+                    row(method, *(f"{score:.2f}" for score in scores))
+                except RuntimeError as error:
+                    row(method, "not measured: " + " ".join(str(error).split()))
+
+    def score_at(self, folder: dict[int, Picture], method: Method | str, sigma: float) -> float:
+        if isinstance(method, str):
+            return mean_psnr(folder, partial(by_peer, method, sigma), AT_ONCE, sigma)
+        return mean_psnr(folder, partial(self.denoise, "cpu", method, sigma=sigma), AT_ONCE, sigma)
 
     def pipeline(self) -> None:
         table("In a pipeline: 1080p NV12, `balanced`", "", "frames a second", "GPU bytes a pixel")
@@ -93,10 +160,10 @@ class Bench:
 
     def cpu(self) -> None:
         frame = pictures.noisy_frame(self.set12)
-        table("CPU, one thread, both passes", "", "1080p grey ms", "Set12 dB", "Kodak dB")
+        table("CPU, one thread", "", "1080p grey ms", "Set12 dB", "Kodak dB")
         for preset in PRESETS:
             milliseconds = float(self.kernels("cpu", preset, frame, SIGMA, 9))
-            row(f"`{preset}`", f"{milliseconds:.0f}", *self.scores("cpu", preset))
+            row(preset, f"{milliseconds:.0f}", *self.scores("cpu", preset))
         if not shutil.which("ffmpeg"):
             print("FFmpeg not measured: it is not installed")
             return
@@ -108,11 +175,12 @@ class Bench:
         table("Set12 dB with true noise 25, by `sigma`", "", *map(str, sigmas))
         for preset in PRESETS:
             denoisers = (partial(self.denoise, "cpu", preset, sigma=sigma) for sigma in sigmas)
-            row(f"`{preset}`", *(f"{mean_psnr(self.set12, x):.2f}" for x in denoisers))
+            row(preset, *(f"{mean_psnr(self.set12, x):.2f}" for x in denoisers))
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("gpu", "formats", "pipeline", "cpu", "sweep", "reference"))
+    on_gpu = ("gpu", "formats", "options", "pipeline")
+    parser = option_parser(__doc__, (*on_gpu, "cpu", "cpu_options", "levels", "sweep", "reference"))
     parser.add_argument("data", type=Path, help="a folder that holds set12/ and kodak/")
     options = parser.parse_args()
     set12 = pictures.load(options.data / "set12", "L")

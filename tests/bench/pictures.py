@@ -21,15 +21,17 @@ def load(folder: Path, mode: str) -> dict[int, Picture]:
     return {int(path.stem[-2:]): np.array(Image.open(path).convert(mode)) for path in paths}
 
 
-def with_noise(clean: Picture, seed: int) -> Picture:
-    noisy = clean + np.random.default_rng(seed).normal(0, SIGMA, clean.shape)
+def with_noise(clean: Picture, seed: int, sigma: float = SIGMA) -> Picture:
+    noisy = clean + np.random.default_rng(seed).normal(0, sigma, clean.shape)
     return np.asarray(noisy.round().clip(0, 255), np.uint8)
 
 
-def mean_psnr(pictures: dict[int, Picture], denoise: Denoiser, at_once: int = 1) -> float:
+def mean_psnr(
+    pictures: dict[int, Picture], denoise: Denoiser, at_once: int = 1, sigma: float = SIGMA
+) -> float:
     def error(seed: int) -> float:
         clean = pictures[seed]
-        return float(np.mean((denoise(with_noise(clean, seed)) - clean.astype(float)) ** 2))
+        return float(np.mean((denoise(with_noise(clean, seed, sigma)) - clean.astype(float)) ** 2))
 
     with ThreadPoolExecutor(at_once) as threads:
         errors = list(threads.map(error, pictures))

@@ -52,7 +52,8 @@ GpuFrames::GpuFrames(const Picture& picture) {
 
 #if HAVE_CUDA
 double GpuFrames::time(int repeats, const peers::Call& call) {
-  constexpr int kCalls = 50;
+  constexpr double kMostCalls = 50;
+  constexpr double kLongestRun = 100'000;  // microseconds
   Stream stream = nullptr;
   cudaEvent_t start = nullptr;
   cudaEvent_t end = nullptr;
@@ -66,16 +67,18 @@ double GpuFrames::time(int repeats, const peers::Call& call) {
   };
   next_call();  // which loads the kernels
 
-  const double median = median_of(repeats, [&] {
+  const auto time_calls = [&](int calls) {
     peers::spin(stream);
     cuda::check(cudaEventRecord(start, stream), "record an event");
-    for (int i = 0; i < kCalls; i++) next_call();
+    for (int i = 0; i < calls; i++) next_call();
     cuda::check(cudaEventRecord(end, stream), "record an event");
     cuda::check(cudaEventSynchronize(end), "wait");
     float milliseconds = 0;
     cuda::check(cudaEventElapsedTime(&milliseconds, start, end), "read the time");
-    return 1000.0 * milliseconds / kCalls;
-  });
+    return 1000.0 * milliseconds / calls;
+  };
+  const int calls = static_cast<int>(std::clamp(kLongestRun / time_calls(1), 1.0, kMostCalls));
+  const double median = median_of(repeats, [&] { return time_calls(calls); });
   cudaEventDestroy(start);
   cudaEventDestroy(end);
   cudaStreamDestroy(stream);

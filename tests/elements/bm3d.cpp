@@ -2,6 +2,7 @@
 #include "tests/support/bm3d.h"
 
 #include <cmath>
+#include <thread>
 
 #include "tests/support/rig.h"
 
@@ -11,8 +12,8 @@ namespace {
 using bm3d::Preset;
 
 Picture by_kernels(const Picture& noisy, const bm3d::Params& params,
-                   Preset preset = Preset::kBalanced) {
-  return denoise(noisy, params, preset, {backend_under_test()});
+                   const bm3d::Method& method = {}) {
+  return denoise(noisy, params, method, {backend_under_test()});
 }
 
 Picture noisy_frame(int height = 80, double sigma = 15) {
@@ -29,9 +30,10 @@ TEST(each_property_reaches_the_kernels_while_playing) {
   const Picture noisy = noisy_frame();
   Rig rig({});
   bm3d::Params params;
-  const auto expect_after = [&](const Properties& change, Preset preset = Preset::kBalanced) {
+  bm3d::Method method;
+  const auto expect_after = [&](const Properties& change) {
     set_properties(rig.element(), change);
-    ck_assert(rig.process(noisy) == by_kernels(noisy, params, preset));
+    ck_assert(rig.process(noisy) == by_kernels(noisy, params, method));
   };
   expect_after({});
   params.sigma = 12.5;
@@ -45,7 +47,75 @@ TEST(each_property_reaches_the_kernels_while_playing) {
   params.view = bm3d::View::kSplit;
   expect_after({{"view", "split"}});
   params.view = bm3d::View::kNoise;
-  expect_after({{"view", "noise"}, {"preset", "fast"}}, Preset::kFast);
+  method.preset = Preset::kFast;
+  expect_after({{"view", "noise"}, {"preset", "fast"}});
+  method.preset = Preset::kBest;
+  expect_after({{"preset", "best"}});
+  method.block_step = 6;
+  expect_after({{"block-step", "6"}});
+  method.search_radius = 100000;
+  expect_after({{"search-radius", "100000"}});
+  method.group_size = 8;
+  expect_after({{"group-size", "8"}});
+  using bm3d::Basis;
+  for (const auto& [name, basis] :
+       {std::pair{"dct", Basis::kDct}, std::pair{"haar", Basis::kHaar},
+        std::pair{"bior", Basis::kBior}, std::pair{"fft", Basis::kFourier},
+        std::pair{"auto", Basis::kPreset}}) {
+    method.basis = basis;
+    expect_after({{"transform", name}});
+  }
+}
+
+TEST(a_group_size_that_is_none_of_the_four_is_one_error) {
+  for (const char* size : {"1", "2", "12", "31"}) {
+    Rig rig(Properties{{"group-size", size}});
+    ck_assert(gst_harness_push(rig.harness(), rig.buffer_of(noisy_frame()).release()) ==
+              GST_FLOW_ERROR);
+    const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
+    ck_assert(errors.size() == 1 && errors[0].find("4, 8, 16 or 32") != std::string::npos);
+  }
+}
+
+// Calls interrupt() while a frame that would take minutes on any GPU is being denoised.
+void expect_interruption(Rig& rig, const std::function<void()>& interrupt) {
+  set_properties(rig.element(), {{"block-step", "1"}, {"search-radius", "16384"}, {"sigma", "15"}});
+  Owned<GstBuffer> frame = rig.buffer_of(Picture(GST_VIDEO_FORMAT_NV12, 4096, 2160));
+  std::atomic<bool> has_entered = false;
+  GstPad* pad = GST_PAD_PEER(rig.harness()->srcpad);
+  gst_pad_add_probe(
+      pad, GST_PAD_PROBE_TYPE_BUFFER,
+      [](GstPad*, GstPadProbeInfo*, gpointer flag) {
+        *static_cast<std::atomic<bool>*>(flag) = true;
+        return GST_PAD_PROBE_REMOVE;
+      },
+      &has_entered, nullptr);
+  GstFlowReturn flow = GST_FLOW_OK;
+  std::thread streaming([&] { flow = gst_pad_push(rig.harness()->srcpad, frame.release()); });
+  while (!has_entered) std::this_thread::yield();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  interrupt();
+  streaming.join();
+  ck_assert(flow == GST_FLOW_FLUSHING && rig.messages(GST_MESSAGE_ERROR).empty());
+  ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
+}
+
+TEST(a_slow_frame_gives_way_to_a_state_change) {
+  Rig rig({});
+  expect_interruption(rig, [&] { gst_element_set_state(rig.element(), GST_STATE_READY); });
+}
+
+TEST(a_slow_frame_gives_way_to_a_flush_and_the_next_is_whole) {
+  Rig rig({});
+  expect_interruption(rig,
+                      [&] { gst_harness_push_event(rig.harness(), gst_event_new_flush_start()); });
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE)) &&
+            gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment)));
+  set_properties(rig.element(), {{"block-step", "0"}});
+  ck_assert(rig.process(noisy_frame()) ==
+            by_kernels(noisy_frame(), {.sigma = 15}, {.search_radius = 16384}));
 }
 
 TEST(properties_read_back_exactly) {

@@ -77,7 +77,7 @@ const std::vector<Params>& every_kind() {
 TEST(every_format_at_random_sizes_strides_and_borders_is_like_the_reference) {
   std::mt19937 random(1);
   const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
-  for (const GstVideoFormat format : all_formats(16)) {
+  for (const GstVideoFormat format : all_formats()) {
     for (Params params : every_kind()) {
       params.border = kBorders[below(4)];
       const int limit = below(3) == 0 ? 12 : 150;

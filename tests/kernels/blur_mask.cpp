@@ -80,7 +80,7 @@ Regions random_regions(std::mt19937& random, int count, Size frame, int most) {
 
 TEST(random_masks_in_every_format_hold_the_whole_frame_result) {
   std::mt19937 random(1);
-  for (const GstVideoFormat format : all_formats(16)) {
+  for (const GstVideoFormat format : all_formats()) {
     for (Params params : {Params{.sigma = 2}, Params{.sigma = -3}, Params{.sigma = 11},
                           Params{.fill = Fill::kSolid, .fill_levels = {10, 200, 30, 140}}}) {
       const Size frame{60 + static_cast<int>(random() % 60), 40 + static_cast<int>(random() % 40)};
@@ -125,7 +125,7 @@ TEST(there_may_be_a_thousand_regions) {
 
 TEST(a_solid_fill_has_the_given_levels) {
   const Params params{.fill = Fill::kSolid, .fill_levels = {10, 200, 30, 140}};
-  for (const GstVideoFormat format : all_formats(16)) {
+  for (const GstVideoFormat format : all_formats()) {
     const Picture out = run(noise(format, 67, 5), params);
     const Image image = out.image();
     for (int i = 0; i < 4; i++) {

@@ -1,6 +1,4 @@
 // A BM3D back end against the plain reference, and the properties that any denoiser must have.
-#include "tests/support/bm3d.h"
-
 #include <hwy/targets.h>
 
 #include <cmath>
@@ -8,53 +6,19 @@
 #include <random>
 
 #include "kernels/bm3d/grid.h"
-#include "tests/reference/bm3d.h"
-#include "tests/support/suite.h"
+#include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
 namespace {
 
-using bm3d::Estimate;
-using bm3d::Params;
-using bm3d::Preset;
 using bm3d::View;
 
-constexpr std::array kPresets = {Preset::kFast, Preset::kBalanced};
-constexpr GstVideoFormat kGrey = GST_VIDEO_FORMAT_GRAY8;
-
-Picture run(const Picture& noisy, const Params& params, Preset preset = Preset::kBalanced) {
-  return denoise(noisy, params, preset, {backend_under_test()});
-}
-
-Picture run_reference(const Picture& noisy, const Params& params, Preset preset) {
-  Picture out = noisy.blank();
-  reference::denoise(noisy.image(), out.image(), preset, params);
-  return out;
-}
+constexpr std::array kPresets = {Preset::kFast, Preset::kBalanced, Preset::kBest};
 
 float measure(const Picture& noisy, float strength = 1) {
-  const auto denoiser = make_denoiser(noisy.image(), Preset::kFast, {backend_under_test()});
+  const auto denoiser = bm3d::make_denoiser(noisy.image(), {Preset::kFast}, {backend_under_test()});
   denoise_with(*denoiser, backend_under_test(), noisy, {.strength = strength});
   return denoiser->luma_sigma();
-}
-
-// Rounding moves a few samples by a level, and now and then a coefficient across the threshold.
-void expect_like(const Picture& actual, const Picture& expected, const Params& params,
-                 Preset preset) {
-  constexpr double kAgreement = 52;  // dB
-  ck_assert_msg(psnr(actual, expected) >= kAgreement,
-                "%s, sigma %g, preset %d, estimate %d: %.1f dB from the reference",
-                actual.describe().c_str(), params.sigma, static_cast<int>(preset),
-                static_cast<int>(params.estimate), psnr(actual, expected));
-  ck_assert_msg(mean_squared_error(actual.image().planes[Image::kAlpha],
-                                   expected.image().planes[Image::kAlpha]) == 0,
-                "%s: alpha changed", actual.describe().c_str());
-  ck_assert_msg(actual.padding_is_untouched(), "%s: wrote outside the planes",
-                actual.describe().c_str());
-}
-
-void expect_like_reference(const Picture& noisy, const Params& params, Preset preset) {
-  expect_like(run(noisy, params, preset), run_reference(noisy, params, preset), params, preset);
 }
 
 Plane part_of(Plane plane, int x, int y, int width, int height) {
@@ -63,18 +27,11 @@ Plane part_of(Plane plane, int x, int y, int width, int height) {
 
 TEST(quality_is_within_a_twentieth_of_a_decibel_of_the_reference) {
   const Picture clean = Picture::scene(kGrey, 211, 157);
-  for (const float sigma : {2.0F, 25.0F, 75.0F}) {
-    const Picture noisy = clean.with_noise(sigma);
+  for (const float sigma : {2.0F, 25.0F, 75.0F, 100.0F}) {
     for (const Preset preset : kPresets) {
       for (const Estimate estimate : {Estimate::kBasic, Estimate::kFinal}) {
-        const Params params{.sigma = sigma, .estimate = estimate};
-        const Picture actual = run(noisy, params, preset);
-        const Picture expected = run_reference(noisy, params, preset);
-        expect_like(actual, expected, params, preset);
-        ck_assert_msg(std::abs(psnr(actual, clean) - psnr(expected, clean)) < 0.05,
-                      "sigma %g: %.3f dB, and the reference %.3f", sigma, psnr(actual, clean),
-                      psnr(expected, clean));
-        ck_assert(psnr(actual, clean) > psnr(noisy, clean) + 4);
+        ck_assert(expect_quality_of_reference(clean, {.sigma = sigma, .estimate = estimate},
+                                              {preset}) > psnr(clean.with_noise(sigma), clean) + 4);
       }
     }
   }
@@ -91,7 +48,7 @@ TEST(every_format_at_random_sizes_and_strides_is_like_the_reference) {
       const int height = 1 + below(limit);
       const Picture noisy = Picture::scene(format, width, height).with_noise(params.sigma);
       const int padding = 1 + below(8);
-      expect_like_reference(noisy.with_padding(padding), params, kPresets[below(2)]);
+      expect_like_reference(noisy.with_padding(padding), params, {kPresets[below(3)]});
     }
   }
 }
@@ -106,11 +63,14 @@ TEST(extreme_pictures_are_like_the_reference) {
       [&](int, int, int) { return random() % 2 * 255; },
       [&](int component, int, int) { return component == 0 ? 255 : random() % 256; }};
   for (const auto& pattern : patterns) {
-    for (const GstVideoFormat format : {GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_RGB}) {
+    for (const GstVideoFormat format :
+         {GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_GRAY16_LE}) {
       Picture picture(format, 69, 53, 3);
       picture.fill(pattern);
       for (const float sigma : {0.1F, 25.0F, 255.0F}) {
-        expect_like_reference(picture, {.sigma = sigma}, Preset::kBalanced);
+        expect_like_reference(picture, {.sigma = sigma}, {Preset::kBalanced});
+        expect_like_reference(picture, {.sigma = sigma},
+                              {.block_step = 8, .search_radius = 99, .group_size = 32});
       }
     }
   }
@@ -118,26 +78,44 @@ TEST(extreme_pictures_are_like_the_reference) {
 
 TEST(every_instruction_set_is_like_the_reference) {
   const Picture noisy =
-      Picture::scene(GST_VIDEO_FORMAT_NV12, 101, 75).with_noise(20).with_padding(3);
+      Picture::scene(GST_VIDEO_FORMAT_NV12, 77, 43).with_noise(20).with_padding(3);
   const Params params{.sigma = 20};
-  const Picture expected = run_reference(noisy, params, Preset::kBalanced);
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    expect_like(denoise(noisy, params, Preset::kBalanced, {}), expected, params, Preset::kBalanced);
+  for (const Method& method : {Method{}, Method{Preset::kBest}, Method{.basis = Basis::kFourier},
+                               Method{.search_radius = 30, .group_size = 32}}) {
+    const Picture expected = run_reference(noisy, params, method);
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      expect_like(denoise(noisy, params, method, {}), expected, params, method);
+    }
   }
   hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(flat_pictures_are_unchanged) {
-  for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGB}) {
+  for (const GstVideoFormat format :
+       {kGrey, GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_P016_LE}) {
     for (const int level : {0, 77, 255}) {
-      const Picture flat = Picture::flat(format, 720, 480, level);
       for (const Preset preset : kPresets) {
+        const int scale = preset == Preset::kBest ? 1 : 6;
+        const Picture flat = Picture::flat(format, 120 * scale, 80 * scale, level);
         for (const float sigma : {-1.0F, 0.1F, 25.0F, 255.0F}) {
-          ck_assert_msg(run(flat, {.sigma = sigma}, preset) == flat, "%s, level %d, sigma %g",
+          ck_assert_msg(run(flat, {.sigma = sigma}, {preset}) == flat, "%s, level %d, sigma %g",
                         flat.describe().c_str(), level, sigma);
         }
       }
+    }
+  }
+}
+
+TEST(clipped_noise_does_not_grey_shadows_or_highlights) {
+  for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_P010_10LE}) {
+    for (const int level : {15, 240}) {
+      // Clipping moves the noisy picture's mean by 13 levels.
+      const Picture out = run(Picture::flat(format, 200, 200, level).with_noise(50), {.sigma = 50});
+      double sum = 0;
+      for (int i = 0; i < 200 * 200; i++) sum += out.at(0, i % 200, i / 200);
+      ck_assert_msg(std::abs(sum / (200 * 200) - level) < 4, "%s: %d became %.1f",
+                    out.describe().c_str(), level, sum / (200 * 200));
     }
   }
 }
@@ -150,22 +128,6 @@ TEST(one_white_pixel_leaves_no_blocks) {
   ck_assert_int_gt(plane.at(50, 40), 128);
   plane.at(50, 40) = 0;
   ck_assert_int_le(*std::max_element(out.bytes().begin(), out.bytes().end()), 3);
-}
-
-TEST(every_window_lies_in_its_tile_and_holds_its_references) {
-  for (int step = bm3d::kMinStep; step <= bm3d::kBlock; step++) {
-    for (int samples = 1; samples <= 300; samples++) {
-      const bm3d::Axis axis(samples, step);
-      ck_assert_int_eq(axis.reference(axis.references - 1), axis.size - bm3d::kBlock);
-      for (int i = 0; i < axis.cells * bm3d::kCellSide; i++) {
-        const int cell = i / bm3d::kCellSide;
-        const int offset = axis.reference(i) - axis.window(cell);
-        ck_assert_msg(offset >= 0 && offset < bm3d::kWindow && axis.window(cell) % 2 == 0 &&
-                          axis.window(cell + 1) - axis.window(cell) <= bm3d::kCellSide * step,
-                      "%d samples, step %d, reference %d", samples, step, i);
-      }
-    }
-  }
 }
 
 // The squared error of the outermost two rows and columns, and of the rest.
@@ -192,7 +154,8 @@ TEST(every_width_and_height_up_to_200_is_cleaned_to_its_edges) {
     const int height = side * 73 % 200 + 1;
     const Picture clean = Picture::flat(GST_VIDEO_FORMAT_I420, side, height, 120).with_padding(1);
     for (const Preset preset : kPresets) {
-      const Picture out = run(clean.with_noise(kSigma, side), {.sigma = kSigma}, preset);
+      if (preset == Preset::kBest && side % 3 != 0) continue;
+      const Picture out = run(clean.with_noise(kSigma, side), {.sigma = kSigma}, {preset});
       ck_assert_msg(out.padding_is_untouched(), "%s", out.describe().c_str());
       if (std::min(side, height) < 16) continue;
       EdgeErrors errors;
@@ -226,9 +189,9 @@ TEST(the_longest_sides_work) {
 TEST(a_noisy_ramp_shows_no_grid) {
   Picture clean(kGrey, 672, 672);
   clean.fill([](int, int x, int y) { return 60 + (x + y) * 0.1; });
-  for (const auto& [preset, step] :
-       {std::pair{Preset::kFast, 7}, std::pair{Preset::kBalanced, 4}}) {
-    const Picture out = run(clean.with_noise(25), {.sigma = 25}, preset);
+  for (const auto& [preset, step] : {std::pair{Preset::kFast, 7}, std::pair{Preset::kBalanced, 4},
+                                     std::pair{Preset::kBest, 3}}) {
+    const Picture out = run(clean.with_noise(25), {.sigma = 25}, {preset});
     const Plane plane = out.image().planes[0];
     // A grid shows as larger jumps between neighbours at some phase of the cells.
     std::vector<double> jumps(static_cast<size_t>(step) * bm3d::kCellSide);
@@ -246,10 +209,10 @@ TEST(a_noisy_ramp_shows_no_grid) {
 TEST(the_bytes_depend_on_neither_threads_nor_earlier_frames) {
   const Picture noisy = Picture::scene(GST_VIDEO_FORMAT_NV12, 333, 251).with_noise(25);
   const Picture other = Picture::flat(GST_VIDEO_FORMAT_NV12, 333, 251, 30).with_noise(50);
-  const Picture expected = denoise(noisy, {}, Preset::kBalanced, {backend_under_test(), 1});
+  const Picture expected = denoise(noisy, {}, {Preset::kBalanced}, {backend_under_test(), 1});
   for (const int threads : {0, 1, 2, 7}) {
     const auto denoiser =
-        make_denoiser(noisy.image(), Preset::kBalanced, {backend_under_test(), threads});
+        bm3d::make_denoiser(noisy.image(), {Preset::kBalanced}, {backend_under_test(), threads});
     for (const Params& before : {Params{.estimate = Estimate::kBasic}, Params{.sigma = 0},
                                  Params{.sigma = 9, .chroma_sigma = 0}}) {
       denoise_with(*denoiser, backend_under_test(), other, before);
@@ -282,16 +245,25 @@ TEST(strength_multiplies_the_noise_level) {
 }
 
 TEST(white_noise_is_measured) {
-  for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_BGRA}) {
+  for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_BGRA,
+                                      GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_GRAY16_LE}) {
     const Picture clean = Picture::scene(format, 900, 700);
     for (const float sigma : {5.0F, 10.0F, 25.0F}) {
       const Picture noisy = clean.with_noise(sigma);
       const float measured = measure(Picture::flat(format, 900, 700, 120).with_noise(sigma));
       ck_assert_msg(std::abs(measured / sigma - 1) < 0.02, "%s: %g measured as %g",
                     noisy.describe().c_str(), sigma, measured);
-      ck_assert(psnr(run(noisy, {}, Preset::kFast), clean) >
-                psnr(run(noisy, {.sigma = sigma}, Preset::kFast), clean) - 0.1);
+      ck_assert(psnr(run(noisy, {}, {Preset::kFast}), clean) >
+                psnr(run(noisy, {.sigma = sigma}, {Preset::kFast}), clean) - 0.1);
     }
+  }
+}
+
+TEST(noise_below_one_level_is_measured_in_deep_samples) {
+  for (const auto& [format, sigma] :
+       {std::pair{GST_VIDEO_FORMAT_GRAY16_LE, 0.05}, std::pair{GST_VIDEO_FORMAT_I420_10LE, 0.5}}) {
+    const float measured = measure(Picture::flat(format, 400, 300, 120).with_noise(sigma));
+    ck_assert_msg(std::abs(measured / sigma - 1) < 0.04, "%g measured as %g", sigma, measured);
   }
 }
 
@@ -343,7 +315,7 @@ TEST(the_true_sigma_is_within_a_tenth_of_the_best) {
   for (const Preset preset : kPresets) {
     std::map<double, double> sigma_by_psnr;
     for (const double sigma : {17.5, 20.0, 22.5, 25.0, 27.5, 30.0, 32.5}) {
-      sigma_by_psnr[psnr(run(noisy, {.sigma = sigma}, preset), clean)] = sigma;
+      sigma_by_psnr[psnr(run(noisy, {.sigma = sigma}, {preset}), clean)] = sigma;
     }
     const double best = sigma_by_psnr.rbegin()->second;
     ck_assert_msg(std::abs(best - 25) <= 2.5, "the best sigma is %g", best);
@@ -351,20 +323,21 @@ TEST(the_true_sigma_is_within_a_tenth_of_the_best) {
 }
 
 TEST(views_show_half_of_the_result_or_what_was_removed) {
-  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_ARGB}) {
+  for (const GstVideoFormat format :
+       {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_ARGB, GST_VIDEO_FORMAT_P010_10LE}) {
     const Picture noisy = Picture::scene(format, 102, 64).with_noise(20);
     const Picture result = run(noisy, {.sigma = 20});
-    const Image before = noisy.image();
-    const Image after = result.image();
+    const Image shape = noisy.image();
     Picture expected = noisy;
     expected.fill([&](int component, int x, int y) {
-      const int luma_x = component == 0 ? x : x << before.chroma_shift_x;
-      return (luma_x < 51 ? before : after).planes[component].at(x, y);
+      const int luma_x = component == 0 ? x : x << shape.chroma_shift_x;
+      return (luma_x < 51 ? noisy : result).at(component, x, y);
     });
     ck_assert(run(noisy, {.sigma = 20, .view = View::kSplit}) == expected);
+    const double mid = 255.0 * (1 << (shape.sample.bits - 1)) / shape.sample.highest();
     expected.fill([&](int component, int x, int y) {
-      const int level = before.planes[component].at(x, y);
-      return component == Image::kAlpha ? level : 128 + level - after.planes[component].at(x, y);
+      const double level = noisy.at(component, x, y);
+      return component == Image::kAlpha ? level : mid + level - result.at(component, x, y);
     });
     ck_assert(run(noisy, {.sigma = 20, .view = View::kNoise}) == expected);
   }

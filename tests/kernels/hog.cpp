@@ -75,7 +75,7 @@ void expect_like_reference(const Picture& picture, const Model& model, Search se
 TEST(every_format_at_random_sizes_and_strides_is_like_the_reference) {
   std::mt19937 random(1);
   const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
-  for (const GstVideoFormat format : all_formats(16)) {
+  for (const GstVideoFormat format : all_formats()) {
     for (Params params : kStandard) {
       params.norm = static_cast<Norm>(below(4));
       const int width = 16 + below(140);
@@ -255,7 +255,7 @@ TEST(too_many_hits_and_too_large_a_descriptor_are_refused) {
 }
 
 TEST(glyphs_run_along_edges_in_every_format) {
-  for (const GstVideoFormat format : all_formats(16)) {
+  for (const GstVideoFormat format : all_formats()) {
     for (const bool is_vertical : {true, false}) {
       Picture ramp(format, 43, 35, 2);
       ramp.fill([&](int, int x, int y) { return 5 * (is_vertical ? x : y); });

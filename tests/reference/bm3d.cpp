@@ -1,226 +1,53 @@
-#include "tests/reference/bm3d.h"
-
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <map>
-#include <numbers>
-#include <tuple>
-#include <vector>
+
+#include "tests/reference/bm3d_stages.h"
 
 namespace cudafilters::reference {
 namespace {
 
-constexpr int kBlock = 8;
-constexpr int kGroup = 16;
-constexpr int kWindow = 32;
-constexpr int kMinSide = 11;
+using bm3d::Basis;
+using bm3d::Method;
+using bm3d::Preset;
 
-class Matrix {
- public:
-  Matrix(int width, int height, const std::function<double(int, int)>& value = nullptr)
-      : width_(width), height_(height), values_(static_cast<size_t>(width) * height) {
-    for (int i = 0; value && i < width * height; i++) values_[i] = value(i % width, i / width);
-  }
-
-  [[nodiscard]] int width() const { return width_; }
-  [[nodiscard]] int height() const { return height_; }
-  double& operator()(int x, int y) { return values_[y * width_ + x]; }
-  double operator()(int x, int y) const { return values_[y * width_ + x]; }
-
-  Matrix operator*(const Matrix& right) const {
-    Matrix product(right.width_, height_);
-    for (int y = 0; y < height_; y++) {
-      for (int i = 0; i < width_; i++) {
-        for (int x = 0; x < right.width_; x++) product(x, y) += (*this)(i, y) * right(x, i);
-      }
-    }
-    return product;
-  }
-
-  [[nodiscard]] Matrix transposed() const {
-    return {height_, width_, [&](int x, int y) { return (*this)(y, x); }};
-  }
-
-  [[nodiscard]] Matrix with_unit_rows() const {
-    const Matrix squares = *this * transposed();
-    return {width_, height_,
-            [&](int x, int y) { return (*this)(x, y) / std::sqrt(squares(y, y)); }};
-  }
-
-  // Newton's iteration, which converges from the transpose for these nearly orthogonal matrices.
-  [[nodiscard]] Matrix inverse() const {
-    Matrix guess = transposed();
-    for (int i = 0; i < 10; i++) {
-      const Matrix twice = guess * *this * guess;
-      guess = {width_, height_, [&](int x, int y) { return 2 * guess(x, y) - twice(x, y); }};
-    }
-    return guess;
-  }
-
- private:
-  int width_, height_;
-  std::vector<double> values_;
-};
-
-Matrix dct() {
-  return Matrix(kBlock, kBlock,
-                [](int x, int y) {
-                  return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
-                })
-      .with_unit_rows();
+Search search_of(const Method& method) {
+  const int preset_step = method.preset == Preset::kFast   ? 7
+                          : method.preset == Preset::kBest ? 3
+                                                           : 4;
+  const int step = method.block_step > 0 ? method.block_step : preset_step;
+  const int radius = std::min(method.search_radius, kMaxImageSide);
+  const int preset_area = method.preset == Preset::kBest ? 48 : 32;
+  return {step, radius > 0 ? std::max(8, (3 * step + 2 * radius + 3) / 2 * 2) : preset_area,
+          method.group_size > 0 ? method.group_size : 16};
 }
 
-// A periodic wavelet with this low-pass filter and Haar's high-pass, down to one mean.
-Matrix wavelet(int size, const std::vector<double>& low_pass) {
-  const int taps = static_cast<int>(low_pass.size());
-  Matrix whole(size, size, [](int x, int y) { return x == y; });
-  for (int length = size; length > 1; length /= 2) {
-    Matrix level(size, size, [&](int x, int y) { return x == y && y >= length; });
-    for (int i = 0; i < length / 2; i++) {
-      for (int tap = 0; tap < taps; tap++) {
-        level((2 * i + tap + 1 - taps / 2 + size) % length, i) += low_pass[tap];
-      }
-      level(2 * i, length / 2 + i) = 1;
-      level(2 * i + 1, length / 2 + i) = -1;
-    }
-    whole = level * whole;
+std::vector<Pass> passes_of(const Method& method) {
+  const bool is_best = method.preset == Preset::kBest;
+  if (method.basis != Basis::kPreset) {
+    return {{method.basis, nullptr, true}, {method.basis, nullptr, is_best}};
   }
-  return whole.with_unit_rows();
-}
-
-double kaiser(int i) {
-  const double from_centre = 2.0 * i / (kBlock - 1) - 1;
-  return std::cyl_bessel_i(0, 2 * std::sqrt(1 - from_centre * from_centre)) /
-         std::cyl_bessel_i(0, 2.0);
-}
-
-struct Point {
-  int x, y;
-};
-using Group = std::vector<Point>;
-
-// Along one axis: where each reference block is, and where its search window starts.
-std::vector<std::pair<int, int>> references(int size, int step) {
-  const auto even_below = [](int value) { return value - (value & 1); };
-  const int last_window = even_below(size - kBlock - kWindow + 2);
-  std::vector<std::pair<int, int>> result;
-  for (int i = 0; result.empty() || result.back().first < size - kBlock; i++) {
-    const int centred = i / 4 * 4 * step - even_below((kWindow - 3 * step) / 2);
-    result.emplace_back(std::min(i * step, size - kBlock),
-                        std::max(0, std::min(centred, last_window)));
+  if (!is_best) return {{Basis::kBior, nullptr, true}, {Basis::kDct, nullptr, false}};
+  std::vector<Pass> passes;
+  for (const bm3d::FittedPass& pass : bm3d::fitted_passes()) {
+    passes.push_back({Basis::kPreset, &pass, pass.matches});
   }
-  return result;
+  return passes;
 }
 
-double distance(const Matrix& guide, Point a, Point b) {
-  double sum = 0;
-  for (int y = 0; y < kBlock; y++) {
-    for (int x = 0; x < kBlock; x++) {
-      const double difference = guide(a.x + x, a.y + y) - guide(b.x + x, b.y + y);
-      sum += difference * difference;
-    }
-  }
-  return sum;
-}
+double steps_per_level(const Image& image) { return std::pow(2, image.sample.bits - 8); }
 
-// The nearest candidates, the reference first and at most one from each class.
-Group find_group(const Matrix& guide, Point reference, Point window) {
-  using Rank = std::tuple<double, int, int, int, int>;
-  std::map<int, Rank> best_of_class;
-  for (int v = 0; v < std::min(kWindow, guide.height() - kBlock + 1 - window.y); v++) {
-    for (int u = 0; u < std::min(kWindow, guide.width() - kBlock + 1 - window.x); u++) {
-      const Point at{window.x + u, window.y + v};
-      const bool is_reference = at.x == reference.x && at.y == reference.y;
-      const Rank rank{is_reference ? -1 : distance(guide, reference, at), at.y % kWindow,
-                      at.x % kWindow, at.x, at.y};
-      Rank& best =
-          best_of_class.try_emplace((v + u / 8) % 4 * 8 + (u + v / 8 * 2) % 8, rank).first->second;
-      best = std::min(best, rank);
-    }
-  }
-  std::vector<Rank> ranks;
-  ranks.reserve(best_of_class.size());
-  for (const auto& entry : best_of_class) ranks.push_back(entry.second);
-  std::sort(ranks.begin(), ranks.end());
-  Group group(kGroup);
-  for (int i = 0; i < kGroup; i++) group[i] = {std::get<3>(ranks.at(i)), std::get<4>(ranks.at(i))};
-  return group;
-}
-
-std::vector<Group> find_groups(const Matrix& guide, int step) {
-  std::vector<Group> groups;
-  for (const auto& [y, window_y] : references(guide.height(), step)) {
-    for (const auto& [x, window_x] : references(guide.width(), step)) {
-      groups.push_back(find_group(guide, {x, y}, {window_x, window_y}));
-    }
-  }
-  return groups;
-}
-
-// Transforms each row of a matrix as a block, when multiplied from the right.
-Matrix for_blocks(const Matrix& basis) {
-  return {kBlock * kBlock, kBlock * kBlock, [&](int to, int from) {
-            return basis(from % kBlock, to % kBlock) * basis(from / kBlock, to / kBlock);
-          }};
-}
-
-// The hard-threshold pass, or with a pilot the Wiener pass.
-Matrix filter(const Matrix& noisy, const Matrix* pilot, const std::vector<Group>& groups,
-              double sigma) {
-  const Matrix basis =
-      pilot != nullptr ? dct() : wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
-  const Matrix forward = for_blocks(basis);
-  const Matrix inverse = for_blocks(basis.inverse());
-  const Matrix haar = wavelet(kGroup, {1, 1});
-  const Matrix taper(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
-  Matrix sums(noisy.width(), noisy.height());
-  Matrix weights = sums;
-  // The Wiener pass returns the nearer half of a group, and weighs the coefficients that reach it.
-  const int returned = pilot != nullptr ? kGroup / 2 : kGroup;
-  const Matrix reach =
-      haar * Matrix(1, kGroup, [&](int, int block) { return block < returned ? 1 << block : 0; });
-  for (const Group& group : groups) {
-    const auto spectrum_of = [&](const Matrix& plane) {
-      return haar *
-             Matrix(kBlock * kBlock, kGroup,
-                    [&](int i, int block) {
-                      return plane(group[block].x + i % kBlock, group[block].y + i / kBlock);
-                    }) *
-             forward;
-    };
-    Matrix spectrum = spectrum_of(noisy);
-    const Matrix guess = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
-    double kept = 0;
-    for (int i = 0; i < kBlock * kBlock * kGroup; i++) {
-      const double power = std::pow(guess(i / kGroup, i % kGroup), 2);
-      double gain = pilot != nullptr ? power / (power + sigma * sigma / (1 + sigma / 40))
-                                     : static_cast<double>(std::sqrt(power) > 2.8 * sigma);
-      if (i == 0) gain = 1;
-      spectrum(i / kGroup, i % kGroup) *= gain;
-      if (reach(0, i % kGroup) != 0) kept += gain * gain;
-    }
-    const double weight = std::ceil(255 / (pilot != nullptr ? kept : std::sqrt(kept)));
-    const Matrix blocks = haar.transposed() * spectrum * inverse;
-    for (int i = 0; i < kBlock * kBlock * returned; i++) {
-      const int block = i % returned;
-      const Point at{i / returned % kBlock, i / returned / kBlock};
-      sums(group[block].x + at.x, group[block].y + at.y) +=
-          weight * taper(at.x, at.y) * blocks(i / returned, block);
-      weights(group[block].x + at.x, group[block].y + at.y) += weight * taper(at.x, at.y);
-    }
-  }
-  return {noisy.width(), noisy.height(), [&](int x, int y) { return sums(x, y) / weights(x, y); }};
-}
-
-int mirrored_level(const Plane& plane, int x, int y) {
+// In 8-bit levels. A sample at either end of the range is moved `overshoot` past it.
+double mirrored_level(const Image& in, int component, int x, int y, double overshoot = 0) {
   const auto mirror = [](int at, int size) {
     return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size));
   };
-  return plane.at(mirror(x, plane.width), mirror(y, plane.height));
+  const Plane& plane = in.planes[component];
+  const int level = in.sample.load(&plane.at(mirror(x, plane.width), mirror(y, plane.height)));
+  if (level == 0) return -overshoot;
+  return level / steps_per_level(in) + (level == in.sample.highest() ? overshoot : 0);
 }
 
-// Luma at the channel's resolution, in 7 bits.
+// Luma at the channel's resolution, in 7 bits centred on zero.
 double guide_at(const Image& in, int channel, int x, int y) {
   const int across = channel > 0 ? 1 << in.chroma_shift_x : 1;
   const int down = channel > 0 ? 1 << in.chroma_shift_y : 1;
@@ -228,10 +55,18 @@ double guide_at(const Image& in, int channel, int x, int y) {
   double sum = 0;
   for (int plane = 0; plane < planes; plane++) {
     for (int i = 0; i < across * down; i++) {
-      sum += mirrored_level(in.planes[plane], x * across + i % across, y * down + i / across);
+      sum += mirrored_level(in, plane, x * across + i % across, y * down + i / across);
     }
   }
-  return std::floor(sum / (2 * planes * across * down));
+  return std::floor(sum / (2 * planes * across * down)) - 64;
+}
+
+// The same from an estimate of the first channel.
+Matrix guide_of(const Matrix& estimate, Colour colour) {
+  const double scale = colour == Colour::kRgb ? 2 * std::sqrt(3) : 2;
+  return {estimate.width(), estimate.height(), [&](int x, int y) {
+            return std::clamp(std::floor(estimate(x, y) / scale), 0.0, 127.0) - 64;
+          }};
 }
 
 // Rows are the filtered channels, columns the picture's components.
@@ -244,35 +79,67 @@ Matrix colour_basis(Colour colour) {
       .with_unit_rows();
 }
 
-Matrix denoise_channel(const Image& in, int channel, bm3d::Preset preset,
-                       const bm3d::Params& params) {
-  const int width = std::max(in.planes[channel].width, kMinSide);
-  const int height = std::max(in.planes[channel].height, kMinSide);
+Channel read_channel(const Image& in, int channel, const Method& method,
+                     const bm3d::Params& params) {
+  const auto sigma_of = [&](int which) {
+    return params.strength *
+           (which > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
+  };
+  const double overshoot = std::min(0.5 * sigma_of(in.colour == Colour::kRgb ? 0 : channel), 64.0);
+  const Search search = search_of(method);
+  const int least_side = search.group_size > 16 ? 13 : 11;
   const Matrix colours = colour_basis(in.colour);
-  Matrix noisy(width, height, [&](int x, int y) {
-    double sum = 0;
-    for (int i = 0; i < 3; i++) {
-      if (colours(i, channel) != 0) sum += colours(i, channel) * mirrored_level(in.planes[i], x, y);
+  const Matrix noisy(std::max(in.planes[channel].width, least_side),
+                     std::max(in.planes[channel].height, least_side), [&](int x, int y) {
+                       double sum = 0;
+                       for (int i = 0; i < 3; i++) {
+                         if (colours(i, channel) == 0) continue;
+                         sum += colours(i, channel) * mirrored_level(in, i, x, y, overshoot);
+                       }
+                       return sum;
+                     });
+  // Within one window, all the weights at a block's corner fit 16 bits.
+  const bool is_wide = search.area > kMaxWindow || method.basis == Basis::kFourier;
+  const int max_weight = is_wide ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search));
+  return {noisy, sigma_of(channel), static_cast<double>(max_weight)};
+}
+
+// Channels of one size share their groups. Those of luma's size follow its estimate.
+std::vector<Matrix> denoise_layer(const Image& in, int first, int end, const Method& method,
+                                  const bm3d::Params& params) {
+  std::vector<Channel> channels;
+  std::vector<Matrix> estimates;
+  for (int i = first; i < end; i++) {
+    estimates.push_back(channels.emplace_back(read_channel(in, i, method, params)).noisy);
+  }
+  const Search search = search_of(method);
+  std::vector<Group> groups = find_groups({estimates[0].width(), estimates[0].height(),
+                                           [&](int x, int y) { return guide_at(in, first, x, y); }},
+                                          search);
+  const std::vector<Pass> passes = passes_of(method);
+  for (size_t pass = 0; pass < (params.estimate == bm3d::Estimate::kBasic ? 1 : passes.size());
+       pass++) {
+    if (pass > 0 && passes[pass].matches && first == 0) {
+      groups = find_groups(guide_of(estimates[0], in.colour), search);
     }
-    return sum;
-  });
-  const double sigma =
-      params.strength *
-      (channel > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
-  if (sigma == 0) return noisy;
-  const std::vector<Group> groups =
-      find_groups({width, height, [&](int x, int y) { return guide_at(in, channel, x, y); }},
-                  preset == bm3d::Preset::kFast ? 7 : 4);
-  const Matrix basic = filter(noisy, nullptr, groups, sigma);
-  return params.estimate == bm3d::Estimate::kBasic ? basic : filter(noisy, &basic, groups, sigma);
+    for (size_t i = 0; i < channels.size(); i++) {
+      if (channels[i].sigma == 0) continue;
+      estimates[i] = filter(channels[i], pass > 0 ? &estimates[i] : nullptr, groups, passes[pass]);
+    }
+  }
+  return estimates;
 }
 
 }  // namespace
 
-void denoise(const Image& in, const Image& out, bm3d::Preset preset, const bm3d::Params& params) {
-  std::vector<Matrix> channels;
-  for (int i = 0; i < 3 && !in.planes[i].empty(); i++)
-    channels.push_back(denoise_channel(in, i, preset, params));
+void denoise(const Image& in, const Image& out, const Method& method, const bm3d::Params& params) {
+  const int count = in.planes[1].empty() ? 1 : 3;
+  const int full_size = in.chroma_shift_x + in.chroma_shift_y > 0 ? 1 : count;
+  std::vector<Matrix> channels = denoise_layer(in, 0, full_size, method, params);
+  if (full_size < count) {
+    const std::vector<Matrix> chroma = denoise_layer(in, full_size, count, method, params);
+    channels.insert(channels.end(), chroma.begin(), chroma.end());
+  }
   const Matrix colours = colour_basis(in.colour);
   for (int component = 0; component < 4; component++) {
     const Plane& plane = out.planes[component];
@@ -283,7 +150,8 @@ void denoise(const Image& in, const Image& out, bm3d::Preset preset, const bm3d:
         const double share = colours(component, channel);
         if (share != 0) level += share * channels[channel](at.x, at.y);
       }
-      plane.at(at.x, at.y) = static_cast<uint8_t>(std::clamp(std::round(level), 0.0, 255.0));
+      const int steps = static_cast<int>(std::lround(level * steps_per_level(in)));
+      in.sample.store(&plane.at(at.x, at.y), std::clamp(steps, 0, in.sample.highest()));
     }
   }
 }

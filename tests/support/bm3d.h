@@ -14,9 +14,9 @@ inline Picture denoise_with(bm3d::Denoiser& denoiser, Backend::Kind kind, const 
   return out.fetch();
 }
 
-inline Picture denoise(const Picture& noisy, const bm3d::Params& params, bm3d::Preset preset,
+inline Picture denoise(const Picture& noisy, const bm3d::Params& params, const bm3d::Method& method,
                        const Backend& backend) {
-  return denoise_with(*make_denoiser(noisy.image(), preset, backend), backend.kind, noisy, params);
+  return denoise_with(*make_denoiser(noisy.image(), method, backend), backend.kind, noisy, params);
 }
 
 }  // namespace cudafilters::test

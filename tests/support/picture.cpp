@@ -113,12 +113,14 @@ bool Picture::padding_is_untouched() const {
   return with_padding(padding_, alignment_).bytes_ == bytes_;
 }
 
-double mean_squared_error(const Plane& a, const Plane& b) {
+double mean_squared_error(const Plane& a, const Plane& b, SampleFormat sample) {
   double sum = 0;
   for (int y = 0; y < a.height; y++) {
-    for (int x = 0; x < a.width; x++) sum += std::pow(a.at(x, y) - b.at(x, y), 2);
+    for (int x = 0; x < a.width; x++) {
+      sum += std::pow(sample.load(&a.at(x, y)) - sample.load(&b.at(x, y)), 2);
+    }
   }
-  return a.empty() ? 0 : sum / a.width / a.height;
+  return a.empty() ? 0 : sum / a.width / a.height * std::pow(255.0 / sample.highest(), 2);
 }
 
 double psnr(const Picture& a, const Picture& b) {
@@ -126,7 +128,8 @@ double psnr(const Picture& a, const Picture& b) {
   double samples = 0;
   for (int i = 0; i < Image::kAlpha; i++) {
     const Plane plane = a.image().planes[i];
-    sum += mean_squared_error(plane, b.image().planes[i]) * plane.width * plane.height;
+    sum += mean_squared_error(plane, b.image().planes[i], a.image().sample) * plane.width *
+           plane.height;
     samples += plane.width * plane.height;
   }
   return sum == 0 ? 100 : 10 * std::log10(255 * 255 * samples / sum);
@@ -149,16 +152,14 @@ bool operator==(const Picture& a, const Picture& b) {
   return true;
 }
 
-std::vector<GstVideoFormat> all_formats(int max_depth) {
+std::vector<GstVideoFormat> all_formats() {
   std::vector<GstVideoFormat> formats;
   for (const char* name :
        {"GRAY8",     "NV12",      "NV21",    "I420",      "YV12",      "Y42B",
         "Y444",      "YUY2",      "UYVY",    "RGB",       "BGR",       "RGBA",
         "BGRA",      "ARGB",      "ABGR",    "RGBx",      "BGRx",      "AYUV",
         "GRAY16_LE", "P010_10LE", "P016_LE", "I420_10LE", "I422_10LE", "Y444_16LE"}) {
-    const GstVideoFormat format = gst_video_format_from_string(name);
-    if (static_cast<int>(gst_video_format_get_info(format)->depth[0]) <= max_depth)
-      formats.push_back(format);
+    formats.push_back(gst_video_format_from_string(name));
   }
   return formats;
 }

@@ -49,14 +49,14 @@ class Picture {
 // At the image's own depth.
 int level_at(const Image& image, int plane, int x, int y);
 
-// Of 8-bit samples.
-double mean_squared_error(const Plane& a, const Plane& b);
+// In 8-bit levels.
+double mean_squared_error(const Plane& a, const Plane& b, SampleFormat sample = {});
 // Over the colour components; 100 dB for equal ones.
 double psnr(const Picture& a, const Picture& b);
 // Alpha counts too, but padding does not.
 bool operator==(const Picture& a, const Picture& b);
 
-// Every format that the elements promise, up to this many bits a sample.
-std::vector<GstVideoFormat> all_formats(int max_depth = 8);
+// Every format that the elements promise.
+std::vector<GstVideoFormat> all_formats();
 
 }  // namespace cudafilters::test

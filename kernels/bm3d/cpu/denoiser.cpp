@@ -9,18 +9,24 @@
 namespace cudafilters::bm3d {
 namespace host {
 
-LayerWork::LayerWork(const Layer& layer)
+LayerWork::LayerWork(const Layer& layer, const Plan& plan)
     : Layer(layer),
-      guide_pairs(std::max(x.size + 1, kWindowPixels), std::max(y.size + 1, kWindowPixels)),
-      groups(kCellBlocks, x.cells * y.cells),
-      work(channels, {{x.size, y.size},
-                      {x.size, y.size},
-                      {x.size, y.size},
-                      {x.size + kBlock - 1, y.size + kBlock - 1}}) {}
+      guide_pairs(x.size + kKeySide + kBlock, y.size + kKeySide),
+      near_groups(plan.group_size, plan.is_far ? 0 : plan.most_groups(layer)),
+      far_groups(plan.group_size, plan.is_far ? plan.most_groups(layer) : 0),
+      work(channels) {
+  for (ChannelWork& channel : work) {
+    channel.noisy = channel.basic = {x.size, y.size};
+    if (plan.is_far) {
+      channel.sums = FrameSums<WideSums>(layer);
+    } else {
+      channel.sums = FrameSums<NarrowSums>(layer);
+    }
+  }
+}
 
-TileScratch::TileScratch(const Axis& axis)
-    : side(axis.extent(kTileCells)),
-      noisy(side * kBlock, side),
+TileScratch::TileScratch(int side)
+    : noisy(side * kBlock, side),
       pilot(side * kBlock, side),
       removed(side * kBlock, side),
       sums(side, side),
@@ -28,19 +34,31 @@ TileScratch::TileScratch(const Axis& axis)
 
 namespace {
 
-class CpuDenoiser final : public Denoiser {
+bool is_noisy(const ChannelWork& channel) { return channel.sigma > 0; }
+bool is_noisy(const LayerWork& layer) {
+  return std::any_of(layer.work.begin(), layer.work.end(),
+                     [](const ChannelWork& channel) { return is_noisy(channel); });
+}
+
+class CpuDenoiser final : public StagedDenoiser {
  public:
-  CpuDenoiser(const Plan& plan, int threads)
-      : threads_(threads),
-        transforms_(plan.transforms),
-        layers_(plan.layers.begin(), plan.layers.end()),
-        scratch_(threads_.size(), TileScratch(plan.layers.front().x)) {}
+  CpuDenoiser(const Plan& plan, const Backend& backend)
+      : StagedDenoiser(plan, backend),
+        threads_(backend.threads),
+        tile_scratch_(plan.is_far ? 0 : threads_.size(),
+                      TileScratch(plan.layers.front().x.extent(kTileCells))),
+        fourier_scratch_(plan.is_fourier ? threads_.size() : 0) {
+    for (const Layer& layer : plan.layers) layers_.emplace_back(layer, plan);
+  }
 
   void denoise(const Image& in, const Image& out, const Params& params,
                Stream /*stream*/) override {
     for (LayerWork& layer : layers_) {
       set_noise_levels(layer, in, params);
-      if (std::any_of(layer.work.begin(), layer.work.end(), is_noisy)) estimate(layer, in, params);
+      if (is_noisy(layer)) for_each_band(layer, [&](int band) { prepare_band(layer, in, band); });
+    }
+    run_passes(params.estimate);
+    for (LayerWork& layer : layers_) {
       for_each_band(layer, [&](int band) { finish_image_band(layer, in, out, params.view, band); });
     }
   }
@@ -48,40 +66,73 @@ class CpuDenoiser final : public Denoiser {
   [[nodiscard]] float luma_sigma() const override { return layers_.front().work.front().sigma; }
 
  private:
-  static bool is_noisy(const ChannelWork& channel) { return channel.sigma > 0; }
-
   void set_noise_levels(LayerWork& layer, const Image& in, const Params& params) {
     threads_.for_each(layer.channels, [&](int i, int /*slot*/) {
       const int channel = layer.first_channel + i;
       const float given = given_sigma(params, channel);
-      layer.work[i].sigma = usable_sigma(static_cast<float>(params.strength) *
-                                         (given < 0 ? measure_sigma(in, channel) : given));
+      const float sigma = given < 0 ? measure_sigma(in, channel) : given;
+      layer.work[i].sigma = usable_sigma(static_cast<float>(params.strength) * sigma, in.sample);
     });
   }
 
-  void estimate(LayerWork& layer, const Image& in, const Params& params) {
-    for_each_band(layer, [&](int band) { prepare_band(layer, in, band); });
-    threads_.for_each(layer.x.cells * layer.y.cells, [&](int cell, int /*slot*/) {
-      match_cell(layer, cell % layer.x.cells, cell / layer.x.cells);
-    });
-    run_pass(layer, Pass::kThreshold);
-    if (params.estimate == Estimate::kBasic) return;
-    for_each_band(layer, [&](int band) { finish_basic_band(layer, band); });
-    run_pass(layer, Pass::kWiener);
+  void match(const Piece& piece) override {
+    for (LayerWork& layer : layers_) {
+      layer.select(piece);
+      if (!is_noisy(layer)) continue;
+      until_stopped(layer.x.cells * layer.rows, [&](int cell, int /*slot*/) {
+        match_cell(layer, plan(), cell % layer.x.cells, layer.first_row + cell / layer.x.cells);
+      });
+    }
   }
 
-  void run_pass(LayerWork& layer, Pass pass) {
-    const int columns = ceil_div(layer.x.cells, kTileCells);
-    const int tiles = columns * ceil_div(layer.y.cells, kTileCells);
-    for (ChannelWork& channel : layer.work) channel.weights.clear();
-    threads_.for_each(tiles * layer.channels, [&](int item, int slot) {
-      const int channel = item / tiles;
-      const int tile = item % tiles;
-      if (!is_noisy(layer.work[channel])) return;
-      filter_tile(
-          {layer, layer.work[channel], locks_[channel], pass, transforms_[static_cast<int>(pass)],
-           tile % columns * kTileCells, tile / columns * kTileCells},
-          scratch_[slot]);
+  void filter(size_t pass, const Piece& piece) override {
+    for (LayerWork& layer : layers_) {
+      layer.select(piece);
+      for (ChannelWork& channel : layer.work) {
+        if (piece.batch == 0) std::visit([](auto& sums) { sums.weights.clear(); }, channel.sums);
+      }
+      filter_layer(plan().passes[pass], layer);
+    }
+  }
+
+  void filter_layer(const Pass& pass, LayerWork& layer) {
+    const int side = plan().is_far ? 1 : kTileCells;
+    const int columns = ceil_div(layer.x.cells, side);
+    const int tiles = columns * ceil_div(layer.rows, side);
+    until_stopped(tiles * layer.channels, [&](int item, int slot) {
+      const int channel = item % layer.channels;
+      const int tile = item / layer.channels;
+      const FilterJob job{plan(),
+                          pass,
+                          layer,
+                          layer.work[channel],
+                          locks_[channel],
+                          tile % columns * side,
+                          layer.first_row + tile / columns * side};
+      if (!is_noisy(job.channel)) return;
+      if (plan().is_fourier) return filter_fourier_cell(job, fourier_scratch_[slot]);
+      if (plan().is_far) return filter_far_cell(job);
+      filter_tile(job, tile_scratch_[slot]);
+    });
+  }
+
+  void finish_basic(bool renews_guide) override {
+    for (LayerWork& layer : layers_) {
+      if (!is_noisy(layer)) continue;
+      for_each_band(layer, [&](int band) {
+        finish_basic_band(layer, band);
+        if (renews_guide && layer.first_channel == 0) renew_guide_band(layer, plan().colour, band);
+      });
+    }
+  }
+
+  bool catch_up() override { return true; }
+
+  // The caller throws afterwards, so that no exception crosses the threading library.
+  template <typename Work>
+  void until_stopped(int count, const Work& work) {
+    threads_.for_each(count, [&](int item, int slot) {
+      if (!should_stop()) work(item, slot);
     });
   }
 
@@ -92,17 +143,17 @@ class CpuDenoiser final : public Denoiser {
   }
 
   cpu::Threads threads_;
-  std::array<Transform, 2> transforms_;
   std::vector<LayerWork> layers_;
-  std::vector<TileScratch> scratch_;
+  std::vector<TileScratch> tile_scratch_;
+  std::vector<FourierScratch> fourier_scratch_;
   std::array<std::mutex, kMaxChannels> locks_;
 };
 
 }  // namespace
 }  // namespace host
 
-std::unique_ptr<Denoiser> make_cpu_denoiser(const Plan& plan, int threads) {
-  return std::make_unique<host::CpuDenoiser>(plan, threads);
+std::unique_ptr<Denoiser> make_cpu_denoiser(const Plan& plan, const Backend& backend) {
+  return std::make_unique<host::CpuDenoiser>(plan, backend);
 }
 
 }  // namespace cudafilters::bm3d

@@ -1,11 +1,11 @@
-// Collaborative filtering and aggregation for one tile, for both passes.
+// Collaborative filtering and aggregation, for every pass.
 //
-// Rows are transformed once for the whole tile, and transformed back once after aggregation. What
-// is left for each group runs down columns and across blocks, so a lane is a horizontal frequency
-// throughout and nothing is shuffled.
+// For near groups, rows are transformed once for a whole tile, and transformed back once after
+// aggregation. What is left for each group runs down columns and across blocks, so a lane is a
+// horizontal frequency throughout and nothing is shuffled. Far groups transform their own rows.
 #include <algorithm>
 
-#include "kernels/bm3d/cpu/stages.h"
+#include "kernels/bm3d/cpu/shrinker.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/bm3d/cpu/filter.cpp"
@@ -19,12 +19,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Matrix = float[kBlock][kBlock];
 using RowFloats = hn::CappedTag<float, kBlock>;
-using Floats = hn::CappedTag<float, 16>;
-constexpr int kBlockSize = kBlock * kBlock;
-
-struct alignas(64) Spectrum {
-  float blocks[kGroup][kBlockSize];
-};
 
 struct Area {
   int x, y, width, height;
@@ -49,18 +43,28 @@ HWY_INLINE void multiply(const float* left, size_t left_stride, int rows, const 
   }
 }
 
-HWY_INLINE void transpose(const Matrix& matrix, Matrix& transposed) {
-  for (int i = 0; i < kBlockSize; i++)
-    transposed[i % kBlock][i / kBlock] = matrix[i / kBlock][i % kBlock];
+struct Transposed {
+  explicit Transposed(const Matrix& matrix) {
+    for (int i = 0; i < kBlockSize; i++) values[i] = matrix[i % kBlock][i / kBlock];
+  }
+
+  float values[kBlockSize];
+};
+
+// into = left * right, for one block.
+HWY_INLINE void multiply_block(const float* left, size_t left_stride, const float* right,
+                               float* into) {
+  multiply(left, left_stride, kBlock, right, [&](size_t y, size_t x, auto values) HWY_ATTR {
+    hn::StoreU(values, RowFloats(), into + y * kBlock + x);
+  });
 }
 
 void transform_rows(const Array2d<float>& plane, const Area& area, const Transform& transform,
                     Array2d<float>& spectra) {
-  Matrix transposed;
-  transpose(transform.forward, transposed);
+  const Transposed transposed(transform.forward);
   for (int x = 0; x <= area.width - kBlock; x++) {
     float* column = spectra[x];
-    multiply(plane[area.y] + area.x + x, plane.width(), area.height, transposed[0],
+    multiply(plane[area.y] + area.x + x, plane.width(), area.height, transposed.values,
              [&](size_t y, size_t i, auto values)
                  HWY_ATTR { hn::StoreU(values, RowFloats(), column + y * kBlock + i); });
   }
@@ -68,12 +72,11 @@ void transform_rows(const Array2d<float>& plane, const Area& area, const Transfo
 
 // Leaves `removed` zero.
 void transform_rows_back(const Area& area, const Transform& transform, TileScratch& scratch) {
-  Matrix transposed;
-  transpose(transform.tapered_inverse, transposed);
+  const Transposed transposed(transform.tapered_inverse);
   const size_t pitch = scratch.sums.width();
   for (int x = 0; x <= area.width - kBlock; x++) {
     float* sums = scratch.sums[0] + x;
-    multiply(scratch.removed[x], kBlock, area.height, transposed[0],
+    multiply(scratch.removed[x], kBlock, area.height, transposed.values,
              [&](size_t y, size_t i, auto values) HWY_ATTR {
                float* sum = sums + y * pitch + i;
                hn::StoreU(hn::Add(hn::LoadU(RowFloats(), sum), values), RowFloats(), sum);
@@ -82,147 +85,136 @@ void transform_rows_back(const Area& area, const Transform& transform, TileScrat
   }
 }
 
-using Across = hn::Vec<Floats>[kGroup];
+bool has_pilot(const FilterJob& job) { return job.pass.shrinker != Shrinker::kThreshold; }
 
-template <int kDistance>
-HWY_INLINE void haar_level(Across& values) {
-  const auto scale = hn::Set(Floats(), kInvSqrt2);
-  for (int i = 0; i < kGroup; i += 2 * kDistance) {
-    const auto first = hn::Mul(values[i], scale);
-    values[i] = hn::MulAdd(values[i + kDistance], scale, first);
-    values[i + kDistance] = hn::NegMulAdd(values[i + kDistance], scale, first);
-  }
-}
-
-HWY_INLINE void load_and_haar(const Spectrum& spectrum, size_t at, Across& values) {
-  for (int i = 0; i < kGroup; i++) values[i] = hn::Load(Floats(), spectrum.blocks[i] + at);
-  haar_level<1>(values);
-  haar_level<2>(values);
-  haar_level<4>(values);
-  haar_level<8>(values);
-}
-
-template <Pass kPass>
-HWY_INLINE void undo_haar_and_store(Across& values, Spectrum& spectrum, size_t at) {
-  haar_level<8>(values);
-  haar_level<4>(values);
-  haar_level<2>(values);
-  haar_level<1>(values);
-  for (int i = 0; i < returned_blocks(kPass); i++)
-    hn::Store(values[i], Floats(), spectrum.blocks[i] + at);
-}
-
-// Leaves the removed noise in `noisy` and returns the sum of the squared gains.
-template <Pass kPass>
-float shrink(Spectrum& noisy, const Spectrum& pilot, float sigma) {
-  const Floats floats;
-  const auto one = hn::Set(floats, 1);
-  const auto level =
-      hn::Set(floats, kPass == Pass::kWiener ? wiener_variance(sigma) : hard_threshold(sigma));
-  auto kept = hn::Zero(floats);
-  for (size_t at = 0; at < kBlockSize; at += hn::Lanes(floats)) {
-    Across values;
-    Across gains;
-    if constexpr (kPass == Pass::kWiener) {
-      load_and_haar(pilot, at, gains);
-    }
-    load_and_haar(noisy, at, values);
-    for (int i = 0; i < shrunk_slots(kPass); i++) {
-      if constexpr (kPass == Pass::kWiener) {
-        gains[i] = hn::Div(hn::Mul(gains[i], gains[i]), hn::MulAdd(gains[i], gains[i], level));
-      } else {
-        gains[i] = hn::IfThenElseZero(hn::Gt(hn::Abs(values[i]), level), one);
-      }
-      // The group's mean is never shrunk.
-      if (i == 0) gains[0] = hn::IfThenElse(hn::FirstN(floats, at == 0 ? 1 : 0), one, gains[0]);
-      values[i] = hn::NegMulAdd(values[i], gains[i], values[i]);
-      kept = hn::MulAdd(gains[i], gains[i], kept);
-    }
-    undo_haar_and_store<kPass>(values, noisy, at);
-  }
-  return hn::GetLane(hn::SumOfLanes(floats, kept));
+int returned_by(const FilterJob& job) {
+  return returned_blocks(job.pass.shrinker, job.plan.group_size);
 }
 
 // The group's window starts at (window_x, window_y) of the tile.
-void filter_group(const TileJob& job, const Group& group, int window_x, int window_y,
-                  TileScratch& scratch) {
+void filter_near_group(const FilterJob& job, const GroupShrinker& shrink, const Offset* group,
+                       int window_x, int window_y, TileScratch& scratch) {
+  const Transform& transform = job.pass.transform;
   const auto block_in = [&](Array2d<float>& spectra, int block) {
-    const Offset offset = group.blocks[block];
+    const Offset offset = group[block];
     return spectra[window_x + offset.x] + static_cast<ptrdiff_t>(window_y + offset.y) * kBlock;
   };
-  const auto transform_columns = [&](Array2d<float>& spectra, Spectrum& spectrum) HWY_ATTR {
-    for (int block = 0; block < kGroup; block++) {
-      multiply(job.transform.forward[0], kBlock, kBlock, block_in(spectra, block),
-               [&](size_t y, size_t x, auto values) HWY_ATTR {
-                 hn::Store(values, RowFloats(), spectrum.blocks[block] + y * kBlock + x);
-               });
+  const auto transform_columns = [&](Array2d<float>& spectra, GroupValues& spectrum) HWY_ATTR {
+    for (int block = 0; block < job.plan.group_size; block++) {
+      multiply_block(transform.forward[0], kBlock, block_in(spectra, block),
+                     spectrum.blocks[block]);
     }
   };
-  Spectrum noisy;
-  Spectrum pilot;
+  GroupValues noisy;
+  GroupValues pilot;
   transform_columns(scratch.noisy, noisy);
-  if (job.pass == Pass::kWiener) transform_columns(scratch.pilot, pilot);
-  const float kept = job.pass == Pass::kWiener
-                         ? shrink<Pass::kWiener>(noisy, pilot, job.channel.sigma)
-                         : shrink<Pass::kThreshold>(noisy, noisy, job.channel.sigma);
+  if (has_pilot(job)) transform_columns(scratch.pilot, pilot);
 
-  const int weight = group_weight(job.pass, kept);
+  const int weight = group_weight(job.pass.shrinker, shrink(noisy, pilot), job.layer.max_weight);
   const auto factor = hn::Set(RowFloats(), static_cast<float>(weight));
-  for (int block = 0; block < returned_blocks(job.pass); block++) {
+  for (int block = 0, end = returned_by(job); block < end; block++) {
     float* removed = block_in(scratch.removed, block);
-    multiply(job.transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
+    multiply(transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
              [&](size_t y, size_t x, auto values) HWY_ATTR {
                float* sum = removed + y * kBlock + x;
                hn::StoreU(hn::MulAdd(values, factor, hn::LoadU(RowFloats(), sum)), RowFloats(),
                           sum);
              });
-    scratch.weights[window_y + group.blocks[block].y][window_x + group.blocks[block].x] += weight;
+    scratch.weights[window_y + group[block].y][window_x + group[block].x] += weight;
   }
 }
 
 // In integers, so that the order in which threads get here does not matter.
-void add_to_frame(const TileJob& job, const Area& area, TileScratch& scratch) {
+void add_to_frame(const FilterJob& job, const Area& area, TileScratch& scratch) {
   const float scale = kSumScale / job.channel.sigma;
   const int width = area.width;
+  auto& frame = std::get<FrameSums<NarrowSums>>(job.channel.sums);
   const std::lock_guard lock(job.channel_lock);
   for (int y = 0; y < area.height; y++) {
-    NoiseSum* sums = job.channel.sums[area.y + y] + area.x;
-    CornerWeight* weights = job.channel.weights[area.y + y + kBlock - 1] + area.x + kBlock - 1;
+    int32_t* sums = frame.noise[area.y + y] + area.x;
+    auto* weights = frame.weights_at(area.x, area.y + y);
     const float* tile_sums = scratch.sums[y];
-    const CornerWeight* tile_weights = scratch.weights[y];
-    for (int x = 0; x < width; x++) sums[x] += static_cast<NoiseSum>(rintf(tile_sums[x] * scale));
+    const auto* tile_weights = scratch.weights[y];
+    for (int x = 0; x < width; x++) sums[x] += static_cast<int32_t>(rintf(tile_sums[x] * scale));
     for (int x = 0; x < width; x++) weights[x] += tile_weights[x];
   }
 }
 
-void filter(const TileJob& job, TileScratch& scratch) {
+void filter_near(const FilterJob& job, TileScratch& scratch) {
   const LayerWork& layer = job.layer;
-  const int left = layer.x.window(job.first_cell_x);
-  const int top = layer.y.window(job.first_cell_y);
-  const Area area{left, top, std::min(scratch.side, layer.x.size - left),
-                  std::min(scratch.side, layer.y.size - top)};
-  transform_rows(job.channel.noisy, area, job.transform, scratch.noisy);
-  if (job.pass == Pass::kWiener)
-    transform_rows(job.channel.basic, area, job.transform, scratch.pilot);
+  const Transform& transform = job.pass.transform;
+  const int left = layer.x.window(job.cell_x);
+  const int top = layer.y.window(job.cell_y);
+  const Area area{left, top, std::min(layer.x.extent(kTileCells), layer.x.size - left),
+                  std::min(layer.y.extent(kTileCells), layer.y.size - top)};
+  transform_rows(job.channel.noisy, area, transform, scratch.noisy);
+  if (has_pilot(job)) transform_rows(job.channel.basic, area, transform, scratch.pilot);
   scratch.sums.clear();
   scratch.weights.clear();
 
-  const int end_x = std::min(job.first_cell_x + kTileCells, layer.x.cells);
-  const int end_y = std::min(job.first_cell_y + kTileCells, layer.y.cells);
-  for (int cell_y = job.first_cell_y; cell_y < end_y; cell_y++) {
-    for (int cell_x = job.first_cell_x; cell_x < end_x; cell_x++) {
-      for (int i = 0; i < kCellBlocks; i++) {
-        if (cell_x * kCellSide + i % kCellSide >= layer.x.references ||
-            cell_y * kCellSide + i / kCellSide >= layer.y.references) {
-          continue;
-        }
-        filter_group(job, layer.groups[cell_y * layer.x.cells + cell_x][i],
-                     layer.x.window(cell_x) - left, layer.y.window(cell_y) - top, scratch);
+  const GroupShrinker shrink(job.pass, job.plan.group_size, job.channel.sigma);
+  const int end_x = std::min(job.cell_x + kTileCells, layer.x.cells);
+  const int end_y = std::min(job.cell_y + kTileCells, layer.first_row + layer.rows);
+  for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
+    for (int cell_x = job.cell_x; cell_x < end_x; cell_x++) {
+      const int first = layer.first_group(cell_x, cell_y);
+      for (int group = first; group < first + kCellBlocks; group++) {
+        if (!layer.has_reference(group)) continue;
+        filter_near_group(job, shrink, layer.near_groups[group], layer.x.window(cell_x) - left,
+                          layer.y.window(cell_y) - top, scratch);
       }
     }
   }
-  transform_rows_back(area, job.transform, scratch);
+  transform_rows_back(area, transform, scratch);
   add_to_frame(job, area, scratch);
+}
+
+void filter_far(const FilterJob& job) {
+  const Transform& transform = job.pass.transform;
+  const Transposed forward(transform.forward);
+  const Transposed inverse(transform.tapered_inverse);
+  const GroupShrinker shrink(job.pass, job.plan.group_size, job.channel.sigma);
+  const int first = job.layer.first_group(job.cell_x, job.cell_y);
+  for (int index = first; index < first + kCellBlocks; index++) {
+    if (!job.layer.has_reference(index)) continue;
+    const FarBlock* group = job.layer.far_groups[index];
+    float halfway[kBlockSize];
+    const auto transform_blocks = [&](const Array2d<float>& plane, GroupValues& into) HWY_ATTR {
+      for (int i = 0; i < job.plan.group_size; i++) {
+        multiply_block(plane[group[i].y] + group[i].x, plane.width(), forward.values, halfway);
+        multiply_block(transform.forward[0], kBlock, halfway, into.blocks[i]);
+      }
+    };
+    GroupValues noisy;
+    GroupValues pilot;
+    transform_blocks(job.channel.noisy, noisy);
+    if (has_pilot(job)) transform_blocks(job.channel.basic, pilot);
+    const float kept = shrink(noisy, pilot);
+    for (int i = 0; i < returned_by(job); i++) {
+      multiply_block(transform.tapered_inverse[0], kBlock, noisy.blocks[i], halfway);
+      multiply_block(halfway, kBlock, inverse.values, noisy.blocks[i]);
+    }
+    add_far_group(job, group, returned_by(job), noisy, kept);
+  }
+}
+
+void add_far(const FilterJob& job, const FarBlock* group, int blocks, const GroupValues& removed,
+             float kept) {
+  const int weight = group_weight(job.pass.shrinker, kept, job.layer.max_weight);
+  const float scale = static_cast<float>(weight) * kSumScale / job.channel.sigma;
+  auto& frame = std::get<FrameSums<WideSums>>(job.channel.sums);
+  const std::lock_guard lock(job.channel_lock);
+  for (int i = 0; i < blocks; i++) {
+    std::array<int32_t, kBlockSize> terms;
+    for (int j = 0; j < kBlockSize; j++) {
+      terms[j] = static_cast<int32_t>(rintf(removed.blocks[i][j] * scale));
+    }
+    for (int y = 0; y < kBlock; y++) {
+      int64_t* sums = frame.noise[group[i].y + y] + group[i].x;
+      for (int x = 0; x < kBlock; x++) sums[x] += terms[y * kBlock + x];
+    }
+    *frame.weights_at(group[i].x, group[i].y) += weight;
+  }
 }
 
 }  // namespace cudafilters::bm3d::host::HWY_NAMESPACE
@@ -231,10 +223,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudafilters::bm3d::host {
 
-HWY_EXPORT(filter);
+HWY_EXPORT(filter_near);
+HWY_EXPORT(filter_far);
+HWY_EXPORT(add_far);
 
-void filter_tile(const TileJob& job, TileScratch& scratch) {
-  HWY_DYNAMIC_DISPATCH(filter)(job, scratch);
+void filter_tile(const FilterJob& job, TileScratch& scratch) {
+  HWY_DYNAMIC_DISPATCH(filter_near)(job, scratch);
+}
+
+void filter_far_cell(const FilterJob& job) { HWY_DYNAMIC_DISPATCH(filter_far)(job); }
+
+void add_far_group(const FilterJob& job, const FarBlock* group, int blocks,
+                   const GroupValues& removed, float kept) {
+  HWY_DYNAMIC_DISPATCH(add_far)(job, group, blocks, removed, kept);
 }
 
 }  // namespace cudafilters::bm3d::host

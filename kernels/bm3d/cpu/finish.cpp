@@ -19,28 +19,32 @@ struct Run {
 
 template <typename Work>
 HWY_INLINE void for_each_run(const Layer& layer, int band, const Work& work) {
-  for (int y = band * kBandRows; y < std::min((band + 1) * kBandRows, layer.y.size); y++) {
+  for (int y = band * kBandRows; y < band_end(layer, band); y++) {
     for (int x = 0; x < layer.x.size; x += kRun) work(Run{x, y, std::min(kRun, layer.x.size - x)});
   }
 }
 
-void take_noise(ChannelWork& channel, Run run, Noise& noise) {
+template <typename Types>
+void divide(FrameSums<Types>& frame, float sigma, Run run, Noise& noise) {
   constexpr Taper kTaper{};  // symmetric, so it needs no reversing
   std::array<float, kRun + kBlock - 1> columns{};
   for (int i = 0; i < kBlock; i++) {
-    const CornerWeight* corners = channel.weights[run.y + i] + run.x;
+    const auto* corners = frame.weights[run.y + i] + run.x;
     for (int x = 0; x < run.length + kBlock - 1; x++) {
       columns[x] += kTaper.at[i] * static_cast<float>(corners[x]);
     }
   }
-  NoiseSum* sums = channel.sums[run.y] + run.x;
-  const float sigma = channel.sigma;
+  auto* sums = frame.noise[run.y] + run.x;
   for (int x = 0; x < run.length; x++) {
     float weight = 0;
     for (int i = 0; i < kBlock; i++) weight += kTaper.at[i] * columns[x + i];
-    noise[x] = removed_noise(sums[x], weight, sigma);
+    noise[x] = removed_noise(static_cast<float>(sums[x]), weight, sigma);
     sums[x] = 0;
   }
+}
+
+void take_noise(ChannelWork& channel, Run run, Noise& noise) {
+  std::visit([&](auto& sums) HWY_ATTR { divide(sums, channel.sigma, run, noise); }, channel.sums);
 }
 
 void finish_basic(LayerWork& layer, int band) {
@@ -55,10 +59,25 @@ void finish_basic(LayerWork& layer, int band) {
   }
 }
 
-void write_run(Plane in, Plane out, Presenter present, Run run, const Noise& noise) {
+struct Output {
+  const Image& in;
+  const Image& out;
+  int component;
+  View view;
+  float sigma;
+};
+
+template <bool kIsDeep>
+void write_run(const Output& output, Run run, const Noise& noise) {
+  const SampleFormat sample = kIsDeep ? output.in.sample : SampleFormat{};
+  const Presenter present(output.in, sample, output.component, output.view, output.sigma);
+  const Plane in = output.in.planes[output.component];
+  const Plane out = output.out.planes[output.component];
   if (run.y >= out.height) return;
   for (int x = run.x; x < std::min(run.x + run.length, out.width); x++) {
-    out.at(x, run.y) = present(x, in.at(x, run.y), noise[x - run.x]);
+    const int before = load_level(&in.at(x, run.y), sample);
+    sample.store(&out.at(x, run.y),
+                 present.view(x, before, present.result(before, noise[x - run.x])));
   }
 }
 
@@ -72,15 +91,12 @@ void finish_image(LayerWork& layer, const Image& in, const Image& out, View view
         noise[i][x] = primary(i, opponents[0], opponents[1], opponents[2]);
       }
     }
+    const auto write = in.sample.bytes() == 1 ? write_run<false> : write_run<true>;
     for (int i = 0; i < layer.channels; i++) {
-      const int component = layer.first_channel + i;
-      write_run(in.planes[component], out.planes[component], Presenter(in, component, view), run,
-                noise[i]);
+      const float sigma = layer.work[noise_channel(in, i)].sigma;
+      write({in, out, layer.first_channel + i, view, sigma}, run, noise[i]);
     }
-    if (layer.first_channel == 0) {
-      write_run(in.planes[Image::kAlpha], out.planes[Image::kAlpha],
-                Presenter(in, Image::kAlpha, View::kResult), run, Noise{});
-    }
+    if (layer.first_channel == 0) write({in, out, Image::kAlpha, View::kResult, 0}, run, Noise{});
   });
 }
 

@@ -22,19 +22,27 @@ constexpr int kPairs = kBlock / 2;
 // Keys are kept with their top bit flipped: signed comparison is what every instruction set has.
 using Key = int32_t;
 constexpr Key to_signed(uint32_t key) { return static_cast<Key>(key ^ 1U << 31); }
+constexpr uint32_t to_unsigned(Key key) { return static_cast<uint32_t>(key) ^ 1U << 31; }
 
+// Compiled for two widths, so that the presets' windows fit in the L1 cache.
+template <int kWidth>
 struct Window {
   int x, y;
+  int width, height;  // in whole patches
   // The guide pairs from each of a block's pair columns on, so that every load is aligned.
-  alignas(64) int32_t pairs[kWindowPixels][kPairs][kWindow];
-  alignas(64) Key keys[kWindow][kWindow];
+  alignas(64) int32_t pairs[kWidth + kBlock - 1][kPairs][kWidth];
+  alignas(64) Key keys[kWidth][kWidth];
 };
 
-// Rows of one patch that are kClassRows apart share their classes, so only the lesser key is kept.
+// Rows of one patch that are kRowGap apart are ranked together. With few matches they share their
+// classes, so only the lesser key is kept.
+constexpr int kRowGap = kPatch / 2;
+static_assert(class_rows(kFewMatches) == kRowGap && class_rows(kManyMatches) == kPatch);
+
+template <int kWidth, int kMatches>
 struct alignas(64) RowKeys {
-  Key at[kPatches][kClassRows][kWindow];
+  Key at[kWidth / kPatch][class_rows(kMatches)][kWidth];
 };
-static_assert(kPatch == 2 * kClassRows);
 
 // sum + the dot product of the two 16-bit halves of each lane
 HWY_INLINE Vector add_dot(Vector sum, Vector a, Vector b) {
@@ -50,15 +58,17 @@ HWY_INLINE Vector add_dot(Vector sum, Vector a, Vector b) {
 #endif
 }
 
-void load_window(const LayerWork& layer, Window& window) {
+template <int kWidth>
+void load_window(const LayerWork& layer, Window<kWidth>& window) {
   const Ints ints;
   const int lanes = static_cast<int>(hn::Lanes(ints));
-  alignas(64) int32_t running[kWindowPixels + 1][kWindow] = {};
-  for (int y = 0; y < kWindowPixels; y++) {
+  alignas(64) int32_t running[kWidth + kBlock][kWidth];
+  std::fill_n(running[0], kWidth, 0);
+  for (int y = 0; y < window.height + kBlock - 1; y++) {
     for (int pair = 0, x = window.x; pair < kPairs; pair++, x += 2) {
       std::memcpy(window.pairs[y][pair], layer.guide_pairs[window.y + y] + x, sizeof(running[0]));
     }
-    for (int x = 0; x < kWindow; x += lanes) {
+    for (int x = 0; x < kWidth; x += lanes) {
       Vector energy = hn::Load(ints, running[y] + x);
       for (const int32_t* pairs : window.pairs[y]) {
         energy = add_dot(energy, hn::Load(ints, pairs + x), hn::Load(ints, pairs + x));
@@ -66,11 +76,11 @@ void load_window(const LayerWork& layer, Window& window) {
       hn::Store(energy, ints, running[y + 1] + x);
     }
   }
-  const int columns = layer.x.positions() - window.x;
-  const int rows = layer.y.positions() - window.y;
-  for (int y = 0; y < kWindow; y++) {
+  const int columns = std::min(layer.x.side, layer.x.positions() - window.x);
+  const int rows = std::min(layer.y.side, layer.y.positions() - window.y);
+  for (int y = 0; y < window.height; y++) {
     const int columns_inside = y < rows ? columns : 0;
-    for (int x = 0; x < kWindow; x++) {
+    for (int x = 0; x < kWidth; x++) {
       window.keys[y][x] = to_signed(candidate_key(running[y + kBlock][x] - running[y][x],
                                                   window.x + x, window.y + y, x < columns_inside));
     }
@@ -80,9 +90,10 @@ void load_window(const LayerWork& layer, Window& window) {
 // A row of the cell's reference blocks, as pairs of samples.
 using References = int32_t[kBlock][kPairs][kCellSide];
 
-// Ranks a vector of candidates from (x, top) on, and those kClassRows below them.
-HWY_INLINE void rank_candidates(const Window& window, const References& references, int x, int top,
-                                RowKeys (&keys)[kCellSide]) {
+// Ranks a vector of candidates from (x, top) on, and those kRowGap below them.
+template <int kWidth, int kMatches>
+HWY_INLINE void rank_candidates(const Window<kWidth>& window, const References& references, int x,
+                                int top, RowKeys<kWidth, kMatches> (&keys)[kCellSide]) {
   const Ints ints;
   Vector upper[kCellSide];
   Vector lower[kCellSide];
@@ -92,7 +103,7 @@ HWY_INLINE void rank_candidates(const Window& window, const References& referenc
 #pragma GCC unroll 1
     for (int pair = 0; pair < kPairs; pair++) {
       const Vector above = hn::Load(ints, window.pairs[top + y][pair] + x);
-      const Vector below = hn::Load(ints, window.pairs[top + kClassRows + y][pair] + x);
+      const Vector below = hn::Load(ints, window.pairs[top + kRowGap + y][pair] + x);
       for (int i = 0; i < kCellSide; i++) {
         const Vector reference = hn::Set(ints, references[y][pair][i]);
         upper[i] = add_dot(upper[i], above, reference);
@@ -101,41 +112,53 @@ HWY_INLINE void rank_candidates(const Window& window, const References& referenc
     }
   }
   const auto key = [&](Vector correlation, int y) HWY_ATTR {
-    static_assert(kKeyPerCorrelation == -(1 << (kPositionBits + 1)));
-    return hn::Sub(hn::Load(ints, window.keys[y] + x),
-                   hn::ShiftLeft<kPositionBits + 1>(correlation));
+    static_assert(kKeyPerCorrelation == -(1 << kPositionBits));
+    return hn::Sub(hn::Load(ints, window.keys[y] + x), hn::ShiftLeft<kPositionBits>(correlation));
   };
   for (int i = 0; i < kCellSide; i++) {
-    hn::Store(hn::Min(key(upper[i], top), key(lower[i], top + kClassRows)), ints,
-              keys[i].at[top / kPatch][top % kPatch] + x);
+    auto& rows = keys[i].at[top / kPatch];
+    Vector above = key(upper[i], top);
+    const Vector below = key(lower[i], top + kRowGap);
+    if constexpr (kMatches == kFewMatches) {
+      above = hn::Min(above, below);
+    } else {
+      hn::Store(below, ints, rows[top % kPatch + kRowGap] + x);
+    }
+    hn::Store(above, ints, rows[top % kPatch] + x);
   }
 }
 
-void scan_window(const Window& window, const References& references, RowKeys (&keys)[kCellSide]) {
-  for (int band = 0; band < kWindow; band += kPatch) {
-    for (int top = band; top < band + kClassRows; top++) {
-      for (int x = 0; x < kWindow; x += static_cast<int>(hn::Lanes(Ints()))) {
+template <int kWidth, int kMatches>
+void scan_window(const Window<kWidth>& window, const References& references,
+                 RowKeys<kWidth, kMatches> (&keys)[kCellSide]) {
+  for (int band = 0; band < window.height; band += kPatch) {
+    for (int top = band; top < band + kRowGap; top++) {
+      for (int x = 0; x < window.width; x += static_cast<int>(hn::Lanes(Ints()))) {
         rank_candidates(window, references, x, top, keys);
       }
     }
   }
 }
 
-struct alignas(64) ClassKeys {
-  Key at[kClassRows][kClassColumns];
-};
+// Row by row.
+template <int kMatches>
+using ClassKeys = std::array<Key, size_t{2} * kMatches>;
 
-ClassKeys best_of_each_class(const RowKeys& keys) {
+template <int kWidth, int kMatches>
+ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
+                                       const RowKeys<kWidth, kMatches>& keys) {
+  constexpr int kRows = class_rows(kMatches);
   const hn::CappedTag<Key, kClassColumns> columns;
   const int lanes = static_cast<int>(hn::Lanes(columns));
+  const int band_count = window.height / kPatch;
   // Each band's winners twice in a row, so that one load can undo its skew.
-  alignas(64) Key bands[kPatches][kClassRows][2 * kClassColumns];
-  for (int band = 0; band < kPatches; band++) {
-    for (int row = 0; row < kClassRows; row++) {
+  alignas(64) Key bands[kWidth / kPatch][kRows][2 * kClassColumns];
+  for (int band = 0; band < band_count; band++) {
+    for (int row = 0; row < kRows; row++) {
       for (int x = 0; x < kClassColumns; x += lanes) {
         auto least = hn::Set(columns, INT32_MAX);
-        for (int left = 0; left < kWindow; left += kPatch) {
-          const int y = (row + kClassRows - class_row(left, 0)) % kClassRows;
+        for (int left = 0; left < window.width; left += kPatch) {
+          const int y = (row - left / kPatch) & (kRows - 1);
           least = hn::Min(least, hn::Load(columns, keys.at[band][y] + left + x));
         }
         hn::Store(least, columns, bands[band][row] + x);
@@ -143,26 +166,26 @@ ClassKeys best_of_each_class(const RowKeys& keys) {
       }
     }
   }
-  ClassKeys best;
-  for (int row = 0; row < kClassRows; row++) {
+  ClassKeys<kMatches> best;
+  for (int row = 0; row < kRows; row++) {
     for (int x = 0; x < kClassColumns; x += lanes) {
       auto least = hn::Set(columns, INT32_MAX);
-      for (int band = 0; band < kPatches; band++) {
+      for (int band = 0; band < band_count; band++) {
         const int first = kClassColumns - class_column(0, band * kPatch);
         least = hn::Min(least, hn::LoadU(columns, bands[band][row] + first + x));
       }
-      hn::Store(least, columns, best.at[row] + x);
+      hn::StoreU(least, columns, &best[row * kClassColumns + x]);
     }
   }
   return best;
 }
 
 // Keys differ, so the number of lesser keys is a key's place.
-void select_group(const ClassKeys& best, const Window& window, Group& group) {
+template <size_t kCount>
+std::array<uint32_t, kCount> sorted(const std::array<Key, kCount>& keys) {
   const Ints ints;
-  const auto keys = std::bit_cast<std::array<Key, kClasses>>(best);
-  std::array<int32_t, kClasses> places;
-  for (size_t first = 0; first < kClasses; first += hn::Lanes(ints)) {
+  std::array<int32_t, kCount> places;
+  for (size_t first = 0; first < kCount; first += hn::Lanes(ints)) {
     const Vector own = hn::LoadU(ints, &keys[first]);
     Vector place = hn::Zero(ints);
     for (const Key other : keys) {
@@ -170,38 +193,66 @@ void select_group(const ClassKeys& best, const Window& window, Group& group) {
     }
     hn::StoreU(place, ints, &places[first]);
   }
-  std::array<Key, kClasses> sorted;
-  for (int i = 0; i < kClasses; i++) sorted[places[i]] = keys[i];
-  for (int i = 0; i < kGroup; i++) group.blocks[i] = key_offset(sorted[i], window.x, window.y);
+  std::array<uint32_t, kCount> result;
+  for (size_t i = 0; i < kCount; i++) result[places[i]] = to_unsigned(keys[i]);
+  return result;
 }
 
-void match(LayerWork& layer, int cell_x, int cell_y) {
-  Window window;
+void store_group(LayerWork& layer, const Plan& plan, int group, const uint32_t* keys, int window_x,
+                 int window_y) {
+  if (plan.is_far) {
+    merge_window(keys, window_x, window_y, layer.far_groups[group], plan.group_size,
+                 layer.is_first_window());
+    return;
+  }
+  Offset* offsets = layer.near_groups[group];
+  for (int i = 0; i < plan.group_size; i++) offsets[i] = key_offset(keys[i], window_x, window_y);
+}
+
+template <int kWidth, int kMatches>
+void match_in(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
+  Window<kWidth> window;
   window.x = layer.x.window(cell_x);
   window.y = layer.y.window(cell_y);
+  window.width = round_up(layer.x.side, kPatch);
+  window.height = round_up(layer.y.side, kPatch);
   load_window(layer, window);
 
-  Group* group = layer.groups[cell_y * layer.x.cells + cell_x];
+  int group = layer.first_group(cell_x, cell_y);
   std::array<int, kCellSide> xs;
-  for (int i = 0; i < kCellSide; i++) xs[i] = layer.x.reference(cell_x * kCellSide + i) - window.x;
+  for (int i = 0; i < kCellSide; i++) xs[i] = layer.x.reference(cell_x * kCellSide + i);
   for (int row = 0; row < kCellSide; row++) {
-    const int top = layer.y.reference(cell_y * kCellSide + row) - window.y;
+    const int top = layer.y.reference(cell_y * kCellSide + row);
     References references;
     for (int y = 0; y < kBlock; y++) {
-      for (int pair = 0; pair < kPairs; pair++) {
-        for (int i = 0; i < kCellSide; i++)
-          references[y][pair][i] = window.pairs[top + y][pair][xs[i]];
+      for (int pair = 0, x = 0; pair < kPairs; pair++, x += 2) {
+        for (int i = 0; i < kCellSide; i++) {
+          references[y][pair][i] = std::bit_cast<int32_t>(layer.guide_pairs[top + y][xs[i] + x]);
+        }
       }
     }
-    RowKeys keys[kCellSide];
+    RowKeys<kWidth, kMatches> keys[kCellSide];
     scan_window(window, references, keys);
     for (int i = 0; i < kCellSide; i++) {
-      ClassKeys best = best_of_each_class(keys[i]);
-      best.at[class_row(xs[i], top)][class_column(xs[i], top)] =
-          to_signed(position_key(window.x + xs[i], window.y + top));
-      select_group(best, window, *group++);
+      ClassKeys<kMatches> best = best_of_each_class(window, keys[i]);
+      const int x = xs[i] - window.x;
+      const int y = top - window.y;
+      if (layer.window_holds(x, y)) {
+        best[class_row(x, y, kMatches) * kClassColumns + class_column(x, y)] =
+            to_signed(position_key(xs[i], top));
+      }
+      store_group(layer, plan, group++, sorted(best).data(), window.x, window.y);
     }
   }
+}
+
+void match(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
+  constexpr int kNarrow = kKeySide / 2;
+  const auto match_window = plan.group_size > kFewMatches ? match_in<kKeySide, kManyMatches>
+                            : std::max(layer.x.side, layer.y.side) > kNarrow
+                                ? match_in<kKeySide, kFewMatches>
+                                : match_in<kNarrow, kFewMatches>;
+  match_window(layer, plan, cell_x, cell_y);
 }
 
 }  // namespace cudafilters::bm3d::host::HWY_NAMESPACE
@@ -212,8 +263,8 @@ namespace cudafilters::bm3d::host {
 
 HWY_EXPORT(match);
 
-void match_cell(LayerWork& layer, int cell_x, int cell_y) {
-  HWY_DYNAMIC_DISPATCH(match)(layer, cell_x, cell_y);
+void match_cell(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
+  HWY_DYNAMIC_DISPATCH(match)(layer, plan, cell_x, cell_y);
 }
 
 }  // namespace cudafilters::bm3d::host

@@ -25,7 +25,7 @@ float measure_sigma(const Image& in, int channel) {
   int bin = 0;
   int below = 0;
   while (!holds_median(below, histogram[bin], total)) below += histogram[bin++];
-  return sigma_from_median(bin, below, histogram[bin], total);
+  return sigma_from_median(bin, below, histogram[bin], total, in.sample);
 }
 
 }  // namespace cudafilters::bm3d::host

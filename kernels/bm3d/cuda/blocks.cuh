@@ -1,8 +1,6 @@
 // Which part of which layer a thread block works on.
 #pragma once
 
-#include <utility>
-
 #include "kernels/bm3d/cuda/stages.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/warp.cuh"
@@ -41,14 +39,17 @@ class BlockGrid {
   }
 
  private:
-  // Division by multiplication, exact while dividend * value stays below 2^31.
+  // Division by multiplication, exact while dividend * value stays below 2^kShift.
   struct Divisor {
-    int value;
-    uint32_t reciprocal;
+    static constexpr int kShift = 40;
 
-    explicit Divisor(int value = 1) : value(value), reciprocal((1U << 31) / value + 1) {}
-    [[nodiscard]] __device__ int divide(int dividend) const {
-      return __umulhi(2 * dividend, reciprocal);
+    int value;
+    uint64_t reciprocal;
+
+    explicit Divisor(int value = 1)
+        : value(value), reciprocal((uint64_t{1} << kShift) / greater(value, 1) + 1) {}
+    [[nodiscard]] __device__ int divide(unsigned dividend) const {
+      return dividend * reciprocal >> kShift;
     }
   };
   struct LayerGrid {
@@ -68,31 +69,14 @@ struct Tile {
 
   __device__ Tile(const Layer& layer, const Tiling& tiling, const Place& place)
       : cell_x(place.x * tiling.cells_x),
-        cell_y(place.y * tiling.cells_y),
+        cell_y(layer.first_row + place.y * tiling.cells_y),
         x(layer.x.window(cell_x) & -kQuad),
         y(layer.y.window(cell_y)),
         rows(min(layer.y.extent(tiling.cells_y), layer.y.size - y)) {}
 };
 
 inline dim3 tile_grid(const Layer& layer, const Tiling& tiling, int depth) {
-  return dim3(ceil_div(layer.x.cells, tiling.cells_x), ceil_div(layer.y.cells, tiling.cells_y),
-              depth);
-}
-
-template <int kPitch, int kRows>
-struct ShapeTag {};
-
-template <typename Instantiate, size_t... kShape>
-auto for_tile_shapes(Instantiate instantiate, std::index_sequence<kShape...>) {
-  static_assert((kTileShapes[kShape].is_valid() && ...));
-  return std::array{
-      instantiate(ShapeTag<kTileShapes[kShape].pitch, kTileShapes[kShape].rows>())...};
-}
-
-// An instance of a kernel template for each of kTileShapes.
-template <typename Instantiate>
-auto for_tile_shapes(Instantiate instantiate) {
-  return for_tile_shapes(instantiate, std::make_index_sequence<kTileShapes.size()>());
+  return dim3(ceil_div(layer.x.cells, tiling.cells_x), ceil_div(layer.rows, tiling.cells_y), depth);
 }
 
 // Blocks are a warp wide.
@@ -101,9 +85,8 @@ __device__ inline int warp_index() { return threadIdx.y + threadIdx.z * blockDim
 __device__ inline int warp_count() { return blockDim.y * blockDim.z; }
 
 // Shares a tile's rows among the warps, each of which has several loads in flight before it stores.
-template <typename Load, typename Store>
+template <int kBatch = 6, typename Load, typename Store>
 __device__ void for_rows(int rows, Load load, Store store) {
-  constexpr int kBatch = 6;
 #pragma unroll 1
   for (int top = warp_index() * kBatch; top < rows; top += warp_count() * kBatch) {
     decltype(load(0)) values[kBatch];

@@ -1,10 +1,11 @@
-// A Transform as the tensor cores take it: the pairs of halves that each lane of a warp holds.
-// group.cuh explains the four products.
+// A pass's constants as the kernels take them: pairs of halves. A Transform becomes those that each
+// lane of a warp holds; group.cuh explains the four products.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
+#include "kernels/bm3d/fitted.h"
 #include "kernels/bm3d/transform.h"
 
 namespace cudafilters::bm3d::gpu {
@@ -23,5 +24,8 @@ struct alignas(16) LaneMatrices {
 using WarpMatrices = std::array<LaneMatrices, 32>;
 
 WarpMatrices make_warp_matrices(const Transform& transform);
+
+// Each number twice over.
+CurveOf<uint32_t> make_half_curve(const Curve& curve);
 
 }  // namespace cudafilters::bm3d::gpu

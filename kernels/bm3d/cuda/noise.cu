@@ -45,8 +45,8 @@ __global__ __launch_bounds__(kNoiseBins) void histogram_kernel(
 }
 
 __global__ __launch_bounds__(kNoiseBins) void median_kernel(
-    const __grid_constant__ LayerProbes layer_probes, NoiseWork* noise, float strength,
-    float* luma_sigma) {
+    const __grid_constant__ LayerProbes layer_probes, NoiseWork* noise, SampleFormat sample,
+    float strength, float* luma_sigma) {
   using Scan = cub::BlockScan<int, kNoiseBins>;
   __shared__ Scan::TempStorage storage;
   await_previous_kernel();
@@ -64,7 +64,8 @@ __global__ __launch_bounds__(kNoiseBins) void median_kernel(
   const bool clean = is_clean(layer_probes[channel > 0], box, total);
   if (clean ? bin != 0 : !holds_median(below, in_bin, total)) return;
   const float sigma =
-      clean ? 0 : usable_sigma(strength * sigma_from_median(bin, below, in_bin, total));
+      clean ? 0
+            : usable_sigma(strength * sigma_from_median(bin, below, in_bin, total, sample), sample);
   noise->sigmas[channel] = sigma;
   if (channel == 0) *luma_sigma = sigma;
 }
@@ -81,7 +82,8 @@ void measure_noise(const Queue& queue, const Work& work, const Image& in, float 
   });
   launch(queue, histogram_kernel, grid.size(), dim3(kWarpSize, kProbeWarps), 0, work, grid, in,
          probes, noise);
-  launch(queue, median_kernel, kMaxChannels, kNoiseBins, 0, probes, noise, strength, luma_sigma);
+  launch(queue, median_kernel, kMaxChannels, kNoiseBins, 0, probes, noise, in.sample, strength,
+         luma_sigma);
 }
 
 }  // namespace cudafilters::bm3d::gpu

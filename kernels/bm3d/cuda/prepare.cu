@@ -11,12 +11,14 @@ constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kWarpRows = 4;
 
-using Rows = std::array<uint32_t, kWarpRows>;
+template <bool kIsDeep>
+using Rows = std::array<typename Depth<kIsDeep>::Word, kWarpRows>;
 
 // Rows `first`, `first` + `step`, ... of the quad at `x`.
-__device__ Rows load_rows(const Plane& plane, int x, int first, int step = 1) {
-  const QuadColumn column(plane, x);
-  Rows rows;
+template <bool kIsDeep>
+__device__ Rows<kIsDeep> load_rows(const Plane& plane, int x, int first, int step = 1) {
+  const QuadColumn<kIsDeep> column(plane, x);
+  Rows<kIsDeep> rows;
 #pragma unroll
   for (int i = 0; i < kWarpRows; i++)
     rows[i] = column.load(mirrored(first + i * step, plane.height));
@@ -30,11 +32,11 @@ class Writer {
       : pitch_(layer.pitch), origin_(top * layer.pitch + x), rows_(layer.y.size - top) {}
 
   template <typename Function>
-  __device__ void samples(half* plane, Function sample) const {
+  __device__ void samples(Sample* plane, float fixed_scale, Function sample) const {
 #pragma unroll
     for (int row = 0; row < kWarpRows; row++) {
-      const uint2 quad = {to_bits(__floats2half2_rn(sample(row, 0), sample(row, 1))),
-                          to_bits(__floats2half2_rn(sample(row, 2), sample(row, 3)))};
+      const uint2 quad =
+          to_samples({sample(row, 0), sample(row, 1), sample(row, 2), sample(row, 3)}, fixed_scale);
       if (row < rows_) *reinterpret_cast<uint2*>(plane + origin_ + row * pitch_) = quad;
     }
   }
@@ -52,59 +54,86 @@ class Writer {
   int pitch_, origin_, rows_;
 };
 
-__device__ void prepare_rgb(const Work& work, const Image& in, int x, int top) {
+__device__ int quad_x(const Place& place) { return (place.x * kWarpSize + lane_index()) * kQuad; }
+__device__ int first_row(const Place& place) {
+  return (place.y * kWarps + warp_index()) * kWarpRows;
+}
+
+// RGB is always 8-bit.
+__global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(const __grid_constant__ Work work,
+                                                               const BlockGrid grid,
+                                                               const __grid_constant__ Image in) {
+  const int x = quad_x(grid.place());
+  const int top = first_row(grid.place());
+  await_previous_kernel();
+  if (x >= work.layers[0].x.size || top >= work.layers[0].y.size) return;
+  const Depth<false> depth(in);
+  const Levels levels(depth.sample, work.channels[0].sigma());
   const Writer write(work.layers[0], x, top);
-  const Rows r = load_rows(in.planes[0], x, top);
-  const Rows g = load_rows(in.planes[1], x, top);
-  const Rows b = load_rows(in.planes[2], x, top);
+  const Rows<false> r = load_rows<false>(in.planes[0], x, top);
+  const Rows<false> g = load_rows<false>(in.planes[1], x, top);
+  const Rows<false> b = load_rows<false>(in.planes[2], x, top);
 #pragma unroll
   for (int channel = 0; channel < kMaxChannels; channel++) {
-    write.samples(work.channels[channel].noisy, [&](int row, int i) {
-      return opponent(channel, level(r[row], i), level(g[row], i), level(b[row], i));
+    write.samples(work.channels[channel].noisy, work.fixed_scale, [&](int row, int i) {
+      const auto centred = [&](uint32_t quad) { return levels.centred(depth.level(quad, i)); };
+      return opponent(channel, centred(r[row]), centred(g[row]), centred(b[row]));
     });
   }
   write.guide(work.layers[0].guide, [&](int row, int i) {
-    return guide_sample(level(r[row], i) + level(g[row], i) + level(b[row], i), 3);
+    const int sum = depth.level(r[row], i) + depth.level(g[row], i) + depth.level(b[row], i);
+    return guide_sample(sum, 3, depth.sample);
   });
 }
 
 // Chroma is always halved across, and may be halved down.
+template <bool kIsDeep>
 __device__ void prepare_chroma_guide(const LayerWork& layer, const Image& in, int x, int top) {
+  const Depth<kIsDeep> depth(in);
   const int down = in.chroma_shift_y;
-  Rows luma[2][2];
+  Rows<kIsDeep> luma[2][2];
 #pragma unroll
   for (int side = 0; side < 2; side++) {
-    luma[side][0] = load_rows(in.planes[0], 2 * x + side * kQuad, top << down, 1 << down);
-    luma[side][1] = load_rows(in.planes[0], 2 * x + side * kQuad, (top << down) + down, 1 << down);
+#pragma unroll
+    for (int lower = 0; lower < 2; lower++) {
+      luma[side][lower] = load_rows<kIsDeep>(in.planes[0], 2 * x + side * kQuad,
+                                             (top << down) + lower * down, 1 << down);
+    }
   }
   Writer(layer, x, top).guide(layer.guide, [&](int row, int i) {
-    const uint32_t pair = 0x0101U << i % 2 * 16;
-    return guide_sample(__dp4a(luma[i / 2][0][row], pair, __dp4a(luma[i / 2][1][row], pair, 0U)),
-                        4);
+    const auto add_pair = [&](auto quad, unsigned sum) -> unsigned {
+      if constexpr (!kIsDeep) return __dp4a(quad, 0x0101U << i % 2 * 16, sum);
+      return sum + depth.level(quad, i % 2 * 2) + depth.level(quad, i % 2 * 2 + 1);
+    };
+    return guide_sample(add_pair(luma[i / 2][0][row], add_pair(luma[i / 2][1][row], 0)), 4,
+                        depth.sample);
   });
 }
 
 // One step along z for each channel, and one more for a guide that has to be scaled down.
+template <bool kIsDeep>
 __global__ __launch_bounds__(kThreads) void prepare_kernel(const __grid_constant__ Work work,
                                                            const BlockGrid grid,
                                                            const __grid_constant__ Image in) {
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const int channel = layer.first_channel + place.z;
-  const int x = (place.x * kWarpSize + lane_index()) * kQuad;
-  const int top = (place.y * kWarps + warp_index()) * kWarpRows;
+  const int x = quad_x(place);
+  const int top = first_row(place);
 
   await_previous_kernel();
   if (x >= layer.x.size || top >= layer.y.size) return;
-  if (in.colour == Colour::kRgb) return prepare_rgb(work, in, x, top);
-  if (place.z == layer.channels) return prepare_chroma_guide(layer, in, x, top);
+  if (place.z == layer.channels) return prepare_chroma_guide<kIsDeep>(layer, in, x, top);
+  const Depth<kIsDeep> depth(in);
+  const Levels levels(depth.sample, work.channels[channel].sigma());
   const Writer write(layer, x, top);
-  const Rows levels = load_rows(in.planes[channel], x, top);
-  write.samples(work.channels[channel].noisy,
-                [&](int row, int i) { return centred(level(levels[row], i)); });
+  const Rows<kIsDeep> rows = load_rows<kIsDeep>(in.planes[channel], x, top);
+  write.samples(work.channels[channel].noisy, work.fixed_scale,
+                [&](int row, int i) { return levels.centred(depth.level(rows[row], i)); });
   if (channel == 0) {
-    write.guide(layer.guide,
-                [&](int row, int i) { return guide_sample(level(levels[row], i), 1); });
+    write.guide(layer.guide, [&](int row, int i) {
+      return guide_sample(depth.level(rows[row], i), 1, depth.sample);
+    });
   }
 }
 
@@ -116,7 +145,10 @@ void prepare(const Queue& queue, const Work& work, const Image& in) {
     return dim3(ceil_div(layer.x.size, kWarpSize * kQuad),
                 ceil_div(layer.y.size, kWarps * kWarpRows), depth);
   });
-  launch(queue, prepare_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, work, grid, in);
+  const auto kernel = in.colour == Colour::kRgb ? prepare_rgb_kernel
+                      : in.sample.bytes() > 1   ? prepare_kernel<true>
+                                                : prepare_kernel<false>;
+  launch(queue, kernel, grid.size(), dim3(kWarpSize, kWarps), 0, work, grid, in);
 }
 
 }  // namespace cudafilters::bm3d::gpu

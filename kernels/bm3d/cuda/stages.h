@@ -1,16 +1,15 @@
-// The stages of the CUDA back end and the memory that they share. Each stage is one launch for all
-// layers and channels, so that small chroma planes do not leave the GPU half empty.
+// The stages of the CUDA back end and the memory that they share. On the presets' path each stage
+// is one launch for all layers and channels, so that small chroma planes do not leave the GPU half
+// empty.
 #pragma once
-
-#include <cuda_fp16.h>
 
 #include <array>
 
 #include "kernels/bm3d/cuda/matrices.h"
 #include "kernels/bm3d/cuda/tiling.h"
+#include "kernels/bm3d/fourier.h"
 #include "kernels/bm3d/noise.h"
-#include "kernels/bm3d/shrink.h"
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/fft.h"
 
 namespace cudafilters::bm3d::gpu {
 
@@ -18,32 +17,54 @@ namespace cudafilters::bm3d::gpu {
 constexpr int kRowAlignment = 32;
 constexpr int kRowOverhang = 8;
 
+// A half, for the near groups of 8-bit pictures. Otherwise it is fixed-point, from kFixedZero.
+using Sample = uint16_t;
+constexpr int kFixedZero = 1 << 15;
+
 struct ChannelWork {
-  __half* noisy;
-  __half* basic;   // the first pass's estimate
-  NoiseSum* sums;  // zero between passes
+  Sample* noisy;
+  Sample* basic;  // the last pass's estimate
+  // These three are of NarrowSums' types, or for far groups of WideSums'.
+  void* sums;  // zero between passes
   // Finishing a pass reads weights beyond a block's own pixels, so it cannot clear them. It clears
   // those of the next pass instead, and the two swap.
-  CornerWeight* weights;
-  CornerWeight* next_weights;
+  void* weights;
+  void* next_weights;
   float given_sigma;
   const float* measured_sigma;  // null when given
 
   [[nodiscard]] HOST_DEVICE float sigma() const {
     return measured_sigma != nullptr ? *measured_sigma : given_sigma;
   }
+  // As far as the host can tell.
+  [[nodiscard]] bool may_be_noisy() const { return measured_sigma != nullptr || given_sigma > 0; }
 };
 
 struct LayerWork : Layer {
   int pitch;  // of every plane, in elements
   int8_t* guide;
-  Group* groups;  // cell by cell, each row by row
+  // For each group of the batch: match_count() offsets, or as many keys and group_size far blocks.
+  Offset* near_groups;
+  uint32_t* window_keys;
+  FarBlock* far_groups;
 };
 
 struct Work {
   int layer_count;
+  int group_size;
+  bool is_far;
+  Colour colour;
+  float fixed_scale;  // a fixed-point Sample's steps in one level; 0 for halves
   std::array<LayerWork, kMaxLayers> layers;
   std::array<ChannelWork, kMaxChannels> channels;
+};
+
+struct PassWork {
+  Shrinker shrinker;
+  const WarpMatrices* matrices;
+  // Kernel arguments are operands that take no registers.
+  CurveOf<uint32_t> half_curves[kCurves];
+  const Curve* curves;
 };
 
 struct NoiseWork {
@@ -53,23 +74,34 @@ struct NoiseWork {
   float sigmas[kMaxChannels];
 };
 
+// Room for a chunk of groups, two to a transform.
+struct FourierWork {
+  int pairs;
+  Complex* noisy;
+  Complex* pilot;
+  float* kept;  // for each group
+};
+
 // Fills noise->sigmas for the channels that have a measured_sigma, and *luma_sigma if luma does.
 void measure_noise(const cuda::Queue& queue, const Work& work, const Image& in, float strength,
                    NoiseWork* noise, float* luma_sigma);
 // Fills `noisy` and `guide`.
 void prepare(const cuda::Queue& queue, const Work& work, const Image& in);
-// Fills `groups`.
-void match(const cuda::Queue& queue, const Work& work, const Tiling& tiling);
-// Adds to `sums` and `weights`.
-void filter(const cuda::Queue& queue, const Work& work, const Tiling& tiling, Pass pass,
-            const WarpMatrices* matrices);
+// Searches each layer's current window for its batch of groups.
+void match(const cuda::Queue& queue, const Work& work, const MatchTiling& tiling);
+// Each adds the batch to `sums` and `weights`.
+void filter_near(const cuda::Queue& queue, const Work& work, const FilterTiling& tiling,
+                 const PassWork& pass);
+void filter_far(const cuda::Queue& queue, const Work& work, const PassWork& pass);
+void filter_fourier(const cuda::Queue& queue, const Work& work, Shrinker shrinker,
+                    const FourierWork& chunk, const cuda::Fft& fft);
 // Both divide `sums` by `weights` and subtract the quotient: into `basic`, or into the picture.
-void finish_basic(const cuda::Queue& queue, const Work& work);
+void finish_basic(const cuda::Queue& queue, const Work& work, bool renews_guide);
 void finish_image(const cuda::Queue& queue, const Work& work, const Image& in, const Image& out,
                   View view);
 
 // Once in each context, before the stage is launched.
-void configure_match(const Tiling& tiling);
-void configure_filter(const Tiling& tiling);
+void configure_match(const Work& work, const MatchTiling& tiling);
+void configure_filter_near(const Work& work, Shrinker shrinker);
 
 }  // namespace cudafilters::bm3d::gpu

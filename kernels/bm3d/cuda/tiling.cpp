@@ -3,6 +3,8 @@
 namespace cudafilters::bm3d::gpu {
 namespace {
 
+constexpr int kMostColumns = 4;  // of cells
+
 // With two blocks on a multiprocessor, one computes while the other loads. Where shared memory is
 // small, that would cost more in overlap between tiles than it gains.
 size_t shared_budget(const cuda::Limits& limits) {
@@ -13,26 +15,57 @@ size_t shared_budget(const cuda::Limits& limits) {
              : limits.shared_bytes_per_block;
 }
 
-int cells_within(const Axis& axis, int pixels, int most) {
-  int cells = 1;
-  while (cells < most && axis.extent(cells + 1) <= pixels) cells++;
-  return cells;
+int cells_in(const Tiling& tiling) { return tiling.cells_x * tiling.cells_y; }
+
+// The widest of the tilings that have the most cells.
+template <typename Fits>
+Tiling largest(int most_rows, const Fits& fits) {
+  Tiling best{};
+  for (int columns = kMostColumns; columns > 0; columns--) {
+    for (int rows = 1; rows <= most_rows; rows++) {
+      const Tiling tiling{columns, rows};
+      if (cells_in(tiling) > cells_in(best) && fits(tiling)) best = tiling;
+    }
+  }
+  return best;
+}
+
+TileShape shape_of(const Tiling& tiling, const Axis& x, const Axis& y) {
+  return TileShape::around(x.extent(tiling.cells_x), y.extent(tiling.cells_y));
 }
 
 }  // namespace
 
-Tiling choose_tiling(const Axis& axis, const cuda::Limits& limits) {
-  // Windows start on even pixels, and tiles on whole quads.
-  constexpr int kAlignmentLoss = kQuad - 2;
-  Tiling best{};
-  for (int i = 0; i < static_cast<int>(kTileShapes.size()); i++) {
-    const TileShape& shape = kTileShapes[i];
-    if (shape.filter_bytes(Pass::kWiener) > shared_budget(limits)) continue;
-    const int cells_x = cells_within(axis, shape.pitch - kAlignmentLoss, kMaxTileWarps);
-    const int cells_y = cells_within(axis, shape.rows, kMaxTileWarps / cells_x);
-    if (cells_x * cells_y > best.cells_x * best.cells_y) best = {i, cells_x, cells_y};
+MatchTiling choose_match_tiling(const Plan& plan, const cuda::Limits& limits) {
+  Axis x = plan.layers.front().x;
+  Axis y = plan.layers.front().y;
+  const int side = !plan.is_far && plan.group_size <= kFewMatches ? x.side : 0;
+  // Whole patches are scanned, whatever part of them counts.
+  x.side = round_up(x.side, kPatch);
+  y.side = round_up(y.side, kPatch);
+  MatchTiling best{};
+  for (int i = 0; i < static_cast<int>(kMatchShapes.size()); i++) {
+    const MatchShape& room = kMatchShapes[i];
+    if ((room.side != 0 && room.side != side) || room.match_bytes() > shared_budget(limits))
+      continue;
+    const Tiling tiling = largest(kMaxTileWarps / kMostColumns, [&](const Tiling& candidate) {
+      const TileShape shape = shape_of(candidate, x, y);
+      return shape.pitch <= room.pitch && shape.rows <= room.rows;
+    });
+    // The shape for any search is the slowest.
+    if (best.shape == 0 || cells_in(tiling) > cells_in(best)) best = {tiling, i};
   }
   return best;
+}
+
+FilterTiling choose_filter_tiling(const Axis& axis, const cuda::Limits& limits) {
+  constexpr int kMostRows = 8;
+  const Tiling tiling = largest(kMostRows, [&](const Tiling& candidate) {
+    const TileShape shape = shape_of(candidate, axis, axis);
+    return shape.pitch <= kMaxPitch &&
+           shape.filter_bytes(Shrinker::kWiener) <= shared_budget(limits);
+  });
+  return {tiling, shape_of(tiling, axis, axis)};
 }
 
 }  // namespace cudafilters::bm3d::gpu

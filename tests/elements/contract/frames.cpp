@@ -8,7 +8,7 @@ namespace {
 
 TEST(every_format_is_processed_at_odd_and_even_sizes) {
   Rig rig(subject().active);
-  for (const GstVideoFormat format : all_formats(subject().max_depth)) {
+  for (const GstVideoFormat format : all_formats()) {
     for (const Picture& picture : {noisy_frame(64, 48, format), noisy_frame(67, 45, format)}) {
       const Picture out = rig.process(picture);
       ck_assert_msg(out == alone(picture) && !(out == picture), "%s", picture.describe().c_str());

@@ -12,25 +12,22 @@ struct Subject {
   Properties idle;
   // A double property that can be controlled, and does that at 0; null if there is none.
   const char* strength;
-  int max_depth;
 };
 
 inline const Subject& subject() {
   static const std::map<std::string, Subject> subjects = {
       {"cudabm3d",
-       {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, {{"sigma", "0"}}, "sigma", 8}},
+       {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, {{"sigma", "0"}}, "sigma"}},
       {"cudagaussianblur",
        {{{"sigma", "2"}},
         {{"sigma", "9"}, {"regions", "9,9,50,40; 70,5,90,60,40,50"}},
         {{"sigma", "0"}},
-        "sigma",
-        16}},
+        "sigma"}},
       {"cudahog",
        {{{"view", "overlay"}},
         {{"view", "glyphs"}, {"model", "people"}},
         {{"view", "none"}},
-        nullptr,
-        16}},
+        nullptr}},
   };
   return subjects.at(arguments().element);
 }

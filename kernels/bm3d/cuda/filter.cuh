@@ -1,0 +1,65 @@
+// Collaborative filtering of one group by one warp, wherever its blocks are kept.
+#pragma once
+
+#include "kernels/bm3d/cuda/samples.cuh"
+#include "kernels/bm3d/cuda/shrinkers.cuh"
+
+namespace cudafilters::bm3d::gpu {
+
+// Each lane has a word of each block: two Samples.
+//
+// With halves, the words have been through GroupInput, so that a tile takes that step once for all
+// its groups. With fixed point, they are the noisy and the estimated samples themselves.
+template <Shrinker kShrinker, int kSize, bool kIsFixed>
+class GroupFilter {
+ public:
+  using Input = GroupInput<kShrinker>;
+  static constexpr int kPlanes = Input::kPlanes;
+  static constexpr int kReturned = returned_blocks(kShrinker, kSize);
+
+  __device__ GroupFilter(const Work& work, const LayerWork& layer, const PassWork& pass,
+                         float sigma)
+      : input_(sigma, level(work)),
+        shrinker_(pass, sigma, level(work)),
+        transform_(*pass.matrices, Input::unit(sigma, level(work))),
+        max_weight_(layer.max_weight) {}
+
+  // Takes load(plane, block) for each word. Calls add(block, left, right) with this lane's two
+  // terms of each returned block, and returns the group's weight.
+  template <typename Load, typename Add>
+  __device__ int operator()(Load load, Add add) const {
+    Blocks<kSize> planes[kPlanes];
+    if constexpr (kIsFixed) {
+      const FixedToHalves convert(load(0, 0));
+#pragma unroll
+      for (int i = 0; i < kSize; i++) {
+        const auto halves = input_(convert(load(0, i)), convert(load(kPlanes - 1, i)));
+#pragma unroll
+        for (int plane = 0; plane < kPlanes; plane++) planes[plane][i] = halves[plane];
+      }
+    }
+#pragma unroll
+    for (int plane = kPlanes - 1; plane >= 0; plane--) {
+#pragma unroll
+      for (int i = 0; i < kSize && !kIsFixed; i++)
+        planes[plane][i] = cuda::from_bits(load(plane, i));
+      transform_.forward(planes[plane]);
+    }
+    const float kept = shrinker_.remove(planes[0], planes[kPlanes - 1]);
+    const int weight = group_weight(kShrinker, kept, max_weight_);
+    transform_.inverse<kReturned>(planes[0], weight, add);
+    return weight;
+  }
+
+ private:
+  __device__ static float level(const Work& work) {
+    return kIsFixed ? work.fixed_scale / FixedToHalves::kStepsPerUnit : 1;
+  }
+
+  Input input_;
+  GroupShrinker<kShrinker, kSize> shrinker_;
+  GroupTransform transform_;
+  int max_weight_;
+};
+
+}  // namespace cudafilters::bm3d::gpu

@@ -1,0 +1,30 @@
+"""Peers that are measured for quality alone: the BM3D authors' package, and OpenCV's xphoto.
+
+Each is a program that takes a sigma and turns one .npy picture into another, because the authors'
+package has the name of the benchmark beside it.
+"""
+
+import importlib
+import io
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def denoise(peer: str, noisy: NDArray[np.uint8], sigma: float) -> NDArray[np.uint8]:
+    if peer == "xphoto":
+        return np.asarray(importlib.import_module("cv2").xphoto.bm3dDenoising(noisy, h=sigma))
+    package = importlib.import_module("bm3d")
+    result = (package.bm3d_rgb if noisy.ndim == 3 else package.bm3d)(noisy / 255, sigma / 255)
+    return np.asarray((result * 255).round().clip(0, 255), np.uint8)
+
+
+if __name__ == "__main__":
+    output = io.BytesIO()
+    try:
+        picture = np.load(io.BytesIO(sys.stdin.buffer.read()))
+        np.save(output, denoise(sys.argv[1], picture, float(sys.argv[2])))
+    except Exception as error:  # the package is missing, or its build leaves BM3D out
+        sys.exit(str(error))
+    sys.stdout.buffer.write(output.getvalue())

@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "tests/reference/bm3d_stages.h"
+
+namespace cudafilters::reference {
+namespace {
+
+using bm3d::Basis;
+using Complex = std::complex<double>;
+
+constexpr int kFrequencies = kBlock * kBlock;
+
+Matrix dct() {
+  return Matrix(kBlock, kBlock,
+                [](int x, int y) {
+                  return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
+                })
+      .with_unit_rows();
+}
+
+// A periodic wavelet with this low-pass filter and Haar's high-pass, down to one mean.
+Matrix wavelet(int size, const std::vector<double>& low_pass) {
+  const int taps = static_cast<int>(low_pass.size());
+  Matrix whole(size, size, [](int x, int y) { return x == y; });
+  for (int length = size; length > 1; length /= 2) {
+    Matrix level(size, size, [&](int x, int y) { return x == y && y >= length; });
+    for (int i = 0; i < length / 2; i++) {
+      for (int tap = 0; tap < taps; tap++) {
+        level((2 * i + tap + 1 - taps / 2 + size) % length, i) += low_pass[tap];
+      }
+      level(2 * i, length / 2 + i) = 1;
+      level(2 * i + 1, length / 2 + i) = -1;
+    }
+    whole = level * whole;
+  }
+  return whole.with_unit_rows();
+}
+
+MatrixOf<Complex> fourier(int size) {
+  return {size, size, [&](int x, int y) {
+            return std::polar(1 / std::sqrt(size), -2 * std::numbers::pi * x * y / size);
+          }};
+}
+
+Matrix real_basis(const Pass& pass) {
+  if (pass.basis == Basis::kDct) return dct();
+  if (pass.basis == Basis::kHaar) return wavelet(kBlock, {1, 1});
+  if (pass.basis == Basis::kBior)
+    return wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
+  return Matrix(kBlock, kBlock,
+                [&](int x, int y) {
+                  const float* row = pass.fitted->basis[y];
+                  return row[x] - (y > 0 ? std::accumulate(row, row + kBlock, 0.0) / kBlock : 0);
+                })
+      .with_unit_rows();
+}
+
+double kaiser(int i) {
+  const double from_centre = 2.0 * i / (kBlock - 1) - 1;
+  return std::cyl_bessel_i(0, 2 * std::sqrt(1 - from_centre * from_centre)) /
+         std::cyl_bessel_i(0, 2.0);
+}
+
+// Transforms each row of a matrix as a block, when multiplied from the right.
+template <typename Number>
+MatrixOf<Number> for_blocks(const MatrixOf<Number>& basis) {
+  return {kFrequencies, kFrequencies, [&](int to, int from) {
+            return basis(from % kBlock, to % kBlock) * basis(from / kBlock, to / kBlock);
+          }};
+}
+
+// Spectra have a column for each frequency in a block, and a row for each across the group.
+template <typename Number>
+Matrix gains_of(const MatrixOf<Number>& guess, double sigma, bool has_pilot, const Pass& pass) {
+  const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8) * sigma;
+  const double variance = sigma * sigma / (pass.fitted != nullptr ? 1 : 1 + sigma / 40);
+  return {guess.width(), guess.height(), [&](int x, int y) {
+            const double power = std::norm(guess(x, y));
+            if (x == 0 && y == 0) return 1.0;
+            return has_pilot ? power / (power + variance)
+                             : static_cast<double>(power > threshold * threshold);
+          }};
+}
+
+template <size_t kCount>
+double dot(const float (&weights)[kCount], const std::array<double, kCount>& features) {
+  return std::inner_product(features.begin(), features.end(), weights, 0.0);
+}
+
+// kernels/bm3d/fitted.h gives the letters.
+void follow_curves(Matrix& spectrum, const Matrix& pilot, double sigma, double kept,
+                   const bm3d::FittedPass& fitted) {
+  const int size = spectrum.height();
+  const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / sigma; });
+  const Matrix q(kFrequencies, size,
+                 [&](int x, int y) { return (spectrum(x, y) - pilot(x, y)) / (4 * sigma); });
+  for (int x = 0; x < kFrequencies; x++) {
+    const auto power_of = [&](const Matrix& values) {
+      double sum = 0;
+      for (int y = 1; y < size; y++) sum += values(x, y) * values(x, y);
+      return sum / (size - 1);
+    };
+    const std::array group = {1 / (1 + 4 * power_of(p)), 1 / (1 + 50 * power_of(p)),
+                              1 / (1 + 16 * power_of(q)),
+                              x == 0 ? 1 : 1 / (1 + p(x, 0) * p(x, 0) / 8), 1 / (1 + kept / 8)};
+    const int frequency = x % kBlock + x / kBlock;
+    const std::array place = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
+                              std::log(std::clamp(sigma, 2.0, 100.0) / 25), 1.0};
+    for (int y = x == 0 ? 1 : 0; y < size; y++) {
+      const bm3d::Curve& curve = fitted.curves[y == 0 ? 0 : 1];
+      const double r = 1 / (1 + p(x, y) * p(x, y));
+      const std::array own = {r, std::clamp(q(x, y) * p(x, y) * r + 0.5, 0.0, 1.0),
+                              std::min(q(x, y) * q(x, y), 1.0)};
+      double a = curve.base[0];
+      double b = curve.base[1];
+      for (const auto& unit : curve.units) {
+        const double level = std::clamp(
+            dot(unit.own, own) + dot(unit.group, group) + dot(unit.place, place), 0.0, 1.0);
+        a += level * unit.out[0];
+        b += level * unit.out[1];
+      }
+      spectrum(x, y) -= sigma * r * (a * q(x, y) + b * p(x, y));
+    }
+  }
+}
+
+// Returns the group's weight, as a share of the most. It counts the coefficients that reach the
+// returned blocks.
+template <typename Number>
+double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, double sigma,
+              const MatrixOf<Number>& across, int returned, const Pass& pass) {
+  const Matrix gains =
+      gains_of(pilot != nullptr ? *pilot : spectrum, sigma, pilot != nullptr, pass);
+  double kept = 0;
+  for (int y = 0; y < gains.height(); y++) {
+    double reach = 0;
+    for (int block = 0; block < returned; block++) reach += std::norm(across(block, y));
+    for (int x = 0; x < kFrequencies && reach > 0; x++) kept += gains(x, y) * gains(x, y);
+  }
+  if constexpr (std::is_same_v<Number, double>) {
+    if (pilot != nullptr && pass.fitted != nullptr) {
+      follow_curves(spectrum, *pilot, sigma, kept, *pass.fitted);
+      return 1 / std::sqrt(kept);
+    }
+  }
+  spectrum = {kFrequencies, gains.height(),
+              [&](int x, int y) { return spectrum(x, y) * gains(x, y); }};
+  return 1 / (pilot != nullptr ? kept : std::sqrt(kept));
+}
+
+template <typename Number>
+Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
+                 const Channel& channel, const Matrix* pilot, const std::vector<Group>& groups,
+                 const Pass& pass) {
+  using Spectrum = MatrixOf<Number>;
+  const int size = across.width();
+  const Spectrum forward = for_blocks(basis);
+  const Spectrum inverse = for_blocks(basis.inverse());
+  const Spectrum back_across = across.inverse();
+  const Matrix taper(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
+  Matrix sums(channel.noisy.width(), channel.noisy.height());
+  Matrix weights = sums;
+  // A large group returns its nearer half, but for a hard threshold in a real basis.
+  const bool is_halved = size > 8 && (pilot != nullptr || pass.basis == Basis::kFourier);
+  const int returned = is_halved ? size / 2 : size;
+  for (const Group& group : groups) {
+    const auto spectrum_of = [&](const Matrix& plane) {
+      return across *
+             Spectrum(kFrequencies, size,
+                      [&](int i, int block) {
+                        return plane(group[block].x + i % kBlock, group[block].y + i / kBlock);
+                      }) *
+             forward;
+    };
+    Spectrum spectrum = spectrum_of(channel.noisy);
+    const Spectrum guess = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
+    const double share = shrink(spectrum, pilot != nullptr ? &guess : nullptr, channel.sigma,
+                                across, returned, pass);
+    const double weight = std::ceil(channel.max_weight * share - 1e-9);
+    const Spectrum blocks = back_across * spectrum * inverse;
+    for (int i = 0; i < kFrequencies * returned; i++) {
+      const int block = i % returned;
+      const Point at{i / returned % kBlock, i / returned / kBlock};
+      sums(group[block].x + at.x, group[block].y + at.y) +=
+          weight * taper(at.x, at.y) * std::real(blocks(i / returned, block));
+      weights(group[block].x + at.x, group[block].y + at.y) += weight * taper(at.x, at.y);
+    }
+  }
+  return {sums.width(), sums.height(), [&](int x, int y) { return sums(x, y) / weights(x, y); }};
+}
+
+}  // namespace
+
+Matrix filter(const Channel& channel, const Matrix* pilot, const std::vector<Group>& groups,
+              const Pass& pass) {
+  const int size = static_cast<int>(groups.front().size());
+  if (pass.basis == Basis::kFourier) {
+    return filter_in(fourier(kBlock), fourier(size), channel, pilot, groups, pass);
+  }
+  return filter_in(real_basis(pass), wavelet(size, {1, 1}), channel, pilot, groups, pass);
+}
+
+}  // namespace cudafilters::reference
