@@ -31,7 +31,7 @@ struct GstCudaFiltersBase::Private {
   Settings settings;
   Started started;
 
-  // Set while flushing and shutting down, which wait for the streaming thread.
+  // Makes a slow kernel give up its frame, so that a flush or a shutdown need not wait for it.
   std::atomic<bool> stop = false;
 
   // These belong to the streaming thread.

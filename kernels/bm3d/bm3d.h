@@ -57,8 +57,8 @@ class Denoiser {
   virtual ~Denoiser() = default;
 
   // The images have the shape that the denoiser was made for, and lie in its back end's memory.
-  // Allocates nothing. CUDA work is only queued: finish it before using another stream. A slow
-  // method waits for its work piece by piece, and can throw Stopped.
+  // Allocates nothing, and may throw Stopped. CUDA work is only queued, unless the method is slow:
+  // finish it before using another stream.
   virtual void denoise(const Image& in, const Image& out, const Params& params, Stream stream) = 0;
 
   // The luma noise level, times the strength, of the latest frame whose work has finished.

@@ -22,7 +22,7 @@ constexpr Search preset_search(Preset preset) {
 
 Search search_of(const Method& method) {
   Search search = preset_search(method.preset);
-  if (method.block_step > 0) search.step = method.block_step;
+  if (method.block_step > 0) search.step = lesser(method.block_step, Method::kMaxBlockStep);
   if (method.search_radius > 0) {
     search.area = area_for_radius(lesser(method.search_radius, kMaxImageSide), search.step);
   }
@@ -31,7 +31,8 @@ Search search_of(const Method& method) {
 
 int group_size_of(const Method& method) {
   const int size = method.group_size > 0 ? method.group_size : kPresetGroupSize;
-  if (size < Method::kMinGroupSize || !std::has_single_bit(static_cast<unsigned>(size))) {
+  if (size < Method::kMinGroupSize || size > Method::kMaxGroupSize ||
+      !std::has_single_bit(static_cast<unsigned>(size))) {
     throw Error("group-size is " + std::to_string(size) +
                 ". Set it to 4, 8, 16 or 32, or to 0 for the preset's.");
   }
@@ -57,7 +58,8 @@ std::vector<Pass> passes_of(const Method& method) {
     return {{Shrinker::kThreshold, true, {}}, {Shrinker::kWiener, is_best, {}}};
   }
   const bool by_preset = method.basis == Basis::kPreset;
-  if (!by_preset || !is_best) {
+  // The curves were fitted to groups of 16, and do harm in those of 4.
+  if (!by_preset || !is_best || method.group_size == Method::kMinGroupSize) {
     return {{Shrinker::kThreshold, true, make_transform(by_preset ? Basis::kBior : method.basis)},
             {Shrinker::kWiener, is_best, make_transform(by_preset ? Basis::kDct : method.basis)}};
   }

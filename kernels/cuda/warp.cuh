@@ -17,10 +17,6 @@ constexpr unsigned kAllLanes = 0xffffffff;
 __device__ inline uint32_t to_bits(half2 value) { return reinterpret_cast<uint32_t&>(value); }
 __device__ inline half2 from_bits(uint32_t bits) { return reinterpret_cast<half2&>(bits); }
 
-__device__ inline void prefetch(const void* address) {
-  asm("prefetch.global.L1 [%0];" ::"l"(address));
-}
-
 __device__ inline int warp_sum(int value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(kAllLanes, value);

@@ -100,22 +100,30 @@ void expect_interruption(Rig& rig, const std::function<void()>& interrupt) {
   ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
 }
 
-TEST(a_slow_frame_gives_way_to_a_state_change) {
+// Any frame of a slow method looks for a stop, so it shows that none is left over.
+void expect_to_carry_on(Rig& rig) {
+  rig.negotiate(noisy_frame().info());
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment)));
+  ck_assert(rig.process(noisy_frame()) ==
+            by_kernels(noisy_frame(), {.sigma = 15}, {.block_step = 1, .search_radius = 16384}));
+}
+
+TEST(a_slow_frame_gives_way_to_a_state_change_and_the_element_starts_again) {
   Rig rig({});
   expect_interruption(rig, [&] { gst_element_set_state(rig.element(), GST_STATE_READY); });
+  gst_harness_play(rig.harness());
+  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_stream_start("again")));
+  expect_to_carry_on(rig);
 }
 
 TEST(a_slow_frame_gives_way_to_a_flush_and_the_next_is_whole) {
   Rig rig({});
   expect_interruption(rig,
                       [&] { gst_harness_push_event(rig.harness(), gst_event_new_flush_start()); });
-  GstSegment segment;
-  gst_segment_init(&segment, GST_FORMAT_TIME);
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE)) &&
-            gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment)));
-  set_properties(rig.element(), {{"block-step", "0"}});
-  ck_assert(rig.process(noisy_frame()) ==
-            by_kernels(noisy_frame(), {.sigma = 15}, {.search_radius = 16384}));
+  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE)));
+  expect_to_carry_on(rig);
 }
 
 TEST(properties_read_back_exactly) {

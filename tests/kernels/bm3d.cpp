@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <utility>
 
 #include "kernels/bm3d/grid.h"
 #include "tests/kernels/bm3d_checks.h"
@@ -71,6 +72,10 @@ TEST(extreme_pictures_are_like_the_reference) {
         expect_like_reference(picture, {.sigma = sigma}, {Preset::kBalanced});
         expect_like_reference(picture, {.sigma = sigma},
                               {.block_step = 8, .search_radius = 99, .group_size = 32});
+        if (format != GST_VIDEO_FORMAT_Y444) continue;
+        expect_like_reference(picture, {.sigma = sigma}, {Preset::kFast, Basis::kFourier});
+        expect_like_reference(picture, {.sigma = 0, .chroma_sigma = sigma},
+                              {.preset = Preset::kBest, .block_step = 8});
       }
     }
   }
@@ -123,11 +128,20 @@ TEST(clipped_noise_does_not_grey_shadows_or_highlights) {
 TEST(one_white_pixel_leaves_no_blocks) {
   Picture picture(kGrey, 96, 96);
   picture.fill([](int, int x, int y) { return x == 50 && y == 40 ? 255 : 0; });
-  const Picture out = run(picture, {.sigma = 10});
-  const Plane plane = out.image().planes[0];
-  ck_assert_int_gt(plane.at(50, 40), 128);
-  plane.at(50, 40) = 0;
-  ck_assert_int_le(*std::max_element(out.bytes().begin(), out.bytes().end()), 3);
+  const auto point_and_surroundings = [&](const Method& method) {
+    const Picture out = run(picture, {.sigma = 10}, method);
+    const int point = std::exchange(out.image().planes[0].at(50, 40), 0);
+    return std::pair<int, int>{point, *std::max_element(out.bytes().begin(), out.bytes().end())};
+  };
+  for (const Preset preset : {Preset::kBalanced, Preset::kBest}) {
+    const auto [point, surroundings] = point_and_surroundings({preset});
+    ck_assert_msg(point > 128 && surroundings <= 3, "%d amid %d", point, surroundings);
+  }
+  // These spread the point more, or lose it, but put less than a sixteenth of it anywhere else.
+  for (const Method& method :
+       {Method{Preset::kFast}, Method{.basis = Basis::kDct}, Method{.basis = Basis::kFourier}}) {
+    ck_assert_int_lt(point_and_surroundings(method).second, 16);
+  }
 }
 
 // The squared error of the outermost two rows and columns, and of the rest.
@@ -189,9 +203,11 @@ TEST(the_longest_sides_work) {
 TEST(a_noisy_ramp_shows_no_grid) {
   Picture clean(kGrey, 672, 672);
   clean.fill([](int, int x, int y) { return 60 + (x + y) * 0.1; });
-  for (const auto& [preset, step] : {std::pair{Preset::kFast, 7}, std::pair{Preset::kBalanced, 4},
-                                     std::pair{Preset::kBest, 3}}) {
-    const Picture out = run(clean.with_noise(25), {.sigma = 25}, {preset});
+  for (const auto& [method, step] :
+       {std::pair{Method{Preset::kFast}, 7}, std::pair{Method{Preset::kBalanced}, 4},
+        std::pair{Method{Preset::kBest}, 3}, std::pair{Method{.block_step = 5}, 5},
+        std::pair{Method{.block_step = 8}, 8}}) {
+    const Picture out = run(clean.with_noise(25), {.sigma = 25}, method);
     const Plane plane = out.image().planes[0];
     // A grid shows as larger jumps between neighbours at some phase of the cells.
     std::vector<double> jumps(static_cast<size_t>(step) * bm3d::kCellSide);

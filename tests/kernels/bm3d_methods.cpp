@@ -22,6 +22,10 @@ void expect_each_is_real(const std::vector<Method>& methods) {
     const double score = expect_quality_of_reference(clean, {.sigma = 20}, method);
     const std::string which = describe(clean, {.sigma = 20}, method);
     ck_assert_msg(score > psnr(clean.with_noise(20), clean) + 6, "%s", which.c_str());
+    const Picture basic =
+        run(clean.with_noise(20), {.sigma = 20, .estimate = Estimate::kBasic}, method);
+    ck_assert_msg(score > psnr(basic, clean), "%s: %.2f dB, and its first pass %.2f", which.c_str(),
+                  score, psnr(basic, clean));
     ck_assert_msg(scores.insert(score).second, "%s changes nothing", which.c_str());
   }
 }

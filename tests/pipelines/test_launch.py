@@ -51,6 +51,15 @@ def test_a_short_raw_frame_names_the_cause(tmp_path):
     assert log.count("1000 bytes is too short") == 1
 
 
+def test_only_the_fourier_transform_needs_cufft(gpu, tmp_path, monkeypatch):
+    for version in range(11, 14):
+        (tmp_path / f"libcufft.so.{version}").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=":")
+    line = "videotestsrc num-buffers=2 ! cudabm3d sigma=9 transform={} ! fakesink async=false"
+    launch(line.format("dct"), tmp_path)
+    assert launch(line.format("fft"), tmp_path, succeeds=False).count("needs cuFFT") == 1
+
+
 def documented_commands():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
         text = page.read_text().replace("\\\n", " ")

@@ -26,7 +26,9 @@ std::vector<Pass> passes_of(const Method& method) {
   if (method.basis != Basis::kPreset) {
     return {{method.basis, nullptr, true}, {method.basis, nullptr, is_best}};
   }
-  if (!is_best) return {{Basis::kBior, nullptr, true}, {Basis::kDct, nullptr, false}};
+  if (!is_best || method.group_size == 4) {
+    return {{Basis::kBior, nullptr, true}, {Basis::kDct, nullptr, is_best}};
+  }
   std::vector<Pass> passes;
   for (const bm3d::FittedPass& pass : bm3d::fitted_passes()) {
     passes.push_back({Basis::kPreset, &pass, pass.matches});

@@ -120,12 +120,11 @@ void filter_fourier(const FilterJob& job, FourierScratch& scratch) {
   Coefficient* spare = scratch.spectra[2];
   gather(job, job.channel.noisy, noisy);
   transform(noisy, spare, size, -1);
-  const bool has_pilot = job.pass.shrinker == Shrinker::kWiener;
-  if (has_pilot) {
+  if (job.has_pilot()) {
     gather(job, job.channel.basic, pilot);
     transform(pilot, spare, size, -1);
   }
-  const Coefficient kept = shrink(job, noisy, has_pilot ? pilot : noisy, spare);
+  const Coefficient kept = shrink(job, noisy, job.has_pilot() ? pilot : noisy, spare);
   transform(spare, noisy, size, 1);
 
   constexpr Taper kTaper{};

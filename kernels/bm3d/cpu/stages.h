@@ -99,7 +99,11 @@ struct FilterJob {
   ChannelWork& channel;
   std::mutex& channel_lock;
   int cell_x, cell_y;  // the first
+
+  [[nodiscard]] bool has_pilot() const { return pass.shrinker != Shrinker::kThreshold; }
+  [[nodiscard]] int returned() const { return returned_blocks(pass.shrinker, plan.group_size); }
 };
+
 // Each adds to `sums`: a tile of near groups, a cell of far ones, or a cell in the Fourier basis.
 void filter_tile(const FilterJob& job, TileScratch& scratch);
 void filter_far_cell(const FilterJob& job);

@@ -29,8 +29,7 @@ class CudaDenoiser final : public StagedDenoiser {
         queue_{backend.stream, cuda::kernels_may_overlap()},
         noise_(allocate<NoiseWork>(1)),
         measured_luma_sigma_(cuda::allocate_pinned<float>()),
-        match_tiling_(choose_match_tiling(plan, cuda::current_limits())),
-        filter_tiling_(choose_filter_tiling(plan.layers.front().x, cuda::current_limits())) {
+        match_tiling_(choose_match_tiling(plan, cuda::current_limits())) {
     work_.group_size = plan.group_size;
     work_.is_far = plan.is_far;
     work_.colour = plan.colour;
@@ -86,7 +85,10 @@ class CudaDenoiser final : public StagedDenoiser {
       work.curves = keep(cuda::upload<Curve>({pass.curves, kCurves}, queue_.stream));
       for (int i = 0; i < kCurves; i++) work.half_curves[i] = make_half_curve(pass.curves[i]);
     }
-    if (!work_.is_far) configure_filter_near(work_, pass.shrinker);
+    if (work_.is_far) return;
+    work.tiling =
+        choose_filter_tiling(plan().layers.front().x, pass.shrinker, cuda::current_limits());
+    configure_filter_near(work_, pass.shrinker);
   }
 
   // Chunks are of one size, so that one plan serves all.
@@ -151,7 +153,7 @@ class CudaDenoiser final : public StagedDenoiser {
     select(piece);
     if (fft_) return filter_fourier(queue_, work_, plan().passes[pass].shrinker, chunk_, *fft_);
     if (work_.is_far) return filter_far(queue_, work_, passes_[pass]);
-    filter_near(queue_, work_, filter_tiling_, passes_[pass]);
+    filter_near(queue_, work_, passes_[pass]);
   }
 
   void finish_basic(bool renews_guide) override {
@@ -173,7 +175,6 @@ class CudaDenoiser final : public StagedDenoiser {
   NoiseWork* noise_;
   cuda::PinnedMemory<float> measured_luma_sigma_;
   MatchTiling match_tiling_;
-  FilterTiling filter_tiling_;
   std::vector<PassWork> passes_;
   std::optional<cuda::Fft> fft_;
   FourierWork chunk_{};

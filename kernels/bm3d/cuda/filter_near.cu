@@ -166,9 +166,9 @@ template <Shrinker kShrinker, int kSize, bool kIsFixed>
 __global__ __launch_bounds__(max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
                              2) void filter_near_kernel(const __grid_constant__ Work work,
                                                         const BlockGrid grid,
-                                                        const FilterTiling tiling,
                                                         const __grid_constant__ PassWork pass) {
   constexpr int kMatches = match_count(kSize);
+  const FilterTiling& tiling = pass.tiling;
   const Place place = grid.place();
   const LayerWork& layer = work.layers[place.layer];
   const ChannelWork& channel = work.channels[layer.first_channel + place.z];
@@ -187,22 +187,15 @@ __global__ __launch_bounds__(max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
     const unsigned group = layer.first_group(cell_x, row / kCellSide) + row % kCellSide * kCellSide;
     return layer.near_groups + size_t{kMatches} * group;
   };
-  const auto prefetch_groups = [&](unsigned row) {
-    if (row >= end_row) return;
-    cuda::prefetch(groups_of(row) + lane_index() % kCellSide * kMatches);
-  };
 
   await_previous_kernel();
   const float sigma = channel.sigma();
   if (sigma == 0) return;
-  prefetch_groups(first_row);
-  cuda::prefetch(&(*pass.matrices)[lane_index()]);
   load_samples<kShrinker, kIsFixed>(layer, channel, tile, sigma, shared);
   const GroupFilter<kShrinker, kSize, kIsFixed> filter(work, layer, pass, sigma);
   __syncthreads();
 
   for (unsigned row = first_row; row < end_row; row += blockDim.z) {
-    prefetch_groups(row + blockDim.z);
     const uint32_t x = layer.x.window(cell_x);
     const uint32_t y = layer.y.window(row / kCellSide) - tile.y;
     const WindowStart window = {
@@ -232,17 +225,17 @@ void configure_filter_near(const Work& work, Shrinker shrinker) {
   allow_shared_memory(kernel_for(work, shrinker), current_limits().shared_bytes_per_block);
 }
 
-void filter_near(const Queue& queue, const Work& work, const FilterTiling& tiling,
-                 const PassWork& pass) {
+void filter_near(const Queue& queue, const Work& work, const PassWork& pass) {
+  const FilterTiling& tiling = pass.tiling;
   const BlockGrid grid(
       work, [&](const Layer& layer) { return tile_grid(layer, tiling, layer.channels); });
   // As many warps as leave each the same number of rows.
   const int rows = tiling.cells_y * kCellSide;
   const int warps = max_warps(pass.shrinker, work.group_size, work.fixed_scale > 0);
-  const int rows_per_warp = ceil_div(rows, warps / tiling.cells_x);
+  const int rows_per_warp = greater(tiling.least_warp_rows, ceil_div(rows, warps / tiling.cells_x));
   launch(queue, kernel_for(work, pass.shrinker), grid.size(),
          dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
-         tiling.shape.filter_bytes(pass.shrinker), work, grid, tiling, pass);
+         tiling.shape.filter_bytes(pass.shrinker), work, grid, pass);
 }
 
 }  // namespace cudafilters::bm3d::gpu

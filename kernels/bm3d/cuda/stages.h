@@ -61,10 +61,11 @@ struct Work {
 
 struct PassWork {
   Shrinker shrinker;
+  FilterTiling tiling;  // for near groups
   const WarpMatrices* matrices;
-  // Kernel arguments are operands that take no registers.
-  CurveOf<uint32_t> half_curves[kCurves];
   const Curve* curves;
+  // Among the kernel's arguments, to be read as constants.
+  CurveOf<uint32_t> half_curves[kCurves];
 };
 
 struct NoiseWork {
@@ -90,8 +91,7 @@ void prepare(const cuda::Queue& queue, const Work& work, const Image& in);
 // Searches each layer's current window for its batch of groups.
 void match(const cuda::Queue& queue, const Work& work, const MatchTiling& tiling);
 // Each adds the batch to `sums` and `weights`.
-void filter_near(const cuda::Queue& queue, const Work& work, const FilterTiling& tiling,
-                 const PassWork& pass);
+void filter_near(const cuda::Queue& queue, const Work& work, const PassWork& pass);
 void filter_far(const cuda::Queue& queue, const Work& work, const PassWork& pass);
 void filter_fourier(const cuda::Queue& queue, const Work& work, Shrinker shrinker,
                     const FourierWork& chunk, const cuda::Fft& fft);

@@ -7,12 +7,26 @@ constexpr int kMostColumns = 4;  // of cells
 
 // With two blocks on a multiprocessor, one computes while the other loads. Where shared memory is
 // small, that would cost more in overlap between tiles than it gains.
+bool holds_several_blocks(const cuda::Limits& limits) {
+  constexpr int kSmallestWorthHalving = 128 * 1024;
+  return limits.shared_bytes_per_multiprocessor >= kSmallestWorthHalving;
+}
+
 size_t shared_budget(const cuda::Limits& limits) {
   constexpr int kReservedPerBlock = 1024;
-  constexpr int kSmallestWorthHalving = 128 * 1024;
-  return limits.shared_bytes_per_multiprocessor >= kSmallestWorthHalving
+  return holds_several_blocks(limits)
              ? limits.shared_bytes_per_multiprocessor / 2 - kReservedPerBlock
              : limits.shared_bytes_per_block;
+}
+
+// Once tiles overlap this little, more of them in flight is worth more than taller ones.
+int rows_worth_having(const Axis& axis) {
+  constexpr int kMostRows = 8;
+  constexpr double kLittleOverlap = 1.4;
+  int rows = 1;
+  while (rows < kMostRows && axis.extent(rows) > kLittleOverlap * rows * kCellSide * axis.step)
+    rows++;
+  return rows;
 }
 
 int cells_in(const Tiling& tiling) { return tiling.cells_x * tiling.cells_y; }
@@ -58,14 +72,16 @@ MatchTiling choose_match_tiling(const Plan& plan, const cuda::Limits& limits) {
   return best;
 }
 
-FilterTiling choose_filter_tiling(const Axis& axis, const cuda::Limits& limits) {
-  constexpr int kMostRows = 8;
-  const Tiling tiling = largest(kMostRows, [&](const Tiling& candidate) {
+FilterTiling choose_filter_tiling(const Axis& axis, Shrinker shrinker, const cuda::Limits& limits) {
+  const bool is_roomy = holds_several_blocks(limits);
+  // The fitted curves spill registers, which want a share of the same memory as cache.
+  const size_t budget =
+      shared_budget(limits) * (is_roomy && shrinker == Shrinker::kFitted ? 5 : 6) / 6;
+  const Tiling tiling = largest(rows_worth_having(axis), [&](const Tiling& candidate) {
     const TileShape shape = shape_of(candidate, axis, axis);
-    return shape.pitch <= kMaxPitch &&
-           shape.filter_bytes(Shrinker::kWiener) <= shared_budget(limits);
+    return shape.pitch <= kMaxPitch && shape.filter_bytes(Shrinker::kWiener) <= budget;
   });
-  return {tiling, shape_of(tiling, axis, axis)};
+  return {tiling, shape_of(tiling, axis, axis), is_roomy ? 2 : 1};
 }
 
 }  // namespace cudafilters::bm3d::gpu

@@ -70,10 +70,11 @@ struct MatchTiling : Tiling {
 
 struct FilterTiling : Tiling {
   TileShape shape;
+  int least_warp_rows;  // of references
 };
 
 // Each is the tile that holds the most cells, among those that fit.
 MatchTiling choose_match_tiling(const Plan& plan, const cuda::Limits& limits);
-FilterTiling choose_filter_tiling(const Axis& axis, const cuda::Limits& limits);
+FilterTiling choose_filter_tiling(const Axis& axis, Shrinker shrinker, const cuda::Limits& limits);
 
 }  // namespace cudafilters::bm3d::gpu

@@ -1,63 +1,25 @@
-// Collaborative filtering and aggregation, for every pass.
+// Filters a tile of near groups.
 //
-// For near groups, rows are transformed once for a whole tile, and transformed back once after
-// aggregation. What is left for each group runs down columns and across blocks, so a lane is a
-// horizontal frequency throughout and nothing is shuffled. Far groups transform their own rows.
+// Rows are transformed once for the whole tile, and transformed back once after aggregation. What
+// is left for each group runs down columns and across blocks, so a lane is a horizontal frequency
+// throughout and nothing is shuffled.
 #include <algorithm>
 
 #include "kernels/bm3d/cpu/shrinker.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/bm3d/cpu/filter.cpp"
+#define HWY_TARGET_INCLUDE "kernels/bm3d/cpu/filter_near.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "kernels/bm3d/cpu/product-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::bm3d::host::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Matrix = float[kBlock][kBlock];
-using RowFloats = hn::CappedTag<float, kBlock>;
-
 struct Area {
   int x, y, width, height;
 };
-
-// Calls use(row, column, values) for the vectors of left * right, where `right` is kBlock packed
-// rows.
-template <typename Use>
-HWY_INLINE void multiply(const float* left, size_t left_stride, int rows, const float* right,
-                         const Use& use) {
-  const RowFloats floats;
-  for (size_t x = 0; x < kBlock; x += hn::Lanes(floats)) {
-    hn::Vec<RowFloats> right_rows[kBlock];
-    for (size_t i = 0; i < kBlock; i++) right_rows[i] = hn::LoadU(floats, right + i * kBlock + x);
-    for (int row = 0; row < rows; row++) {
-      const float* factors = left + row * left_stride;
-      auto sum = hn::Mul(hn::Set(floats, factors[0]), right_rows[0]);
-      for (int i = 1; i < kBlock; i++)
-        sum = hn::MulAdd(hn::Set(floats, factors[i]), right_rows[i], sum);
-      use(static_cast<size_t>(row), x, sum);
-    }
-  }
-}
-
-struct Transposed {
-  explicit Transposed(const Matrix& matrix) {
-    for (int i = 0; i < kBlockSize; i++) values[i] = matrix[i % kBlock][i / kBlock];
-  }
-
-  float values[kBlockSize];
-};
-
-// into = left * right, for one block.
-HWY_INLINE void multiply_block(const float* left, size_t left_stride, const float* right,
-                               float* into) {
-  multiply(left, left_stride, kBlock, right, [&](size_t y, size_t x, auto values) HWY_ATTR {
-    hn::StoreU(values, RowFloats(), into + y * kBlock + x);
-  });
-}
 
 void transform_rows(const Array2d<float>& plane, const Area& area, const Transform& transform,
                     Array2d<float>& spectra) {
@@ -85,12 +47,6 @@ void transform_rows_back(const Area& area, const Transform& transform, TileScrat
   }
 }
 
-bool has_pilot(const FilterJob& job) { return job.pass.shrinker != Shrinker::kThreshold; }
-
-int returned_by(const FilterJob& job) {
-  return returned_blocks(job.pass.shrinker, job.plan.group_size);
-}
-
 // The group's window starts at (window_x, window_y) of the tile.
 void filter_near_group(const FilterJob& job, const GroupShrinker& shrink, const Offset* group,
                        int window_x, int window_y, TileScratch& scratch) {
@@ -108,11 +64,11 @@ void filter_near_group(const FilterJob& job, const GroupShrinker& shrink, const 
   GroupValues noisy;
   GroupValues pilot;
   transform_columns(scratch.noisy, noisy);
-  if (has_pilot(job)) transform_columns(scratch.pilot, pilot);
+  if (job.has_pilot()) transform_columns(scratch.pilot, pilot);
 
   const int weight = group_weight(job.pass.shrinker, shrink(noisy, pilot), job.layer.max_weight);
   const auto factor = hn::Set(RowFloats(), static_cast<float>(weight));
-  for (int block = 0, end = returned_by(job); block < end; block++) {
+  for (int block = 0, end = job.returned(); block < end; block++) {
     float* removed = block_in(scratch.removed, block);
     multiply(transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
              [&](size_t y, size_t x, auto values) HWY_ATTR {
@@ -148,7 +104,7 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
   const Area area{left, top, std::min(layer.x.extent(kTileCells), layer.x.size - left),
                   std::min(layer.y.extent(kTileCells), layer.y.size - top)};
   transform_rows(job.channel.noisy, area, transform, scratch.noisy);
-  if (has_pilot(job)) transform_rows(job.channel.basic, area, transform, scratch.pilot);
+  if (job.has_pilot()) transform_rows(job.channel.basic, area, transform, scratch.pilot);
   scratch.sums.clear();
   scratch.weights.clear();
 
@@ -169,54 +125,6 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
   add_to_frame(job, area, scratch);
 }
 
-void filter_far(const FilterJob& job) {
-  const Transform& transform = job.pass.transform;
-  const Transposed forward(transform.forward);
-  const Transposed inverse(transform.tapered_inverse);
-  const GroupShrinker shrink(job.pass, job.plan.group_size, job.channel.sigma);
-  const int first = job.layer.first_group(job.cell_x, job.cell_y);
-  for (int index = first; index < first + kCellBlocks; index++) {
-    if (!job.layer.has_reference(index)) continue;
-    const FarBlock* group = job.layer.far_groups[index];
-    float halfway[kBlockSize];
-    const auto transform_blocks = [&](const Array2d<float>& plane, GroupValues& into) HWY_ATTR {
-      for (int i = 0; i < job.plan.group_size; i++) {
-        multiply_block(plane[group[i].y] + group[i].x, plane.width(), forward.values, halfway);
-        multiply_block(transform.forward[0], kBlock, halfway, into.blocks[i]);
-      }
-    };
-    GroupValues noisy;
-    GroupValues pilot;
-    transform_blocks(job.channel.noisy, noisy);
-    if (has_pilot(job)) transform_blocks(job.channel.basic, pilot);
-    const float kept = shrink(noisy, pilot);
-    for (int i = 0; i < returned_by(job); i++) {
-      multiply_block(transform.tapered_inverse[0], kBlock, noisy.blocks[i], halfway);
-      multiply_block(halfway, kBlock, inverse.values, noisy.blocks[i]);
-    }
-    add_far_group(job, group, returned_by(job), noisy, kept);
-  }
-}
-
-void add_far(const FilterJob& job, const FarBlock* group, int blocks, const GroupValues& removed,
-             float kept) {
-  const int weight = group_weight(job.pass.shrinker, kept, job.layer.max_weight);
-  const float scale = static_cast<float>(weight) * kSumScale / job.channel.sigma;
-  auto& frame = std::get<FrameSums<WideSums>>(job.channel.sums);
-  const std::lock_guard lock(job.channel_lock);
-  for (int i = 0; i < blocks; i++) {
-    std::array<int32_t, kBlockSize> terms;
-    for (int j = 0; j < kBlockSize; j++) {
-      terms[j] = static_cast<int32_t>(rintf(removed.blocks[i][j] * scale));
-    }
-    for (int y = 0; y < kBlock; y++) {
-      int64_t* sums = frame.noise[group[i].y + y] + group[i].x;
-      for (int x = 0; x < kBlock; x++) sums[x] += terms[y * kBlock + x];
-    }
-    *frame.weights_at(group[i].x, group[i].y) += weight;
-  }
-}
-
 }  // namespace cudafilters::bm3d::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -224,18 +132,9 @@ HWY_AFTER_NAMESPACE();
 namespace cudafilters::bm3d::host {
 
 HWY_EXPORT(filter_near);
-HWY_EXPORT(filter_far);
-HWY_EXPORT(add_far);
 
 void filter_tile(const FilterJob& job, TileScratch& scratch) {
   HWY_DYNAMIC_DISPATCH(filter_near)(job, scratch);
-}
-
-void filter_far_cell(const FilterJob& job) { HWY_DYNAMIC_DISPATCH(filter_far)(job); }
-
-void add_far_group(const FilterJob& job, const FarBlock* group, int blocks,
-                   const GroupValues& removed, float kept) {
-  HWY_DYNAMIC_DISPATCH(add_far)(job, group, blocks, removed, kept);
 }
 
 }  // namespace cudafilters::bm3d::host
