@@ -73,7 +73,7 @@ std::vector<Pass> passes_of(const Method& method) {
 
 // The most references whose windows hold one position. They pile up at the picture's edges.
 int deepest_overlap(const Axis& axis) {
-  int deepest = 0;
+  int deepest = 1;
   for (int first = 0, last = 0; last < axis.cells; last++) {
     while (axis.window(first) + axis.side <= axis.window(last)) first++;
     deepest = greater(deepest, lesser((last + 1) * kCellSide, axis.references) - first * kCellSide);

@@ -241,8 +241,9 @@ TEST(a_vanishing_sigma_changes_no_more_than_itself) {
   for (const auto& [format, sigma] : {std::pair{GST_VIDEO_FORMAT_GRAY16_LE, 1.0 / 128},
                                       std::pair{GST_VIDEO_FORMAT_RGB, 1.0 / 16}}) {
     Picture picture(format, 64, 48);
-    picture.fill(
-        [&](int, int x, int y) { return (x < 32 ? (x + y / 3) % 2 : random() % 2) * 255.0; });
+    picture.fill([&](int, int x, int y) {
+      return (x < 32 ? x + y / 3 : static_cast<int>(random() % 2)) % 2 * 255;
+    });
     for (const Preset preset : {Preset::kBalanced, Preset::kBest}) {
       for (const int radius : {0, kWholeImage}) {
         const Method method{preset, Basis::kPreset, 0, radius, 32};

@@ -125,7 +125,8 @@ void filter_fourier(const FilterJob& job, FourierScratch& scratch) {
     transform(pilot, spare, size, -1);
   }
   const Coefficient kept = shrink(job, noisy, job.has_pilot() ? pilot : noisy, spare);
-  transform(spare, noisy, size, 1);
+  std::swap(noisy, spare);
+  transform(noisy, spare, size, 1);
 
   constexpr Taper kTaper{};
   const int returned = fourier_returned_blocks(size);
@@ -136,7 +137,7 @@ void filter_fourier(const FilterJob& job, FourierScratch& scratch) {
     GroupValues removed;
     for (int block = 0; block < returned; block++) {
       for (int at = 0; at < kBlockSize; at++) {
-        removed.blocks[block][at] = spare[at * size + block].parts[i / kPairs][i % kPairs] *
+        removed.blocks[block][at] = noisy[at * size + block].parts[i / kPairs][i % kPairs] *
                                     (scale * kTaper.at[at / kBlock] * kTaper.at[at % kBlock]);
       }
     }
