@@ -125,6 +125,19 @@ TEST(clipped_noise_does_not_grey_shadows_or_highlights) {
   }
 }
 
+TEST(noise_far_weaker_than_sigma_is_removed_too) {
+  const Picture clean = Picture::flat(kGrey, 96, 96, 77);
+  for (const Preset preset : kPresets) {
+    for (const auto& [noise, sigma] : {std::pair{0.5, 25.0}, std::pair{2.0, 25.0},
+                                       std::pair{10.0, 25.0}, std::pair{5.0, 255.0}}) {
+      const Picture noisy = clean.with_noise(noise);
+      const double gain = psnr(run(noisy, {.sigma = sigma}, {preset}), clean) - psnr(noisy, clean);
+      ck_assert_msg(gain > 15, "noise of %g, %s: %.1f dB better", noise,
+                    describe(noisy, {.sigma = sigma}, {preset}).c_str(), gain);
+    }
+  }
+}
+
 TEST(one_white_pixel_leaves_no_blocks) {
   Picture picture(kGrey, 96, 96);
   picture.fill([](int, int x, int y) { return x == 50 && y == 40 ? 255 : 0; });

@@ -46,6 +46,7 @@ def load_pictures(folders: list[Path]) -> list[Array]:
 
 
 def draw_batch(pictures: list[Array], random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """The noise is always sigma. Shown weaker noise too, the curves learn to ignore sigma."""
     crops = []
     for i in random.integers(len(pictures), size=BATCH):
         y, x = random.integers(np.array(pictures[i].shape) - CROP)
@@ -55,6 +56,25 @@ def draw_batch(pictures: list[Array], random: np.random.Generator) -> tuple[Arra
     sigma = LEAST_SIGMA * (MOST_SIGMA / LEAST_SIGMA) ** spread
     noisy = clean + random.normal(size=clean.shape) * sigma[:, None, None]
     return clean, noisy.round().clip(0, 255), sigma
+
+
+def draw_faint_groups(random: np.random.Generator) -> tuple[Array, Array]:
+    """Noisy spectra and their pilots, in sigmas, from a flat area that is nearly clean."""
+    count = 32
+    noisy, pilot = (
+        np.exp(random.uniform(np.log(0.003), np.log(most), (count, 1, 1)))
+        * random.normal(size=(count, model.GROUP, 64))
+        for most in (0.5, 0.05)
+    )
+    return noisy, pilot
+
+
+def leak(constants: Constants, noisy: Array, pilot: Array, sigma: Array) -> Array:
+    """The share of faint groups that a pass lets through. Unchecked, it grows from pass to pass."""
+    removed, _ = model.follow_curves(constants, noisy, pilot, sigma)
+    slots = removed.shape[1]
+    left = (noisy[:, :slots] - removed) * (1 - model.IS_MEAN[:slots])
+    return ((left**2).mean((1, 2)) / (noisy**2 + pilot**2).mean((1, 2))).mean()
 
 
 def first_guess(random: np.random.Generator) -> Constants:
@@ -88,14 +108,17 @@ def constants_of(variables: list[Constants]) -> list[Constants]:
 
 
 def fit(pictures: list[Array], matches: list[bool], steps: int) -> list[Constants]:
-    def error(variables: list[Constants], clean: Array, noisy: Array, sigma: Array) -> Array:
-        results = model.estimates(constants_of(variables), matches, noisy, sigma)
+    def error(
+        passes: list[Constants], faint: Array, clean: Array, noisy: Array, sigma: Array
+    ) -> Array:
+        results = model.estimates(passes, matches, noisy, sigma)
         first, last = (((results[i] - clean) ** 2).mean() for i in (0, -1))
+        leaks = sum(leak(constants, faint[0], faint[1], sigma) for constants in passes[1:])
         # The first pass counts a little, being the result of estimate=basic.
-        return (last + 0.05 * first) / sigma**1.2
+        return (last + 0.05 * first) / sigma**1.2 + 0.1 * leaks
 
     def loss(variables: list[Constants], *batch: Array) -> Array:
-        return jax.vmap(error, (None, 0, 0, 0))(variables, *batch).mean()
+        return jax.vmap(error, (None, None, 0, 0, 0))(constants_of(variables), *batch).mean()
 
     rate = optax.warmup_cosine_decay_schedule(0, 0.025, steps // 20 + 1, steps + 1)
     optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
@@ -106,7 +129,8 @@ def fit(pictures: list[Array], matches: list[bool], steps: int) -> list[Constant
     variables = jax.tree.map(jnp.asarray, [first_guess(random) for _ in matches])
     state = optimiser.init(variables)
     for _ in range(steps):
-        change, state = update(gradient(variables, *draw_batch(pictures, random)), state)
+        batch = (draw_faint_groups(random), *draw_batch(pictures, random))
+        change, state = update(gradient(variables, *batch), state)
         variables = apply(variables, change)
     return constants_of(variables)
 
@@ -139,7 +163,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="that hold the pictures")
     parser.add_argument("--matches", default="10100", help="for each pass, 1 if it matches anew")
-    parser.add_argument("--steps", type=int, default=2500)
+    parser.add_argument("--steps", type=int, default=2300)
     options = parser.parse_args()
     matches = [digit == "1" for digit in options.matches]
     try:
