@@ -55,8 +55,10 @@ struct GlyphJob {
     const SampleFormat sample = picture.sample;
     for (int i = 0; i < (picture.colour == Colour::kRgb ? 3 : 1); i++) {
       uint8_t* bytes = &picture.planes[i].at(x, y);
-      const int level = sample.load(bytes);
-      sample.store(bytes, level + static_cast<int>(share * static_cast<float>(white - level)));
+      int level = sample.bytes() == 1 ? bytes[0] : (bytes[0] | bytes[1] << 8) >> sample.shift;
+      level += static_cast<int>(share * static_cast<float>(white - level));
+      for (int k = 0; k < sample.bytes(); k++)
+        bytes[k] = static_cast<uint8_t>(level << sample.shift >> 8 * k);
     }
   }
 };

@@ -23,7 +23,8 @@ struct Source {
   }
   // At its own depth.
   [[nodiscard]] HOST_DEVICE int at(int x, int y, int channel) const {
-    return sample.load(row(y, channel) + static_cast<ptrdiff_t>(x * step));
+    const uint8_t* bytes = row(y, channel) + static_cast<ptrdiff_t>(x * step);
+    return sample.bytes() == 1 ? bytes[0] : (bytes[0] | bytes[1] << 8) >> sample.shift;
   }
   [[nodiscard]] HOST_DEVICE int eight_bits_at(int x, int y, int channel) const {
     const int level = at(x, y, channel);
