@@ -11,6 +11,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::bm3d::host::HWY_NAMESPACE {
 
+// into = left * right, for one block.
+HWY_INLINE void multiply_block(const float* left, size_t left_stride, const float* right,
+                               float* into) {
+  multiply(left, left_stride, kBlock, right, [&](size_t y, size_t x, auto values) HWY_ATTR {
+    hn::StoreU(values, RowFloats(), into + y * kBlock + x);
+  });
+}
+
 void filter_far(const FilterJob& job) {
   const Transform& transform = job.pass.transform;
   const Transposed forward(transform.forward);

@@ -47,18 +47,65 @@ void transform_rows_back(const Area& area, const Transform& transform, TileScrat
   }
 }
 
+using Floats = hn::CappedTag<float, 2 * kBlock>;
+
+// A matrix times a packed block, two rows at a time where a vector holds them.
+class ColumnProduct {
+ public:
+  explicit ColumnProduct(const Matrix& matrix) {
+    for (int i = 0; i < kBlock; i++) {
+      for (int at = 0; at < kBlockSize; at++) factors_[i][at] = matrix[at / kBlock][i];
+    }
+  }
+
+  // Calls use(index, values) for the vectors of the result.
+  template <typename Use>
+  HWY_INLINE void operator()(const float* block, const Use& use) const {
+    const Floats floats;
+    for (size_t x = 0; x < kBlock; x += hn::Lanes(floats)) {
+      hn::Vec<Floats> rows[kBlock];
+      for (size_t i = 0; i < kBlock; i++) rows[i] = load_row(floats, block + i * kBlock + x);
+      for (size_t at = x; at < kBlockSize; at += std::max<size_t>(hn::Lanes(floats), kBlock)) {
+        auto sum = hn::Mul(hn::Load(floats, factors_[0] + at), rows[0]);
+        for (int i = 1; i < kBlock; i++)
+          sum = hn::MulAdd(hn::Load(floats, factors_[i] + at), rows[i], sum);
+        use(at, sum);
+      }
+    }
+  }
+
+ private:
+  template <typename Tag>
+  HWY_INLINE static hn::Vec<Tag> load_row(Tag floats, const float* row) {
+    if constexpr (hn::MaxLanes(Tag()) > kBlock) {
+      const auto half = hn::LoadU(hn::Half<Tag>(), row);
+      return Combine(floats, half, half);
+    } else {
+      return hn::LoadU(floats, row);
+    }
+  }
+
+  alignas(64) float factors_[kBlock][kBlockSize];
+};
+
+// What all the groups of a tile use.
+struct GroupSteps {
+  ColumnProduct forward, inverse;
+  GroupShrinker shrink;
+};
+
 // The group's window starts at (window_x, window_y) of the tile.
-void filter_near_group(const FilterJob& job, const GroupShrinker& shrink, const Offset* group,
+void filter_near_group(const FilterJob& job, const GroupSteps& steps, const Offset* group,
                        int window_x, int window_y, TileScratch& scratch) {
-  const Transform& transform = job.pass.transform;
   const auto block_in = [&](Array2d<float>& spectra, int block) {
     const Offset offset = group[block];
     return spectra[window_x + offset.x] + static_cast<ptrdiff_t>(window_y + offset.y) * kBlock;
   };
   const auto transform_columns = [&](Array2d<float>& spectra, GroupValues& spectrum) HWY_ATTR {
     for (int block = 0; block < job.plan.group_size; block++) {
-      multiply_block(transform.forward[0], kBlock, block_in(spectra, block),
-                     spectrum.blocks[block]);
+      steps.forward(block_in(spectra, block), [&](size_t at, auto values) HWY_ATTR {
+        hn::Store(values, Floats(), spectrum.blocks[block] + at);
+      });
     }
   };
   GroupValues noisy;
@@ -66,16 +113,15 @@ void filter_near_group(const FilterJob& job, const GroupShrinker& shrink, const 
   transform_columns(scratch.noisy, noisy);
   if (job.has_pilot()) transform_columns(scratch.pilot, pilot);
 
-  const int weight = group_weight(job.pass.shrinker, shrink(noisy, pilot), job.layer.max_weight);
-  const auto factor = hn::Set(RowFloats(), static_cast<float>(weight));
+  const int weight =
+      group_weight(job.pass.shrinker, steps.shrink(noisy, pilot), job.layer.max_weight);
+  const auto factor = hn::Set(Floats(), static_cast<float>(weight));
   for (int block = 0, end = job.returned(); block < end; block++) {
     float* removed = block_in(scratch.removed, block);
-    multiply(transform.tapered_inverse[0], kBlock, kBlock, noisy.blocks[block],
-             [&](size_t y, size_t x, auto values) HWY_ATTR {
-               float* sum = removed + y * kBlock + x;
-               hn::StoreU(hn::MulAdd(values, factor, hn::LoadU(RowFloats(), sum)), RowFloats(),
-                          sum);
-             });
+    steps.inverse(noisy.blocks[block], [&](size_t at, auto values) HWY_ATTR {
+      hn::StoreU(hn::MulAdd(values, factor, hn::LoadU(Floats(), removed + at)), Floats(),
+                 removed + at);
+    });
     scratch.weights[window_y + group[block].y][window_x + group[block].x] += weight;
   }
 }
@@ -108,7 +154,9 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
   scratch.sums.clear();
   scratch.weights.clear();
 
-  const GroupShrinker shrink(job.pass, job.plan.group_size, job.channel.sigma);
+  const GroupSteps steps{ColumnProduct(transform.forward),
+                         ColumnProduct(transform.tapered_inverse),
+                         {job.pass, job.plan.group_size, job.channel.sigma}};
   const int end_x = std::min(job.cell_x + kTileCells, layer.x.cells);
   const int end_y = std::min(job.cell_y + kTileCells, layer.first_row + layer.rows);
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
@@ -116,7 +164,7 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
       const int first = layer.first_group(cell_x, cell_y);
       for (int group = first; group < first + kCellBlocks; group++) {
         if (!layer.has_reference(group)) continue;
-        filter_near_group(job, shrink, layer.near_groups[group], layer.x.window(cell_x) - left,
+        filter_near_group(job, steps, layer.near_groups[group], layer.x.window(cell_x) - left,
                           layer.y.window(cell_y) - top, scratch);
       }
     }

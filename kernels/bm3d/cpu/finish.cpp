@@ -67,6 +67,7 @@ struct Output {
   float sigma;
 };
 
+// Levels are gathered and scattered apart from the arithmetic, which is then vectors.
 template <bool kIsDeep>
 void write_run(const Output& output, Run run, const Noise& noise) {
   const SampleFormat sample = kIsDeep ? output.in.sample : SampleFormat{};
@@ -74,11 +75,13 @@ void write_run(const Output& output, Run run, const Noise& noise) {
   const Plane in = output.in.planes[output.component];
   const Plane out = output.out.planes[output.component];
   if (run.y >= out.height) return;
-  for (int x = run.x; x < std::min(run.x + run.length, out.width); x++) {
-    const int before = load_level(&in.at(x, run.y), sample);
-    sample.store(&out.at(x, run.y),
-                 present.view(x, before, present.result(before, noise[x - run.x])));
+  const int length = std::min(run.length, out.width - run.x);
+  std::array<int, kRun> levels;
+  for (int i = 0; i < length; i++) levels[i] = load_level(&in.at(run.x + i, run.y), sample);
+  for (int i = 0; i < length; i++) {
+    levels[i] = present.view(run.x + i, levels[i], present.result(levels[i], noise[i]));
   }
+  for (int i = 0; i < length; i++) sample.store(&out.at(run.x + i, run.y), levels[i]);
 }
 
 void finish_image(LayerWork& layer, const Image& in, const Image& out, View view, int band) {

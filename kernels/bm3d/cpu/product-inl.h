@@ -45,14 +45,6 @@ struct Transposed {
   float values[kBlockSize];
 };
 
-// into = left * right, for one block.
-HWY_INLINE void multiply_block(const float* left, size_t left_stride, const float* right,
-                               float* into) {
-  multiply(left, left_stride, kBlock, right, [&](size_t y, size_t x, auto values) HWY_ATTR {
-    hn::StoreU(values, RowFloats(), into + y * kBlock + x);
-  });
-}
-
 }  // namespace cudafilters::bm3d::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
