@@ -17,7 +17,7 @@ HOST_DEVICE inline float hard_threshold(float sigma) { return 2.8F * sigma; }
 
 // The second multiplies by p^2 / (p^2 + this), p being the first pass's coefficient. Strong noise
 // makes the first pass smooth too much, so it counts for less.
-HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (1 + sigma / 40); }
+HOST_DEVICE inline float wiener_variance(float sigma) { return sigma * sigma / (1 + sigma / 60); }
 
 // How many of a group's blocks are averaged into the picture. With a pilot, the farther half of a
 // large group helps to denoise the nearer, but returning it too gains 0.01 dB for half as much work

@@ -77,7 +77,7 @@ MatrixOf<Number> for_blocks(const MatrixOf<Number>& basis) {
 template <typename Number>
 Matrix gains_of(const MatrixOf<Number>& guess, double sigma, bool has_pilot, const Pass& pass) {
   const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8) * sigma;
-  const double variance = sigma * sigma / (pass.fitted != nullptr ? 1 : 1 + sigma / 40);
+  const double variance = sigma * sigma / (pass.fitted != nullptr ? 1 : 1 + sigma / 60);
   return {guess.width(), guess.height(), [&](int x, int y) {
             const double power = std::norm(guess(x, y));
             if (x == 0 && y == 0) return 1.0;
