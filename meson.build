@@ -15,6 +15,7 @@ endforeach
 
 subdir('kernels')
 subdir('gst')
+subdir('examples')
 if get_option('tests').allowed()
   subdir('tests')
 endif
@@ -24,4 +25,5 @@ summary({
   'CUDA back end': have_cuda ? 'CUDA @0@ for sm_@1@, and compute_75 PTX'.format(
     cuda_version, ', sm_'.join(cuda_architectures)) : 'NOT BUILT: ' + why_no_cuda,
   'model=people': have_people ? 'exported from OpenCV' : 'NOT BUILT: Python has no cv2 with HOGDescriptor',
+  'cudafilters-restream': rtsp_server_dep.found() ? 'YES' : 'NOT BUILT: gst-rtsp-server was not found',
 }, bool_yn: true)

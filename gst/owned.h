@@ -14,6 +14,7 @@ struct Unref {
   void operator()(GstContext* context) const { gst_context_unref(context); }
   void operator()(GstMessage* message) const { gst_message_unref(message); }
   void operator()(GstQuery* query) const { gst_query_unref(query); }
+  void operator()(GstSample* sample) const { gst_sample_unref(sample); }
 
   template <typename Object>
   void operator()(Object* object) const {
@@ -21,7 +22,7 @@ struct Unref {
   }
 };
 
-// Takes over one reference to a GstObject or to one of the types above.
+// Takes over one reference to a GObject or to one of the types above.
 template <typename T>
 using Owned = std::unique_ptr<T, Unref>;
 

@@ -1,0 +1,5 @@
+gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system')
+rtsp_server_dep = dependency('gstreamer-rtsp-server-1.0', required: false, include_type: 'system')
+if rtsp_server_dep.found()
+  subdir('restream')
+endif

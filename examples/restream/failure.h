@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace cudafilters::restream {
+
+// Why a pipeline stopped. The text is for the log, so it never holds any part of a camera's URL.
+class Failure : public std::runtime_error {
+ public:
+  // What to do differently at the next attempt depends on this.
+  enum class Kind { kOther, kCameraAbsent, kTransport, kNvdec, kNvenc, kFormat, kAudio };
+
+  explicit Failure(const std::string& cause, Kind kind = Kind::kOther)
+      : std::runtime_error(cause), kind(kind) {}
+
+  Kind kind;
+};
+
+}  // namespace cudafilters::restream

@@ -1,0 +1,53 @@
+#include "examples/restream/gpus.h"
+
+#include <algorithm>
+
+#include "examples/restream/pipeline.h"
+
+namespace cudafilters::restream {
+namespace {
+
+// An element that starts announces the context that it has made.
+std::shared_ptr<const Gpu> open_gpu(int id) {
+  const Pipeline pipeline;
+  pipeline.add("cudabm3d", {{"cuda-device-id", std::to_string(id)}});
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+  const Owned<GstMessage> message = pipeline.pop(GST_MESSAGE_HAVE_CONTEXT, 0);
+  if (!message) return nullptr;
+  GstContext* context = nullptr;
+  gst_message_parse_have_context(message.get(), &context);
+  return std::make_shared<const Gpu>(Gpu{id, Owned<GstContext>(context)});
+}
+
+}  // namespace
+
+std::vector<std::shared_ptr<const Gpu>> assign_gpus(const std::vector<CameraConfig>& cameras) {
+  int useful = 0;
+  int users = 0;
+  for (const CameraConfig& camera : cameras) {
+    if (camera.gpu != CameraConfig::kNoGpu) useful = std::max({useful, ++users, camera.gpu + 1});
+  }
+  std::vector<std::shared_ptr<const Gpu>> gpus;
+  for (int id = 0; id < useful; id++) {
+    std::shared_ptr<const Gpu> gpu = open_gpu(id);
+    if (!gpu) break;
+    gpus.push_back(std::move(gpu));
+  }
+
+  std::vector<std::shared_ptr<const Gpu>> assigned(cameras.size());
+  for (size_t i = 0; i < cameras.size(); i++) {
+    if (cameras[i].gpu >= std::ssize(gpus)) {
+      throw ConfigError(cameras[i].gpu_place, "there is no GPU " + std::to_string(cameras[i].gpu) +
+                                                  ": CUDA can use " + std::to_string(gpus.size()) +
+                                                  ", counted from 0. See nvidia-smi -L.");
+    }
+    if (cameras[i].gpu >= 0) assigned[i] = gpus[cameras[i].gpu];
+  }
+  const auto load = [&](const auto& gpu) { return std::ranges::count(assigned, gpu); };
+  for (size_t i = 0; i < cameras.size() && !gpus.empty(); i++) {
+    if (cameras[i].gpu == CameraConfig::kAnyGpu) assigned[i] = std::ranges::min(gpus, {}, load);
+  }
+  return assigned;
+}
+
+}  // namespace cudafilters::restream

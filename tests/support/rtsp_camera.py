@@ -1,0 +1,118 @@
+"""A stand-in camera: an RTSP server on loopback, at /stream. It prints its port, then a line for
+each connection that plays."""
+
+import argparse
+import itertools
+import threading
+import time
+from typing import Any
+
+import gi
+import numpy as np
+import scene
+
+gi.require_versions({"Gst": "1.0", "GstRtsp": "1.0", "GstRtspServer": "1.0"})
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
+
+VIDEO = {
+    "h264": "x264enc tune=zerolatency speed-preset=ultrafast pass=quant quantizer=20"
+    " key-int-max={gop} ! rtph264pay config-interval=-1",
+    "h265": "x265enc tune=zerolatency speed-preset=ultrafast qp=18 key-int-max={gop} log-level=0"
+    " ! h265parse ! rtph265pay config-interval=-1",
+    "mjpeg": "jpegenc quality=95 ! rtpjpegpay",
+    "vp8": "vp8enc deadline=1 ! rtpvp8pay",
+}
+AUDIO = {
+    "aac": "avenc_aac ! rtpmp4gpay pt=97",
+    "pcmu": "mulawenc ! rtppcmupay",
+    "opus": "opusenc ! rtpopuspay pt=97",
+    "g722": "avenc_g722 ! rtpg722pay",
+}
+RATE = 8000
+
+
+def film(media: Any, options: argparse.Namespace) -> None:
+    video, audio = (media.get_element().get_by_name(name) for name in ("video", "audio"))
+    random = np.random.default_rng(1)
+    ended = threading.Event()
+    media.connect("unprepared", lambda _: ended.set())
+    start = time.monotonic()
+    for number in itertools.count():
+        if ended.wait(start + number / options.fps - time.monotonic()):
+            return
+        later = options.later_size and number >= 3 * options.fps
+        width, height = options.later_size if later else options.size
+        if number == 0 or (later and number == 3 * options.fps):
+            noise = random.normal(0, scene.NOISE, (height + 64, width)).astype(np.int16)
+            size = f"width={width},height={height},framerate={options.fps}/1"
+            video.props.caps = Gst.Caps.from_string("video/x-raw,format=I420," + size)
+        flashes = number % options.fps < options.fps // 5
+        level = scene.FLASH if flashes else scene.GREY
+        luma = (level + noise[number * 7 % 64 :][:height]).clip(0, 255).astype(np.uint8)
+        scene.stamp(luma, scene.milliseconds())
+        beep = flashes * 12000 * np.sin(np.arange(RATE // options.fps) * np.pi / 4)
+        picture = luma.tobytes() + b"\x80" * (width * height // 2)
+        for source, data in ((video, picture), (audio, beep.astype("<i2").tobytes())):
+            buffer = Gst.Buffer.new_wrapped(data)
+            buffer.pts, buffer.duration = (n * Gst.SECOND // options.fps for n in (number, 1))
+            if source is not None:
+                source.emit("push-buffer", buffer)
+
+
+def make_factory(options: argparse.Namespace) -> Any:
+    source = "appsrc is-live=true format=time max-bytes=0 max-buffers=5 leaky-type=downstream"
+    line = f"{source} name=video ! {VIDEO[options.codec].format(gop=options.fps)} name=pay0"
+    if options.audio:
+        caps = f"audio/x-raw,format=S16LE,layout=interleaved,channels=1,rate={RATE}"
+        line += f" {source} name=audio caps={caps} ! audioconvert ! audioresample"
+        line += f" ! {AUDIO[options.audio]} name=pay1"
+    factory = GstRtspServer.RTSPMediaFactory(launch=f"( {line} )", latency=0)
+    factory.connect(
+        "media-configure",
+        lambda _, media: threading.Thread(target=film, args=(media, options), daemon=True).start(),
+    )
+    if options.udp_only:
+        factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
+    return factory
+
+
+def require_password(server: Any, factory: Any, password: str) -> None:
+    token = GstRtspServer.RTSPToken()
+    token.set_string("media.factory.role", "user")
+    auth = GstRtspServer.RTSPAuth()
+    auth.set_supported_methods(GstRtsp.RTSPAuthMethod.DIGEST)
+    auth.add_digest("admin", password, token)
+    server.set_auth(auth)
+    rights = "user, media.factory.access=true, media.factory.construct=true"
+    factory.add_role_from_structure(Gst.Structure.new_from_string(rights))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", default="0")
+    parser.add_argument("--codec", choices=VIDEO, default="h264")
+    parser.add_argument("--audio", choices=AUDIO)
+    parser.add_argument("--size", type=int, nargs=2, default=(320, 240))
+    parser.add_argument("--later-size", type=int, nargs=2, help="from the fourth second on")
+    parser.add_argument("--fps", type=int, default=25)
+    parser.add_argument("--password", help="of the user admin")
+    parser.add_argument("--udp-only", action="store_true")
+    options = parser.parse_args()
+
+    Gst.init(None)
+    server = GstRtspServer.RTSPServer(address="127.0.0.1", service=options.port)
+    factory = make_factory(options)
+    if options.password:
+        require_password(server, factory, options.password)
+    server.get_mount_points().add_factory("/stream", factory)
+    server.connect(
+        "client-connected",
+        lambda _, client: client.connect("play-request", lambda *_: print("play", flush=True)),
+    )
+    server.attach(None)
+    print("port", server.get_bound_port(), flush=True)
+    GLib.MainLoop().run()
+
+
+if __name__ == "__main__":
+    main()
