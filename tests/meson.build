@@ -8,6 +8,7 @@ endforeach
 if have_cuda
   test_deps += gst_cuda_dep
   subdir('fake-driver')
+  subdir('stand-in-nvcodec')
 endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]

@@ -130,7 +130,10 @@ std::vector<GstElement*> add_audio_adapter(const Pipeline& pipeline, const GstCa
   if (gst_caps_can_intersect(caps, framed_aac.get()) != FALSE)
     return {pipeline.add("aacparse"), add_caps_filter(pipeline, kBareAac)};
   return {pipeline.add(software_decoder(caps, Failure::Kind::kAudio).c_str()),
-          pipeline.add("audioconvert"), pipeline.add("audioresample"), pipeline.add("avenc_aac"),
+          pipeline.add("audioconvert"),
+          pipeline.add("audioresample"),  // The encoder delays sound by 1,024 samples, which at a
+                                          // low rate would show.
+          add_caps_filter(pipeline, "audio/x-raw, rate=48000"), pipeline.add("avenc_aac"),
           add_caps_filter(pipeline, kBareAac)};
 }
 

@@ -209,9 +209,12 @@ void Connection::check_signal() const {
   const GstClockTime timeout = camera_.timeout_seconds * GST_SECOND;
   const auto is_over = [](GstClockTime since, GstClockTime limit) { return now() > since + limit; };
   const GstClockTime last_data = last_data_;
-  if (!camera_.is_file && last_data == 0 && is_over(started_, std::max(timeout, kTimeToConnect)))
-    throw Failure("the camera does not answer, or sends no video", Kind::kCameraAbsent);
-  if (!camera_.is_file && last_data != 0 && is_over(last_data, timeout)) {
+  if (camera_.is_file) {
+    if (last_data == 0 && is_over(started_, timeout)) throw Failure("the file has no video");
+  } else if (last_data == 0) {
+    if (is_over(started_, std::max(timeout, kTimeToConnect)))
+      throw Failure("the camera does not answer, or sends no video", Kind::kCameraAbsent);
+  } else if (is_over(last_data, timeout)) {
     throw Failure("the camera sent no video for " + std::to_string(camera_.timeout_seconds) + " s",
                   Kind::kCameraAbsent);
   }

@@ -64,14 +64,17 @@ void start_behind(GstPad* pad, const std::vector<GstElement*>& chain) {
   gst_pad_link_full(pad, sink.get(), GST_PAD_LINK_CHECK_NOTHING);
 }
 
-void add_probe(GstElement* element, const char* pad, GstPadProbeType type, Probe probe) {
-  const Owned<GstPad> probed(gst_element_get_static_pad(element, pad));
+void add_probe(GstPad* pad, int types, Probe probe) {
   gst_pad_add_probe(
-      probed.get(), type,
+      pad, static_cast<GstPadProbeType>(types),
       [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
         return (*static_cast<Probe*>(data))(pad, info);
       },
       new Probe(std::move(probe)), [](gpointer data) { delete static_cast<Probe*>(data); });
+}
+
+void add_probe(GstElement* element, const char* pad, int types, Probe probe) {
+  add_probe(Owned<GstPad>(gst_element_get_static_pad(element, pad)).get(), types, std::move(probe));
 }
 
 Pipeline::Pipeline() : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))) {

@@ -29,7 +29,8 @@ void link(const std::vector<GstElement*>& chain);
 void start_behind(GstPad* pad, const std::vector<GstElement*>& chain);
 
 using Probe = std::function<GstPadProbeReturn(GstPad*, GstPadProbeInfo*)>;
-void add_probe(GstElement* element, const char* pad, GstPadProbeType type, Probe probe);
+void add_probe(GstPad* pad, int types, Probe probe);
+void add_probe(GstElement* element, const char* pad, int types, Probe probe);
 
 template <typename Result, typename... Arguments>
 void connect(gpointer object, const char* signal, std::function<Result(Arguments...)> handler) {

@@ -21,17 +21,20 @@ GstElement* add_parser(const Pipeline& pipeline, Outlets outlets) {
   GstElement* parser = pipeline.add("parsebin");
   const auto unused = std::make_shared<Outlets>(std::move(outlets));
   on_signal(parser, "pad-added", [&pipeline, unused](GstPad* pad) {
-    Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
-    if (!caps) caps.reset(gst_pad_query_caps(pad, nullptr));
-    if (gst_caps_get_size(caps.get()) == 0) return;
-    const std::string type = media_type(caps.get());
+    const Owned<GstCaps> possible(gst_pad_query_caps(pad, nullptr));
+    if (gst_caps_get_size(possible.get()) == 0) return;
+    const std::string type = media_type(possible.get());
     const bool is_video = type.starts_with("video/") || type.starts_with("image/");
     if (!is_video && !type.starts_with("audio/")) return;
-    if (const auto outlet = std::exchange(is_video ? unused->video : unused->audio, nullptr))
-      pipeline.guarded([&] { outlet(pad, caps.get()); });
-  });
-  on_signal(parser, "no-more-pads", [&pipeline, unused] {
-    if (unused->video) pipeline.guarded([] { throw Failure("the file has no video"); });
+    const auto outlet = std::exchange(is_video ? unused->video : unused->audio, nullptr);
+    if (!outlet) return;
+    // The exact format is known only once there is data.
+    add_probe(pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER,
+              [&pipeline, outlet](GstPad* pad, auto*) {
+                const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+                if (caps) pipeline.guarded([&] { outlet(pad, caps.get()); });
+                return GST_PAD_PROBE_REMOVE;
+              });
   });
   return parser;
 }
@@ -136,6 +139,8 @@ GstElement* add_rtsp_source(const Pipeline& pipeline, const CameraConfig& camera
 Failure rtsp_failure(GstMessage* error, const CameraConfig& camera, const std::stop_token& stop) {
   g_autoptr(GError) parsed = nullptr;
   gst_message_parse_error(error, &parsed, nullptr);
+  if (g_error_matches(parsed, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) != FALSE)
+    return Failure("the camera does not offer this transport", Kind::kTransport);
   if (parsed->domain != GST_RESOURCE_ERROR) return failure_of(error);
   const guint status = rtsp_status(error);
   if (parsed->code == GST_RESOURCE_ERROR_NOT_AUTHORIZED || status == GST_RTSP_STS_UNAUTHORIZED) {
@@ -145,8 +150,6 @@ Failure rtsp_failure(GstMessage* error, const CameraConfig& camera, const std::s
   if (status == GST_RTSP_STS_NOT_FOUND)
     return Failure("the camera has no such stream (404). Check the URL's path.");
   if (status != 0) return Failure("the camera answered with status " + std::to_string(status));
-  if (parsed->code == GST_RESOURCE_ERROR_SETTINGS)
-    return Failure("the camera does not offer this transport", Kind::kTransport);
   return Failure(why_unreachable(camera, stop), Kind::kCameraAbsent);
 }
 

@@ -1,5 +1,6 @@
 // A libcuda.so.1 with no GPU behind it, so that the real libgstcuda can make contexts, streams and
-// pools anywhere. It runs no kernels.
+// pools anywhere. It runs no kernels. FAKE_GPUS sets how many GPUs it reports,
+// and makes it print a line for each context.
 //
 // It is strict where that finds faults: device addresses cannot be read by the host, calls need a
 // context, and a queued copy does not happen until someone waits for its stream.
@@ -8,6 +9,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -94,6 +97,11 @@ void* new_handle() {
   return reinterpret_cast<void*>(++count << 8);  // NOLINT(performance-no-int-to-ptr)
 }
 
+int gpu_count() {
+  const char* wanted = std::getenv("FAKE_GPUS");
+  return wanted != nullptr ? std::atoi(wanted) : 1;
+}
+
 template <typename T, typename Value>
 CUresult give(T* result, Value value) {
   if (result != nullptr) *result = value;
@@ -113,9 +121,9 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
               error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "a misuse of the fake driver");
 }
 
-CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
+CUresult cuDeviceGetCount(int* count) { return give(count, gpu_count()); }
 CUresult cuDeviceGet(CUdevice* device, int index) {
-  return index == 0 ? give(device, 0) : CUDA_ERROR_INVALID_DEVICE;
+  return index < gpu_count() ? give(device, index) : CUDA_ERROR_INVALID_DEVICE;
 }
 CUresult cuDeviceGetName(char* name, int /*length*/, CUdevice /*device*/) {
   return give(name, '\0');
@@ -127,7 +135,8 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice /*device*/, CUdevice /*peer*/)
   return give(can, 0);
 }
 
-CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice /*device*/) {
+CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
+  if (std::getenv("FAKE_GPUS") != nullptr) std::printf("a context on GPU %d\n", device);
   context_depth++;
   return give(context, static_cast<CUcontext>(new_handle()));
 }

@@ -2,7 +2,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from launch import HEIGHT, WIDTH, launch
+from launch import HEIGHT, ROOT, WIDTH, launch
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +39,20 @@ def gpu():
     log = launch(line, ".")
     if "Running on the CPU" in log:
         pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session")
+def fake_driver(tmp_path_factory):
+    """The environment for three stand-in GPUs, of which the second has no NVENC."""
+    build = ROOT / "build"
+    if not (build / "tests/fake-driver/libcuda.so.1").exists():
+        pytest.skip("needs a build with CUDA")
+    return {
+        "FAKE_GPUS": "3",
+        "LD_LIBRARY_PATH": str(build / "tests/fake-driver"),
+        "GST_PLUGIN_PATH": f"{build}/gst:{build}/tests/stand-in-nvcodec",
+        "GST_REGISTRY": str(tmp_path_factory.mktemp("registry") / "registry.bin"),
+    }
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -1,16 +1,14 @@
 """cudahog against scikit-image and OpenCV."""
 
 import itertools
-from pathlib import Path
 
 import app
 import cv2
 import numpy as np
 import pytest
 import skimage.feature
-from launch import launch
+from launch import VTEST, launch
 
-VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
 
 
 @pytest.fixture(scope="module")

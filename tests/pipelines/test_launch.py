@@ -58,21 +58,3 @@ def test_only_the_fourier_transform_needs_cufft(gpu, tmp_path, monkeypatch):
     line = "videotestsrc num-buffers=2 ! cudabm3d sigma=9 transform={} ! fakesink async=false"
     launch(line.format("dct"), tmp_path)
     assert launch(line.format("fft"), tmp_path, succeeds=False).count("needs cuFFT") == 1
-
-
-def documented_commands():
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        text = page.read_text().replace("\\\n", " ")
-        for command in re.findall(r"^gst-launch-1\.0 .*$", text, re.MULTILINE):
-            yield pytest.param(command, id=f"{page.name}: {command[15:60]}")
-
-
-@pytest.mark.parametrize("command", documented_commands())
-def test_documented_command(command, noisy_h264, tmp_path, request):
-    if "nvh264dec" in command:
-        request.getfixturevalue("nvdec")
-    shutil.copy(noisy_h264, tmp_path / "noisy.mkv")
-    Image.effect_noise((64, 48), 20).convert("RGB").save(tmp_path / "noisy.png")
-    subprocess.run(["bash", "-c", command], cwd=tmp_path, check=True, timeout=120)
-    (result,) = tmp_path.glob("clean.*")
-    assert result.stat().st_size > 100

@@ -23,7 +23,7 @@ VIDEO = {
     "vp8": "vp8enc deadline=1 ! rtpvp8pay",
 }
 AUDIO = {
-    "aac": "avenc_aac ! rtpmp4gpay pt=97",
+    "aac": "audio/x-raw,rate=48000 ! avenc_aac ! rtpmp4gpay pt=97",
     "pcmu": "mulawenc ! rtppcmupay",
     "opus": "opusenc ! rtpopuspay pt=97",
     "g722": "avenc_g722 ! rtpg722pay",

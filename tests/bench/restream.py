@@ -1,0 +1,161 @@
+#!/usr/bin/env python3
+"""Prints cudafilters-restream's delays, and how many cameras it keeps up with."""
+
+import os
+import random
+import re
+import shutil
+import signal
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from report import option_parser, print_parts, row, run, table
+
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+from rtsp import Camera, Restreamer, Viewer
+
+TRIES = 10
+STATUS = re.compile(r"(\S+) fps, (\d+) dropped")
+
+
+def milliseconds_row(name: str, seconds: list[float]) -> None:
+    row(name, f"{1000 * statistics.median(seconds):.0f}", f"{1000 * max(seconds):.0f}")
+
+
+def delays(url: str, transport: str, frames: int) -> list[float]:
+    with Viewer(url, transport) as viewer:
+        time.sleep(2)
+        return [frame.delay or 0 for frame in viewer.next(frames)]
+
+
+def seconds_to_picture(url: str) -> float:
+    time.sleep(random.random())
+    with Viewer(url) as viewer:
+        return viewer.next()[0].arrived - viewer.started
+
+
+def process_status(pid: int, field: str) -> int:
+    text = Path(f"/proc/{pid}/status").read_text()
+    return int(text.split(f"{field}:")[1].split()[0])
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def gpu_load() -> list[str]:
+    if not shutil.which("nvidia-smi"):
+        return [""] * 3
+    query = "--query-gpu=utilization.gpu,utilization.decoder,memory.used"
+    return run(["nvidia-smi", "--id=0", query, "--format=csv,noheader"]).decode().strip().split(", ")
+
+
+@dataclass
+class Bench:
+    counts: list[int]
+    minutes: float
+
+    def delay(self) -> None:
+        table("320x240 at 25 frames a second, milliseconds", "", "median", "worst")
+        with Camera() as camera:
+            own = statistics.median(delays(camera.url, "tcp", 100))
+            for transport in ("tcp", "udp"):
+                with Restreamer(f"door={camera.url}", f"--set=transport={transport}") as server:
+                    added = [x - own for x in delays(server.url("door"), transport, 250)]
+                    milliseconds_row(f"delay over the camera's own, {transport}", added)
+                    if transport == "tcp":
+                        joins = [seconds_to_picture(server.url("door")) for _ in range(TRIES)]
+            milliseconds_row("from starting FFmpeg to its first picture", joins)
+
+            slow = ("gpu=none", "cudabm3d.n-threads=1", "cudabm3d.preset=best")
+            with Restreamer(f"door={camera.url}", *(f"--set={x}" for x in slow)) as server:
+                added = [x - own for x in delays(server.url("door"), "tcp", 200)]
+                rate = STATUS.findall(server.log)[-1][0]
+                milliseconds_row(f"delay with a filter that manages {rate} frames a second", added)
+
+    def recovery(self) -> None:
+        table("A camera that dies, or hangs, milliseconds", "", "median", "worst")
+        found: dict[str, list[float]] = {}
+
+        def note(name: str, is_back: bool) -> None:
+            start = time.monotonic()
+            found.setdefault(name, []).append(viewer.next(signal=is_back)[0].arrived - start)
+            time.sleep(1 + 3 * random.random())
+
+        with ExitStack() as stack:
+            camera = stack.enter_context(Camera())
+            server = stack.enter_context(Restreamer(f"door={camera.url}"))
+            server.wait_for("playing")
+            viewer = stack.enter_context(Viewer(server.url("door")))
+            viewer.next()
+            for _ in range(TRIES):
+                camera.kill()
+                note('from its death to "no signal"', is_back=False)
+                camera = stack.enter_context(Camera("--port", camera.port))
+                note("from its restart to a picture", is_back=True)
+                camera.process.send_signal(signal.SIGSTOP)
+                note('from its hang to "no signal"', is_back=False)
+                camera.process.send_signal(signal.SIGCONT)
+                note("from its waking to a picture", is_back=True)
+        for name, seconds in found.items():
+            milliseconds_row(name, seconds)
+
+    def cameras(self) -> None:
+        columns = ("frames a second", "dropped", "CPU cores", "GPU", "NVDEC", "GPU memory")
+        table("1080p30 H.264 files at 8 Mbit/s, with no client", "cameras", *columns)
+        with tempfile.TemporaryDirectory() as folder:
+            clip = Path(folder) / "clip.mkv"
+            scene = "testsrc2=s=1920x1080:r=30:d=3,noise=alls=12:allf=t"
+            ffmpeg = ["ffmpeg", "-v", "error"]
+            x264 = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0, "-b:v", "8M"]
+            run([*ffmpeg, "-f", "lavfi", "-i", scene, *x264, clip.with_stem("once")])
+            run([*ffmpeg, "-stream_loop", 19, "-i", clip.with_stem("once"), "-c", "copy", clip])
+            for count in self.counts:
+                with Restreamer(*(f"c{i}={clip}" for i in range(count))) as server:
+                    for i in range(count):
+                        server.wait_for(f"c{i}: playing")
+                    time.sleep(2)
+                    mark, used = len(server.log), cpu_seconds(server.process.pid)
+                    time.sleep(5)
+                    cores = (cpu_seconds(server.process.pid) - used) / 5
+                    lines = STATUS.findall(server.log[mark:])
+                    rate = statistics.mean(float(fps) for fps, _ in lines)
+                    first, last = (sum(int(n) for _, n in x) for x in (lines[:count], lines[-count:]))
+                    row(count, f"{rate:.1f}", last - first, f"{cores:.1f}", *gpu_load())
+
+    def soak(self) -> None:
+        table("Kills and clients", "minutes", "restarts", "MiB", "threads", "open files")
+        with ExitStack() as stack:
+            camera = stack.enter_context(Camera("--audio", "aac"))
+            server = stack.enter_context(Restreamer(f"door={camera.url}", "--status-interval=0"))
+            pid, restarts = server.process.pid, 0
+            for part in range(1, 6):
+                while time.monotonic() < server.started + 12 * self.minutes * part:
+                    with Viewer(server.url("door"), random.choice(["tcp", "udp"])) as viewer:
+                        viewer.next(random.randint(1, 20))
+                        camera.kill()
+                        camera = stack.enter_context(Camera("--audio", "aac", "--port", camera.port))
+                        viewer.next(random.randint(1, 20))
+                    restarts += 1
+                time.sleep(1)
+                memory, threads = (process_status(pid, name) for name in ("VmRSS", "Threads"))
+                files = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+                row(f"{self.minutes * part / 5:g}", restarts, memory // 1024, threads, files)
+
+
+def main() -> int:
+    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "soak"))
+    parser.add_argument("--cameras", type=int, nargs="+", default=[1, 30, 45, 60, 90])
+    parser.add_argument("--minutes", type=float, default=20, help="of the soak")
+    options = parser.parse_args()
+    return print_parts(Bench(options.cameras, options.minutes), options.only)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

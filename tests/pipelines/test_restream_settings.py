@@ -1,0 +1,144 @@
+"""The key file and the flags of cudafilters-restream."""
+
+import random
+import subprocess
+
+import pytest
+from launch import ROOT
+from rtsp import PATIENCE, RESTREAM, Camera, Restreamer, Viewer
+
+DOOR = "[camera door]\nsource=rtsp://admin:5ecret@127.0.0.1:1/stream\n"
+
+
+def check(*arguments):
+    return subprocess.run(
+        [RESTREAM, "--check", *arguments],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=PATIENCE,
+    )
+
+
+def assert_refused(result, *words):
+    assert result.returncode == 2
+    assert result.stderr.count("\n") == 1
+    assert "5ecret" not in result.stderr + result.stdout
+    assert all(word in result.stderr for word in words), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("bitrat=500", "'bitrat' is no key here. Use audio, bitrate"),
+        ("pasword=5ecret", "'pasword' is no key"),
+        ("bitrate=4M", "bitrate takes a whole number from 10 to 200000, not '4M'"),
+        ("bitrate=500 # slow", "not '500 # slow'"),
+        ("bitrate[de]=500", "is no key"),
+        ("audio=of", "audio takes one of true, false"),
+        ("transport=http", "auto, tcp, udp"),
+        ("gpu=first", "auto, none"),
+        ("gpu=200", "there is no GPU 200"),
+        ("source=rtsp://camera/other", "'source' is given twice; see also"),
+        ("[camera door]", "this camera is given twice"),
+        ("[camera yard]", "no source is given for a camera named yard"),
+        ("[camera a ! b]", "cannot be a camera's name"),
+        ("[door]", "'door' is no group"),
+        ("rtsp://admin:5ecret@camera/stream", "expected [group], key=value"),
+        ("rtsp://admin:5ecret@camera/?channel=1", "this is no key"),
+        ("regions=0,0,10,10", "regions needs regions-size"),
+        ("regions=0,0,10,x", "regions"),
+        ("regions-size=1920", "regions-size"),
+        ("cudabm3d.sigm=3", "'sigm' is no property to set on cudabm3d. Use"),
+        ("cudabm3d.name=x", "'name' is no property"),
+        ("cudabm3d.measured-sigma=3", "is no property"),
+        ("cudabm3d.cuda-device-id=1", "set gpu instead"),
+        ("cudabm3d.sigma=300", "takes a number from -1 to 255, not '300'"),
+        ("cudabm3d.sigma=1,5", "not '1,5'"),
+        ("cudabm3d.sigma=nan", "not 'nan'"),
+        ("cudabm3d.sigma=", "not ''"),
+        ("cudabm3d.preset=good", "fast, balanced, best"),
+        ("cudabm3d.group-size=5", "group-size"),
+        ("cudablur.sigma=3", "'cudablur' is no element"),
+        ("cudahog.model=missing.xml", "missing.xml"),
+        ("cudagaussianblur.invert=true\nhide-people=true", "could show what hide-people hides"),
+        ("user=\udce9", "not UTF-8"),
+        ("user=a\0b", "not UTF-8"),
+    ],
+)
+def test_a_mistake_in_the_file_is_refused_with_its_line(line, words, tmp_path):
+    path = tmp_path / "cameras.conf"
+    path.write_text(f"{DOOR}{line}\n", errors="surrogateescape")
+    assert_refused(check("--config", path), f"{path}, line 3: ", words)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("", "no camera"),
+        ("rtsp://admin:5ecret@camera/stream", "expected NAME=SOURCE"),
+        ("rtsp://admin:5ecret@camera/?channel=1", "cannot be a camera's name"),
+        ("--door=rtsp://admin:5ecret@camera/", "'--door' is unknown"),
+        ("door=rtps://admin:5ecret@camera/", "no rtsp:// or rtsps:// URL"),
+        ("door=rtsp://admin:5ecret/x@camera/", "%2F"),
+        ("door=missing.mkv", "No such file"),
+        ("door=/", "not a plain file"),
+        ("a=rtsp://x a=rtsp://y", "camera 2 on the command line: 'source' is given twice"),
+        ("a=rtsp://x --port=80000", "--port: port takes a whole number"),
+        ("a=rtsp://x --address=localhost", "takes an IP address"),
+        ("a=rtsp://x --user=me", "both a user and a password"),
+        ("a=rtsp://x --set b:bitrate=100", "no source is given for a camera named b"),
+        ("a=rtsp://x --set bitrate", "expected KEY=VALUE"),
+        ("a=rtsp://x --set source=rtsp://y", "each camera has its own source"),
+        ("--config missing.conf", "No such file"),
+        ("--config /", "directory"),
+        ("--config /dev/zero", "1 MiB at most"),
+        (" ".join(f"c{i}=rtsp://x" for i in range(257)), "256 cameras at most"),
+    ],
+    ids=lambda text: text[:50],
+)
+def test_a_mistake_in_the_flags_is_refused(arguments, words):
+    assert_refused(check(*arguments.split()), words)
+
+
+def test_a_file_as_people_save_it_works_and_flags_override_it(tmp_path):
+    with Camera("--fps", 10) as camera:
+        lines = [
+            "\ufeff# Café",
+            " [Defaults] ",
+            "cudabm3d.sigma = 3",
+            "Regions-Size = 320x240 ",
+            "",
+            "[camera  door]",
+            f"\tSource = {camera.url.replace('rtsp', 'RTSP')}  ",
+            "regions = 0, 120, 160, 120; ",
+            "cudagaussianblur.fill = Solid ",
+            "cudagaussianblur.fill-color = 0xffffffff",
+            "cudabm3d.sigma = 5",
+            "cudabm3d.strength = 3",
+        ]
+        (tmp_path / "cameras.conf").write_bytes("\r\n".join(lines).encode())
+        flags = ("--config", tmp_path / "cameras.conf", "--set=door:cudabm3d.strength=2")
+        with Restreamer(*flags) as restreamer, Viewer(restreamer.url("door")) as viewer:
+            restreamer.wait_for("noise 10.0,")
+            assert viewer.next()[0].luma[128:, :152].min() > 225
+
+
+@pytest.mark.parametrize(
+    "path", ["examples/restream/cudafilters-restream.conf", "tests/pipelines/restream-1.conf"]
+)
+def test_stored_configurations_open(path):
+    result = check("--config", ROOT / path)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_damaged_file_is_taken_or_refused(tmp_path):
+    whole = (ROOT / "tests/pipelines/restream-1.conf").read_bytes()
+    for seed in range(40):
+        chance, damaged = random.Random(seed), bytearray(whole)
+        for _ in range(chance.randint(1, 3)):
+            place = chance.randrange(len(damaged))
+            damaged[place : place + chance.randrange(3)] = chance.choice(b"[]=\n\r :.%@\0\xff").to_bytes()
+        (tmp_path / "damaged.conf").write_bytes(damaged)
+        if (result := check("--config", tmp_path / "damaged.conf")).returncode != 0:
+            assert_refused(result, "damaged.conf, line ")

@@ -1,0 +1,1 @@
+shared_library('gststandinnvcodec', 'plugin.cpp', dependencies: gst_deps)

@@ -1,0 +1,84 @@
+// H.264 decoders and encoders with nvcodec's names, for the fake driver. They do the work in
+// software, but give and take only CUDAMemory on their own GPU.
+//
+// STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left.
+#include <gst/gst.h>
+
+#include <string>
+
+namespace {
+
+struct Kind {
+  const char* name;
+  guint gpu;
+  bool is_encoder;
+};
+
+// As from GStreamer 1.24 on, the number in a name is a count: GPU 1 has no encoder here.
+constexpr Kind kKinds[] = {{"nvh264dec", 0, false},
+                           {"nvh264device1dec", 1, false},
+                           {"nvh264device2dec", 2, false},
+                           {"nvh264enc", 0, true},
+                           {"nvh264device1enc", 2, true}};
+
+struct StandInClass {
+  GstBinClass parent_class;
+  const Kind* kind;
+};
+
+const Kind& kind_of(gpointer object) {
+  return *reinterpret_cast<StandInClass*>(G_OBJECT_GET_CLASS(object))->kind;
+}
+
+std::string description(const Kind& kind) {
+  const bool fails = g_strcmp0(g_getenv("STAND_IN_FAULT"), kind.is_encoder ? "enc" : "dec") == 0;
+  const std::string first = fails ? "identity error-after=1 ! " : "identity ! ";
+  const std::string on_gpu = "video/x-raw(memory:CUDAMemory), format=NV12 ! ";
+  const std::string copy =
+      "cudagaussianblur sigma=0 backend=cpu cuda-device-id=" + std::to_string(kind.gpu) + " ! ";
+  return kind.is_encoder ? first + on_gpu + copy + "x264enc tune=zerolatency speed-preset=ultrafast"
+                         : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
+}
+
+void constructed(GObject* object) {
+  GstElement* inner =
+      gst_parse_bin_from_description(description(kind_of(object)).c_str(), TRUE, nullptr);
+  gst_bin_add(GST_BIN(object), inner);
+  for (const char* name : {"sink", "src"}) {
+    g_autoptr(GstPad) target = gst_element_get_static_pad(inner, name);
+    gst_element_add_pad(GST_ELEMENT(object), gst_ghost_pad_new(name, target));
+  }
+}
+
+void class_init(gpointer klass, gpointer kind) {
+  static_cast<StandInClass*>(klass)->kind = static_cast<const Kind*>(kind);
+  G_OBJECT_CLASS(klass)->constructed = constructed;
+  G_OBJECT_CLASS(klass)->get_property = [](GObject* object, guint, GValue* value, GParamSpec*) {
+    g_value_set_uint(value, kind_of(object).gpu);
+  };
+  g_object_class_install_property(
+      G_OBJECT_CLASS(klass), 1,
+      g_param_spec_uint("cuda-device-id", "GPU", "GPU", 0, G_MAXINT, 0, G_PARAM_READABLE));
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Stand-in", "Hardware",
+                                        "For tests", "The gst-cudafilters authors");
+}
+
+gboolean plugin_init(GstPlugin* plugin) {
+  for (const Kind& kind : kKinds) {
+    GTypeInfo info{};
+    info.class_size = sizeof(StandInClass);
+    info.class_init = class_init;
+    info.class_data = &kind;
+    info.instance_size = sizeof(GstBin);
+    const std::string type_name = std::string("StandIn-") + kind.name;
+    gst_element_register(plugin, kind.name, GST_RANK_NONE,
+                         g_type_register_static(GST_TYPE_BIN, type_name.c_str(), &info, {}));
+  }
+  return TRUE;
+}
+
+}  // namespace
+
+#define PACKAGE "gst-cudafilters"
+GST_PLUGIN_DEFINE(1, 22, standinnvcodec, "Stand-ins for nvcodec", plugin_init, "0", "MIT/X11",
+                  PACKAGE, "Unknown package origin")
