@@ -139,7 +139,7 @@ GstElement* add_rtsp_source(const Pipeline& pipeline, const CameraConfig& camera
 Failure rtsp_failure(GstMessage* error, const CameraConfig& camera, const std::stop_token& stop) {
   g_autoptr(GError) parsed = nullptr;
   gst_message_parse_error(error, &parsed, nullptr);
-  if (g_error_matches(parsed, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) != FALSE)
+  if (g_error_matches(parsed, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) != FALSE)
     return Failure("the camera does not offer this transport", Kind::kTransport);
   if (parsed->domain != GST_RESOURCE_ERROR) return failure_of(error);
   const guint status = rtsp_status(error);

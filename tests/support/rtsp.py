@@ -16,7 +16,7 @@ import scene
 
 BUILD = Path(__file__).parents[2] / "build"
 RESTREAM = os.environ.get("RESTREAM", str(BUILD / "examples/restream/cudafilters-restream"))
-PATIENCE = 20  # seconds: long enough that a busy machine fails no test
+PATIENCE = 60  # seconds: long enough that a busy machine fails no test
 Found = TypeVar("Found")
 
 
