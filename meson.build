@@ -2,7 +2,8 @@ project('gst-cudafilters', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'])
+  # GStreamer does not look for plugins under /usr/local.
+  default_options: ['prefix=/usr', 'cpp_std=c++20', 'buildtype=release', 'warning_level=2'])
 
 cpp = meson.get_compiler('cpp')
 root = include_directories('.')

@@ -1,6 +1,14 @@
+# A toolkit that bootstrap has fetched comes first: it suits the driver, and the system's does not.
+fs = import('fs')
+fetched = meson.project_source_root() / '.cuda'
+nvcc_places = ['nvcc', '/usr/local/cuda/bin/nvcc']
+if fs.exists(fetched / 'chosen')
+  nvcc_places = [fetched / fs.read(fetched / 'chosen').strip() / 'bin/nvcc'] + nvcc_places
+endif
+
 # nvcc runs as a plain command: Meson 1.0's own CUDA support misses header changes, links cudart
 # shared, and fails on Debian's hardening flags.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+nvcc = find_program(nvcc_places, required: get_option('cuda'))
 have_cuda = nvcc.found()
 why_no_cuda = get_option('cuda').disabled() ? 'the cuda option is disabled' : 'nvcc was not found'
 
@@ -15,11 +23,15 @@ if have_cuda
   have_cuda = false
   why_no_cuda = 'nvcc refuses the host compiler; install g++-12, or set NVCC_PREPEND_FLAGS="-ccbin PATH"'
   foreach host_compiler : [[], ['-ccbin', 'g++-12']]
-    if run_command(nvcc, host_compiler, '-std=c++20', '-I', meson.project_source_root(),
-                   '-c', files('probe.cu'), '-o', '/dev/null', check: false).returncode() == 0
+    probe = run_command(nvcc, host_compiler, '-std=c++20', '-I', meson.project_source_root(),
+      '-c', files('probe.cu'), '-o', '/dev/null', check: false)
+    if probe.returncode() == 0
       have_cuda = true
       nvcc_host_args = host_compiler
       break
+    elif probe.stderr().contains('bits/mathcalls.h')
+      why_no_cuda = 'the headers of CUDA @0@ clash with this glibc; install a newer driver and toolkit'.format(
+        cuda_version)
     endif
   endforeach
 endif
@@ -28,15 +40,15 @@ if not have_cuda
   subdir_done()
 endif
 
-# Toolkits are laid out in several ways, so ask nvcc where its own files are.
+# Toolkits are laid out in several ways, so ask nvcc where its own files are. Paths may hold spaces.
 cuda_include_args = []
 cuda_library_dirs = []
 foreach line : run_command(nvcc, nvcc_host_args, '--dryrun', 'any.cu', check: true).stderr().split('\n')
-  foreach word : line.replace('"', ' ').split()
-    if line.startswith('#$ INCLUDES=') and word.startswith('-I')
-      cuda_include_args += ['-isystem', word.substring(2)]
-    elif line.startswith('#$ LIBRARIES=') and word.startswith('-L')
-      cuda_library_dirs += word.substring(2)
+  foreach word : line.replace('"', ' ').split(' -')
+    if line.startswith('#$ INCLUDES=') and word.startswith('I')
+      cuda_include_args += ['-isystem', word.substring(1).strip()]
+    elif line.startswith('#$ LIBRARIES=') and word.startswith('L')
+      cuda_library_dirs += word.substring(1).strip()
     endif
   endforeach
 endforeach
