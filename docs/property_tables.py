@@ -47,10 +47,10 @@ def default(spec: Any) -> str:
 
 
 def meaning(spec: Any) -> str:
-    lines = [spec.blurb.replace("*", r"\*")]
+    lines = [spec.blurb]
     if spec.value_type.is_a(GObject.TYPE_ENUM) and spec.flags & GObject.ParamFlags.WRITABLE:
         lines += [f"`{choice.value_nick}`: {choice.value_name}" for choice in choices(spec)]
-    return "<br>".join(lines)
+    return re.sub(r"[*|]", r"\\\g<0>", "<br>".join(lines))
 
 
 def table(name: str) -> str:

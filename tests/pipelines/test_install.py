@@ -1,4 +1,4 @@
-"""Where `meson install` puts the plugin, and which CUDA toolkit bootstrap chooses."""
+"""The package, `meson install`, and which CUDA toolkit bootstrap chooses."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from launch import ROOT, launch
+from rtsp import Program, Viewer
 
 
 def output(*command):
@@ -18,36 +19,51 @@ def plugins_dir():
     return Path(output("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
 
 
-@pytest.fixture
-def destdir(tmp_path):
-    # The log of a real installation is root's, and `ninja uninstall` needs it.
-    log = ROOT / "build/meson-logs/install-log.txt"
-    kept = log.rename(log.with_suffix(".kept")) if log.exists() else None
-    try:
-        output("meson", "install", "-C", ROOT / "build", "--no-rebuild", "--destdir", tmp_path)
-    finally:
-        if kept:
-            kept.replace(log)
-    return tmp_path
+@pytest.fixture(scope="module")
+def packaged(tmp_path_factory):
+    """A copy of the sources in which the package has been built, without CUDA to save minutes."""
+    checkout = tmp_path_factory.mktemp("package") / "a checkout"
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    output(checkout / "packaging/deb", "-Dcuda=disabled")
+    return checkout
 
 
-def test_the_installed_plugin_runs(destdir, tmp_path, monkeypatch):
-    (plugin,) = destdir.glob("**/gstreamer-1.0/libgstcudafilters.so")
-    dynamic = output("readelf", "--dynamic", plugin)
-    assert "PATH)" not in dynamic
-    assert "[libcu" not in dynamic
-
-    # Only these two plugins, since scanning all of the system's takes seconds.
-    (plugin.parent / "libgstcoreelements.so").symlink_to(plugins_dir() / "libgstcoreelements.so")
+def check_installation(prefix, clip, monkeypatch):
+    (plugin,) = prefix.glob("lib/**/gstreamer-1.0/libgstcudafilters.so")
+    assert "PATH)" not in output("readelf", "--dynamic", plugin)
     monkeypatch.setenv("GST_PLUGIN_PATH", str(plugin.parent))
-    monkeypatch.setenv("GST_PLUGIN_SYSTEM_PATH", "")
-    monkeypatch.setenv("GST_REGISTRY", str(tmp_path / "registry.bin"))
-    launch(
-        "fakesrc num-buffers=2 sizetype=fixed sizemax=16384 filltype=pattern"
-        " ! video/x-raw,format=GRAY8,width=128,height=128,framerate=25/1"
-        " ! cudabm3d ! cudagaussianblur ! cudahog ! fakesink",
-        tmp_path,
-    )
+    monkeypatch.setenv("GST_REGISTRY", str(prefix / "registry.bin"))
+    chain = "cudabm3d ! cudahog model=people ! cudagaussianblur"
+    launch(f"videotestsrc num-buffers=2 ! {chain} ! fakesink", prefix)
+    with (
+        Program([prefix / "bin/cudafilters-restream", "--port=0", f"yard={clip}"]) as server,
+        Viewer(server.wait_for(r"serving (\S+)\n")[1]) as viewer,
+    ):
+        assert all(frame.luma.std() > 20 for frame in viewer.next(3))
+
+
+def test_the_package_runs(packaged, noisy_h264, tmp_path, monkeypatch):
+    (package,) = packaged.glob("build-deb/gstreamer1.0-cudafilters_*.deb")
+    assert "libgstrtspserver-1.0-0" in output("dpkg-deb", "--field", package, "Depends")
+    output("dpkg-deb", "--extract", package, tmp_path)
+    assert (tmp_path / plugins_dir().relative_to("/") / "libgstcudafilters.so").exists()
+    assert "Willow Garage" in next(tmp_path.glob("usr/share/doc/*/copyright")).read_text()
+    unit = (tmp_path / "usr/lib/systemd/system/cudafilters-restream.service").read_text()
+    assert "ExecStart=/usr/bin/cudafilters-restream " in unit
+    check_installation(tmp_path / "usr", noisy_h264, monkeypatch)
+
+
+def test_meson_installs_under_another_prefix(packaged, noisy_h264, tmp_path, monkeypatch):
+    monkeypatch.setenv("BUILD_DIR", "build-deb")
+    output(packaged / "bootstrap", f"--prefix={tmp_path}", "--libdir=lib")
+    output("meson", "install", "-C", packaged / "build-deb")
+    check_installation(tmp_path, noisy_h264, monkeypatch)
+
+
+def test_the_plugin_links_no_nvidia_library():
+    needed = output("readelf", "--dynamic", ROOT / "build/gst/libgstcudafilters.so")
+    assert "[libgstvideo" in needed
+    assert "[libcu" not in needed
 
 
 def test_the_prefix_is_gstreamers_unless_one_is_given(tmp_path):

@@ -2,12 +2,10 @@
 
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
-from launch import ROOT, launch, psnr
-from PIL import Image
+from launch import launch, psnr
 
 TO_FILE = "videoconvert ! video/x-raw,format=I420 ! filesink location=out.yuv"
 
