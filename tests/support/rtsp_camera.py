@@ -14,9 +14,10 @@ import scene
 gi.require_versions({"Gst": "1.0", "GstRtsp": "1.0", "GstRtspServer": "1.0"})
 from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
+# rtph264pay would repeat the headers before each slice, and FFmpeg takes that for a new frame.
 VIDEO = {
     "h264": "x264enc tune=zerolatency speed-preset=ultrafast pass=quant quantizer=20"
-    " key-int-max={gop} ! rtph264pay config-interval=-1",
+    " key-int-max={gop} ! h264parse config-interval=-1 ! rtph264pay",
     "h265": "x265enc tune=zerolatency speed-preset=ultrafast qp=18 key-int-max={gop} log-level=0"
     " ! h265parse ! rtph265pay config-interval=-1",
     "mjpeg": "jpegenc quality=95 ! rtpjpegpay",
