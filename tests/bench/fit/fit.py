@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Fits the bases and curves of preset=best, and prints kernels/bm3d/fitted.cpp.
 
-It needs jax, optax and pillow, and takes a minute on a GPU. Pass the output through
-clang-format.
+It needs jax, optax and pillow. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
+adjusts an earlier fit in few steps. Pass the output through clang-format.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -33,6 +34,7 @@ BIOR = model.wavelet(8, [3, -3, -22, 22, 128, 128, 22, -22, -3, 3])
 # What each feature is centred on and stretched by while fitting, so that one step size suits all.
 CENTRES = np.array([0.5, 0.5, 0.06, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0, 0, 0])
 STRETCHES = np.array([2, 4, 4, 2, 2, 4, 2, 2, 2, 1, 1, 1])
+BASIS_SCALE, OUTPUT_SCALES, WIENER_BASE = 0.05, np.array([16, 4]), np.array([4, 1])
 
 
 def load_pictures(folders: list[Path]) -> list[Array]:
@@ -77,6 +79,20 @@ def leak(constants: Constants, noisy: Array, pilot: Array, sigma: Array) -> Arra
     return ((left**2).mean((1, 2)) / (noisy**2 + pilot**2).mean((1, 2))).mean()
 
 
+def draw_stars(random: np.random.Generator) -> tuple[Array, Array]:
+    """Lone points on a dark ground, which the photographs lack, and a sigma to filter them at."""
+    sky = np.ones((64, 64))
+    y, x = np.mgrid[6:64:22, 6:64:22] + random.integers(8, size=(2, 3, 3))
+    sky[y, x] = random.uniform(180, 254, (3, 3))
+    return sky, random.uniform(6, 14)
+
+
+def spill(passes: list[Constants], matches: list[bool], sky: Array, sigma: Array) -> Array:
+    """The squared error round a lone point, in sigmas. The point itself counts for little."""
+    error = (model.estimates(passes, matches, sky, sigma)[-1] - sky) / sigma
+    return (error**2 * jnp.where(sky > 1, 0.003, 1)).sum() / (sky > 1).sum()
+
+
 def first_guess(random: np.random.Generator) -> Constants:
     """The Wiener gain, on the basis that the pass starts from."""
     return {
@@ -87,27 +103,51 @@ def first_guess(random: np.random.Generator) -> Constants:
     }
 
 
+def plain_basis(index: int, count: int) -> Array:
+    # Unlike bases in turn leave unlike errors, which the next pass can tell from the picture.
+    basis = BIOR if index == 0 or (count - index) % 2 == 0 else DCT
+    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
+
+
 def constants_of(variables: list[Constants]) -> list[Constants]:
     passes = []
     for i, own in enumerate(variables):
-        # Unlike bases in turn leave unlike errors, which the next pass can tell from the picture.
-        start = BIOR if i == 0 or (len(variables) - i) % 2 == 0 else DCT
         change = own["basis"] - own["basis"].mean(1, keepdims=True)
-        basis = start / np.linalg.norm(start, axis=1, keepdims=True)
-        basis = basis + 0.05 * jnp.pad(change, ((1, 0), (0, 0)))
+        basis = plain_basis(i, len(variables)) + BASIS_SCALE * jnp.pad(change, ((1, 0), (0, 0)))
         inputs = own["inputs"] * STRETCHES / 4
         passes.append(
             {
                 "basis": basis / jnp.linalg.norm(basis, axis=1, keepdims=True),
                 "inputs": inputs.at[..., -1].add(-inputs @ CENTRES),
-                "outputs": own["outputs"] * np.array([16, 4]),
-                "base": (1 + own["base"]) * np.array([4, 1]),
+                "outputs": own["outputs"] * OUTPUT_SCALES,
+                "base": (1 + own["base"]) * WIENER_BASE,
             }
         )
     return passes
 
 
-def fit(pictures: list[Array], matches: list[bool], steps: int) -> list[Constants]:
+def read_variables(source: Path) -> list[Constants]:
+    """Undoes print_source() and constants_of()."""
+    texts = source.read_text().split(".matches")[1:]
+    variables = []
+    for i, text in enumerate(texts):
+        numbers = np.array(re.findall(r"-?\d+\.\d+", text), float)
+        own = first_guess(np.random.default_rng(0))
+        own["basis"] = (numbers[:64].reshape(8, 8) - plain_basis(i, len(texts)))[1:] / BASIS_SCALE
+        if i > 0:
+            curves = numbers[64:].reshape(2, -1)
+            inputs, outputs = np.split(curves[:, :-2].reshape(2, model.UNITS, -1), [-2], -1)
+            inputs[..., -1] += inputs @ CENTRES
+            own["inputs"] = inputs * 4 / STRETCHES
+            own["outputs"] = outputs / OUTPUT_SCALES
+            own["base"] = curves[:, -2:] / WIENER_BASE - 1
+        variables.append(own)
+    return variables
+
+
+def fit(
+    pictures: list[Array], matches: list[bool], steps: int, earlier: list[Constants] | None
+) -> list[Constants]:
     def error(
         passes: list[Constants], faint: Array, clean: Array, noisy: Array, sigma: Array
     ) -> Array:
@@ -117,19 +157,22 @@ def fit(pictures: list[Array], matches: list[bool], steps: int) -> list[Constant
         # The first pass counts a little, being the result of estimate=basic.
         return (last + 0.05 * first) / sigma**1.2 + 0.1 * leaks
 
-    def loss(variables: list[Constants], *batch: Array) -> Array:
-        return jax.vmap(error, (None, None, 0, 0, 0))(constants_of(variables), *batch).mean()
+    def loss(variables: list[Constants], stars: Array, *batch: Array) -> Array:
+        passes = constants_of(variables)
+        errors = jax.vmap(error, (None, None, 0, 0, 0))(passes, *batch)
+        return errors.mean() + 0.15 * spill(passes, matches, *stars)
 
-    rate = optax.warmup_cosine_decay_schedule(0, 0.025, steps // 20 + 1, steps + 1)
+    peak = 0.003 if earlier else 0.025
+    rate = optax.warmup_cosine_decay_schedule(0, peak, steps // 20 + 1, steps + 1)
     optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
     gradient = jax.jit(jax.grad(loss))
     update = jax.jit(optimiser.update)
     apply = jax.jit(optax.apply_updates)
     random = np.random.default_rng(0)
-    variables = jax.tree.map(jnp.asarray, [first_guess(random) for _ in matches])
+    variables = jax.tree.map(jnp.asarray, earlier or [first_guess(random) for _ in matches])
     state = optimiser.init(variables)
     for _ in range(steps):
-        batch = (draw_faint_groups(random), *draw_batch(pictures, random))
+        batch = (draw_stars(random), draw_faint_groups(random), *draw_batch(pictures, random))
         change, state = update(gradient(variables, *batch), state)
         variables = apply(variables, change)
     return constants_of(variables)
@@ -164,13 +207,15 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path, help="that hold the pictures")
     parser.add_argument("--matches", default="10100", help="for each pass, 1 if it matches anew")
     parser.add_argument("--steps", type=int, default=2300)
+    parser.add_argument("--resume", type=Path, help="a fitted.cpp with the same passes")
     options = parser.parse_args()
     matches = [digit == "1" for digit in options.matches]
     try:
         pictures = load_pictures(options.folders)
     except KeyError as name:
         sys.exit(f"{name} is in none of the folders; see docs/performance.md")
-    print_source(fit(pictures, matches, options.steps), matches)
+    earlier = read_variables(options.resume) if options.resume else None
+    print_source(fit(pictures, matches, options.steps, earlier), matches)
 
 
 if __name__ == "__main__":
