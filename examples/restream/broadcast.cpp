@@ -18,6 +18,24 @@ Owned<GstElement> add_track(GstElement* bin, const char* payloader, Properties p
   return Owned<GstElement>(GST_ELEMENT(gst_object_ref(source)));
 }
 
+// A payloader that failed in a client's pipeline would cost that client the video too.
+void require_packets(GstSample* audio) {
+  const Failure refusal("the audio's format cannot be served", Failure::Kind::kAudio);
+  const char* payloader = audio_payloader(gst_sample_get_caps(audio));
+  if (payloader == nullptr) throw Failure(refusal);
+  const Pipeline pipeline;
+  GstElement* source = pipeline.add("appsrc", {{"format", "time"}});
+  link({source, pipeline.add(payloader), pipeline.add("fakesink", {{"async", "false"}})});
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+  gst_app_src_push_sample(GST_APP_SRC(source), audio);
+  gst_app_src_end_of_stream(GST_APP_SRC(source));
+  try {
+    pipeline.play_through();
+  } catch (const Failure&) {
+    throw Failure(refusal);
+  }
+}
+
 }  // namespace
 
 guint64 Broadcast::Track::backlog() const {
@@ -42,7 +60,7 @@ GstElement* Broadcast::add_client() {
     client.audio_caps.reset(gst_caps_ref(gst_sample_get_caps(audio_.get())));
     // Counting samples, as payloaders would, ignores the time for which the camera was away.
     client.audio.source = add_track(bin.get(), audio_payloader(client.audio_caps.get()),
-                                    {{"name", "pay1"}, {"perfect-rtptime", "false"}});
+                                    {{"name", "pay1"}, {"perfect-rtptime", "false"}, {"pt", "97"}});
   }
   using Leave = std::function<void()>;
   auto* leave = new Leave(
@@ -97,8 +115,10 @@ void Broadcast::send_video(Client& client, GstSample* sample, GstClockTime time)
 }
 
 void Broadcast::send_audio(GstSample* sample, GstClockTime time) {
-  if (audio_payloader(gst_sample_get_caps(sample)) == nullptr) return;
   const std::lock_guard lock(lock_);
+  if (!audio_ ||
+      gst_caps_is_equal(gst_sample_get_caps(audio_.get()), gst_sample_get_caps(sample)) == FALSE)
+    require_packets(sample);
   audio_.reset(gst_sample_ref(sample));
   audio_time_ = time;
   for (Client& client : clients_) send_latest_audio(client);

@@ -22,6 +22,7 @@ class Broadcast : public std::enable_shared_from_this<Broadcast> {
   void send_video(GstSample* sample, GstClockTime time);
   // A key frame from another encoder, after which the camera's next one must be a key frame too.
   void interrupt_video(GstSample* sample, GstClockTime time);
+  // Throws Failure for a format that clients could not be sent.
   void send_audio(GstSample* sample, GstClockTime time);
 
   // Whether a client has come to need a key frame since the last call.

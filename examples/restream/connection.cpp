@@ -87,9 +87,11 @@ GstElement* Connection::add_sink(void (Broadcast::*send)(GstSample*, GstClockTim
     const GstClockTime time =
         gst_segment_to_running_time(gst_sample_get_segment(sample.get()), GST_FORMAT_TIME,
                                     GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())));
-    (broadcast_.*send)(sample.get(), GST_CLOCK_TIME_IS_VALID(time)
-                                         ? time + gst_element_get_base_time(pipeline_.get())
-                                         : now());
+    pipeline_.guarded([&] {
+      (broadcast_.*send)(sample.get(), GST_CLOCK_TIME_IS_VALID(time)
+                                           ? time + gst_element_get_base_time(pipeline_.get())
+                                           : now());
+    });
     return GST_FLOW_OK;
   });
   return sink;

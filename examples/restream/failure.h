@@ -8,8 +8,9 @@ namespace cudafilters::restream {
 // Why a pipeline stopped. The text is for the log, so it never holds any part of a camera's URL.
 class Failure : public std::runtime_error {
  public:
-  // What to do differently at the next attempt depends on this.
-  enum class Kind { kOther, kCameraAbsent, kTransport, kNvdec, kNvenc, kFormat, kAudio };
+  // What to do differently at the next attempt depends on this. Elements often fail without a word,
+  // which leaves kSomeCodec: a decoder, an encoder or the audio.
+  enum class Kind { kOther, kCameraAbsent, kTransport, kNvdec, kNvenc, kAudio, kSomeCodec };
 
   explicit Failure(const std::string& cause, Kind kind = Kind::kOther)
       : std::runtime_error(cause), kind(kind) {}

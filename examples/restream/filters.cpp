@@ -107,6 +107,31 @@ void set_defaults(GstElement* element, const std::string& name, const CameraConf
   }
 }
 
+// Refuses settings under which a mask would let through what it is there to hide.
+void check_masks(const CameraConfig& camera) {
+  const Setting* model = find(camera, "cudahog.model");
+  const bool detects = model != nullptr ? !model->value.empty() : camera.hide_people;
+  const Setting* roi_type = find(camera, "cudagaussianblur.roi-type");
+  if (!detects && (camera.hide_people || roi_type != nullptr)) {
+    throw ConfigError(model != nullptr ? *model : *roi_type,
+                      "nothing would be found to hide. Set cudahog.model=people.");
+  }
+  if (const Setting* fill = find(camera, "cudagaussianblur.fill");
+      fill != nullptr && is_hiding(camera) && lower_case(fill->value) == "blur") {
+    const Pipeline pipeline;
+    double sigma = 0;
+    double relative = 0;
+    g_object_get(add_filters(pipeline, camera).back(), "sigma", &sigma, "relative-sigma", &relative,
+                 nullptr);
+    if (relative == 0 && sigma < 2)
+      throw ConfigError(*fill, "a sigma under 2 hides nothing. Raise it, or set relative-sigma.");
+  }
+  for (const std::string key : {"cudagaussianblur.invert", "cudagaussianblur.roi-type"}) {
+    if (const Setting* setting = find(camera, key); setting != nullptr && camera.hide_people)
+      throw ConfigError(*setting, key + " could show what hide-people hides. Remove one of them.");
+  }
+}
+
 }  // namespace
 
 void check_filters(const CameraConfig& camera) {
@@ -117,11 +142,7 @@ void check_filters(const CameraConfig& camera) {
                       "regions needs regions-size=WxH, the frame size that it was drawn for, so "
                       "that it stays in place when the camera changes size");
   }
-  if (!camera.hide_people) return;
-  for (const std::string key : {"cudagaussianblur.invert", "cudagaussianblur.roi-type"}) {
-    if (const Setting* setting = find(camera, key))
-      throw ConfigError(*setting, key + " could show what hide-people hides. Remove one of them.");
-  }
+  check_masks(camera);
 }
 
 std::vector<GstElement*> add_filters(const Pipeline& pipeline, const CameraConfig& camera) {

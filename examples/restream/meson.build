@@ -28,4 +28,4 @@ configure_file(input: 'cudafilters-restream.service.in', output: '@BASENAME@',
   configuration: {'bindir': get_option('prefix') / get_option('bindir')},
   install_dir: 'lib/systemd/system')
 install_data('cudafilters-restream.conf',
-  install_dir: get_option('datadir') / 'doc' / meson.project_name())
+  install_dir: get_option('datadir') / meson.project_name())

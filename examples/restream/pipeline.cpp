@@ -14,12 +14,12 @@ Failure::Kind blamed_kind(GstObject* source) {
   return Failure::Kind::kOther;
 }
 
-bool is_not_negotiated(GstMessage* error) {
+int flow_behind(GstMessage* error) {
   const GstStructure* details = nullptr;
   gst_message_parse_error_details(error, &details);
   int flow = GST_FLOW_OK;
   if (details != nullptr) gst_structure_get_int(details, "flow-return", &flow);
-  return flow == GST_FLOW_NOT_NEGOTIATED;
+  return flow;
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ void link(const std::vector<GstElement*>& chain) {
     if (gst_element_link(chain[i - 1], chain[i]) != FALSE) continue;
     throw Failure(std::string(GST_OBJECT_NAME(chain[i])) + " takes no format that " +
                       GST_OBJECT_NAME(chain[i - 1]) + " gives",
-                  Failure::Kind::kFormat);
+                  Failure::Kind::kSomeCodec);
   }
 }
 
@@ -116,8 +116,10 @@ Failure failure_of(GstMessage* error) {
   gst_message_parse_error(error, &parsed, nullptr);
   if (parsed->domain == failure_quark())
     return Failure(parsed->message, static_cast<Failure::Kind>(parsed->code));
-  if (is_not_negotiated(error))
-    return Failure("the video's size or format is not supported", Failure::Kind::kFormat);
+  if (flow_behind(error) == GST_FLOW_NOT_NEGOTIATED)
+    return Failure("a codec does not support the stream's format", Failure::Kind::kSomeCodec);
+  if (flow_behind(error) == GST_FLOW_ERROR)
+    return Failure("a codec failed", Failure::Kind::kSomeCodec);
   return Failure(parsed->message, blamed_kind(GST_MESSAGE_SRC(error)));
 }
 

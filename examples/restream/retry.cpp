@@ -1,5 +1,6 @@
 #include "examples/restream/retry.h"
 
+#include <array>
 #include <bit>
 
 namespace cudafilters::restream {
@@ -14,26 +15,54 @@ constexpr std::chrono::milliseconds kFirstDelay = 250ms;
 constexpr std::chrono::milliseconds kLongestDelayIfAbsent = 1s;
 constexpr std::chrono::milliseconds kLongestDelay = 32s;
 
+// What to do without, in turn, when it is not known which part failed.
+constexpr std::array kSuspects{Fallbacks{.no_nvenc = true}, Fallbacks{.no_nvdec = true},
+                               Fallbacks{.no_nvdec = true, .no_nvenc = true},
+                               Fallbacks{.no_audio = true},
+                               Fallbacks{.no_nvdec = true, .no_nvenc = true, .no_audio = true}};
+
+std::string description(const Fallbacks& fallbacks) {
+  std::string parts;
+  for (const auto& [is_dropped, name] :
+       {std::pair{fallbacks.no_nvdec, "NVDEC"}, std::pair{fallbacks.no_nvenc, "NVENC"},
+        std::pair{fallbacks.no_audio, "audio"}}) {
+    if (is_dropped) parts += (parts.empty() ? " without " : " or ") + std::string(name);
+  }
+  return (fallbacks.no_tcp ? " over UDP" : "") + parts;
+}
+
 }  // namespace
 
-// What will be different, or null if there is nothing more to do without.
-const char* Retry::fall_back(Kind kind) {
+bool Retry::try_next_suspect() {
+  while (suspects_tried_ < kSuspects.size()) {
+    Fallbacks next = kSuspects[suspects_tried_++];
+    if (!has_gpu_ && (next.no_nvdec || next.no_nvenc)) continue;
+    next.no_tcp = fallbacks_.no_tcp;
+    fallbacks_ = next;
+    return true;
+  }
+  return false;
+}
+
+// False if there is nothing more to do without.
+bool Retry::fall_back(Kind kind) {
   const auto drop = [](bool& is_dropped) { return !std::exchange(is_dropped, true); };
-  // Which of the two refused a format is not known.
-  const bool is_format = kind == Kind::kFormat && has_gpu_;
-  if (kind == Kind::kTransport && may_use_udp_ && drop(fallbacks_.no_tcp)) return "over UDP";
-  if ((kind == Kind::kNvenc || is_format) && drop(fallbacks_.no_nvenc)) return "without NVENC";
-  if ((kind == Kind::kNvdec || is_format) && drop(fallbacks_.no_nvdec)) return "without NVDEC";
-  if (kind == Kind::kAudio && drop(fallbacks_.no_audio)) return "without audio";
-  return nullptr;
+  if (kind == Kind::kTransport) return may_use_udp_ && drop(fallbacks_.no_tcp);
+  if (kind == Kind::kNvenc) return drop(fallbacks_.no_nvenc);
+  if (kind == Kind::kNvdec) return drop(fallbacks_.no_nvdec);
+  if (kind == Kind::kAudio) return drop(fallbacks_.no_audio);
+  return kind == Kind::kSomeCodec && try_next_suspect();
 }
 
 Retry::Plan Retry::after(const Failure& failure) {
   std::string cause = failure.what();
   if (cause.ends_with('.')) cause.pop_back();
-  if (const char* change = fall_back(failure.kind)) return {0ms, cause + "; trying " + change};
+  // One fault after weeks is no reason to give up the GPU's codecs.
+  if (!std::exchange(has_worked_, false) && fall_back(failure.kind))
+    return {0ms, cause + "; trying" + description(fallbacks_)};
   // The camera's settings, or the GPU's load, may be different when it is back.
   fallbacks_ = {};
+  suspects_tried_ = 0;
 
   const bool is_absent = failure.kind == Kind::kCameraAbsent;
   if (std::exchange(was_absent_, is_absent) != is_absent) failures_ = 0;

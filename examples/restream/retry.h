@@ -21,13 +21,19 @@ class Retry {
   [[nodiscard]] Fallbacks fallbacks() const { return fallbacks_; }
   Plan after(const Failure& failure);
   // After a connection that worked for a while, the next failure is a first one.
-  void forgive() { failures_ = 0; }
+  void forgive() {
+    failures_ = 0;
+    has_worked_ = true;
+  }
 
  private:
-  const char* fall_back(Failure::Kind kind);
+  bool fall_back(Failure::Kind kind);
+  bool try_next_suspect();
 
   bool may_use_udp_, has_gpu_;
   Fallbacks fallbacks_;
+  size_t suspects_tried_ = 0;
+  bool has_worked_ = false;
   guint64 failures_ = 0;  // in a row
   bool was_absent_ = false;
   std::string last_cause_;

@@ -62,6 +62,19 @@ void require_login(GstRTSPServer* server, const Login& login) {
   gst_rtsp_server_set_auth(server, auth.get());
 }
 
+// Left open, a client whose sessions are gone would wait for ever in place of reconnecting.
+GstRTSPFilterResult close_if_expired(GstRTSPServer* /*server*/, GstRTSPClient* client,
+                                     gpointer /*data*/) {
+  GList* sessions = gst_rtsp_client_session_filter(client, nullptr, nullptr);
+  bool is_expired = sessions != nullptr;
+  for (GList* item = sessions; item != nullptr && is_expired; item = item->next) {
+    is_expired = gst_rtsp_session_is_expired_usec(static_cast<GstRTSPSession*>(item->data),
+                                                  g_get_monotonic_time()) != FALSE;
+  }
+  g_list_free_full(sessions, g_object_unref);
+  return is_expired ? GST_RTSP_FILTER_REMOVE : GST_RTSP_FILTER_KEEP;
+}
+
 }  // namespace
 
 Server::Server(ServerConfig config) : config_(std::move(config)) {
@@ -111,6 +124,7 @@ std::string Server::serve(const std::string& name, std::shared_ptr<Broadcast> br
 }
 
 void Server::end_expired_sessions() {
+  gst_rtsp_server_client_filter(server_.get(), close_if_expired, nullptr);
   gst_rtsp_session_pool_cleanup(
       Owned<GstRTSPSessionPool>(gst_rtsp_server_get_session_pool(server_.get())).get());
 }

@@ -4,6 +4,8 @@
 #include <gst/rtsp/gstrtspdefs.h>
 #include <gst/sdp/sdp.h>
 
+#include <atomic>
+
 #include "examples/restream/codecs.h"
 
 namespace cudafilters::restream {
@@ -24,6 +26,9 @@ GstElement* add_parser(const Pipeline& pipeline, Outlets outlets) {
     const Owned<GstCaps> possible(gst_pad_query_caps(pad, nullptr));
     if (gst_caps_get_size(possible.get()) == 0) return;
     const std::string type = media_type(possible.get());
+    if (type == "application/x-rtp") {
+      pipeline.guarded([] { throw Failure("unknown audio codec", Kind::kAudio); });
+    }
     const bool is_video = type.starts_with("video/") || type.starts_with("image/");
     if (!is_video && !type.starts_with("audio/")) return;
     const auto outlet = std::exchange(is_video ? unused->video : unused->audio, nullptr);
@@ -41,8 +46,9 @@ GstElement* add_parser(const Pipeline& pipeline, Outlets outlets) {
 
 // Picks one video and one audio stream from the camera's description.
 struct Selection {
-  bool wants_audio;
+  bool wants_audio = false;
   const VideoCodec* codec = nullptr;
+  std::atomic_flag has_video_pad, has_audio_pad;
 
   bool select(const GstCaps* caps) {
     if (field(caps, "media") == "audio") return std::exchange(wants_audio, false);
@@ -119,13 +125,19 @@ GstElement* add_rtsp_source(const Pipeline& pipeline, const CameraConfig& camera
   on_signal(source, "on-sdp", [&pipeline](GstSDPMessage* description) {
     pipeline.guarded([&] { require_video(description); });
   });
-  const auto selection = std::make_shared<Selection>(Selection{outlets.audio != nullptr});
+  const auto selection = std::make_shared<Selection>();
+  selection->wants_audio = outlets.audio != nullptr;
   on_signal(source, "select-stream", [selection](guint, GstCaps* caps) -> gboolean {
     return static_cast<gboolean>(selection->select(caps));
   });
   on_signal(source, "pad-added", [&pipeline, selection, outlets = std::move(outlets)](GstPad* pad) {
     pipeline.guarded([&] {
-      if (field(Owned<GstCaps>(gst_pad_query_caps(pad, nullptr)).get(), "media") == "audio")
+      const bool is_audio =
+          field(Owned<GstCaps>(gst_pad_query_caps(pad, nullptr)).get(), "media") == "audio";
+      // Each new SSRC gets a pad of its own.
+      if ((is_audio ? selection->has_audio_pad : selection->has_video_pad).test_and_set())
+        throw Failure("the camera restarted its stream", Kind::kCameraAbsent);
+      if (is_audio)
         return start_behind(pad, {blame(add_parser(pipeline, {{}, outlets.audio}), Kind::kAudio)});
       GstElement* depayloader = pipeline.add(selection->codec->depayloader);
       outlets.video(Owned<GstPad>(gst_element_get_static_pad(depayloader, "src")).get(),

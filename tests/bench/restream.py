@@ -53,7 +53,9 @@ def gpu_load() -> list[str]:
     if not shutil.which("nvidia-smi"):
         return [""] * 3
     query = "--query-gpu=utilization.gpu,utilization.decoder,memory.used"
-    return run(["nvidia-smi", "--id=0", query, "--format=csv,noheader"]).decode().strip().split(", ")
+    return (
+        run(["nvidia-smi", "--id=0", query, "--format=csv,noheader"]).decode().strip().split(", ")
+    )
 
 
 @dataclass
@@ -126,7 +128,9 @@ class Bench:
                     cores = (cpu_seconds(server.process.pid) - used) / 5
                     lines = STATUS.findall(server.log[mark:])
                     rate = statistics.mean(float(fps) for fps, _ in lines)
-                    first, last = (sum(int(n) for _, n in x) for x in (lines[:count], lines[-count:]))
+                    first, last = (
+                        sum(int(n) for _, n in x) for x in (lines[:count], lines[-count:])
+                    )
                     row(count, f"{rate:.1f}", last - first, f"{cores:.1f}", *gpu_load())
 
     def soak(self) -> None:
@@ -140,7 +144,9 @@ class Bench:
                     with Viewer(server.url("door"), random.choice(["tcp", "udp"])) as viewer:
                         viewer.next(random.randint(1, 20))
                         camera.kill()
-                        camera = stack.enter_context(Camera("--audio", "aac", "--port", camera.port))
+                        camera = stack.enter_context(
+                            Camera("--audio", "aac", "--port", camera.port)
+                        )
                         viewer.next(random.randint(1, 20))
                     restarts += 1
                 time.sleep(1)

@@ -23,7 +23,9 @@ def test_an_application_with_device_frames_finds_people(driver, request):
     command = [ROOT / "build/examples/device-frames", "768", "576"]
     text = subprocess.check_output(command, input=frame * 3, env=env, timeout=120).decode()
 
-    assert re.findall(r"frame (\d), sigma (\d)\n  person", text) == [*zip("012", "234", strict=True)]
+    assert re.findall(r"frame (\d), sigma (\d)\n  person", text) == [
+        *zip("012", "234", strict=True)
+    ]
     assert text.count("a context on GPU") == (driver == "fake_driver")
     (expected,) = app.detections([luma], model="people")
     best = re.search(r"person (\d+)x(\d+) at (\d+),(\d+) score (\S+)", text)

@@ -10,7 +10,6 @@ import skimage.feature
 from launch import VTEST, launch
 
 
-
 @pytest.fixture(scope="module")
 def street():
     if not VTEST.exists():

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scene
 from launch import VTEST
-from rtsp import BUILD, PATIENCE, Camera, Program, Restreamer, Viewer, wait_until
+from rtsp import PATIENCE, Camera, Program, Restreamer, Viewer, wait_until
 
 PLAYING = "door: playing"
 
@@ -49,7 +49,9 @@ def test_a_camera_comes_out_denoised(codec, transport):
         assert all(frame.luma[60:].std() < scene.NOISE / 4 for frame in frames)
         levels = {round(frame.luma[60:].mean() / 30) * 30 for frame in frames}
         assert len(levels) == 2, "both the grey and the flash"
-        status = restreamer.wait_for(r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n")
+        status = restreamer.wait_for(
+            r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n"
+        )
         assert float(status[1]) == pytest.approx(scene.NOISE, rel=0.3)
 
 
@@ -88,6 +90,26 @@ def test_audio_stays_with_its_picture(sent, served, transport, tmp_path):
     flashes, beeps = (onsets(tmp_path / "out.mkv", measure) for measure in (FLASHES, BEEPS))
     assert len(flashes) >= 2
     assert np.median([np.abs(beeps - flash).min() for flash in flashes]) < 0.08
+
+
+@pytest.mark.parametrize(
+    "claim", ["config=(string)0400", 'config=(string)""', "encoding-name=X-UNKNOWN"]
+)
+def test_audio_that_cannot_be_served_leaves_the_video(claim):
+    with (
+        Camera("--audio", "aac", "--audio-claim", claim, "--fps", 10) as camera,
+        Restreamer(f"door={camera.url}") as restreamer,
+    ):
+        restreamer.wait_for(f"(?s)trying without audio.*{PLAYING}")
+        assert list(streams(restreamer.url("door"))) == ["video"]
+
+
+def test_a_camera_that_starts_a_new_stream_is_called_again():
+    with (
+        Camera("--fps", 10, "--restarts") as camera,
+        Restreamer(f"door={camera.url}") as restreamer,
+    ):
+        restreamer.wait_for(f"(?s)the camera restarted its stream.*{PLAYING}")
 
 
 def test_audio_can_be_left_out():
@@ -187,7 +209,9 @@ def test_people_are_hidden(hides, tmp_path):
     street = f"movie={VTEST},trim=start_frame=200"
     clip = make_clip(tmp_path / "street.mkv", "-frames:v", "3", "-c:v", "ffv1", source=street)
     with (
-        Restreamer(f"door={clip}", f"--set=hide-people={hides}", "-s", "cudabm3d.sigma=0") as server,
+        Restreamer(
+            f"door={clip}", f"--set=hide-people={hides}", "-s", "cudabm3d.sigma=0"
+        ) as server,
         Viewer(server.url("door")) as viewer,
     ):
         for frame in viewer.next(4):
@@ -213,7 +237,11 @@ def test_a_slow_filter_drops_and_counts_frames():
         ("a ! b 'é'.mkv", ["-c:v", "libx264", "-c:a", "libvorbis"], "aac"),
         ("clip.mp4", ["-c:v", "libx265", "-x265-params", "log-level=0", "-c:a", "aac"], "aac"),
         ("clip.ts", ["-c:v", "libx264", "-c:a", "aac"], "aac"),
-        ("odd.avi", ["-c:v", "mjpeg", "-s", "161x121", "-c:a", "pcm_alaw", "-ar", "8k"], "pcm_alaw"),
+        (
+            "odd.avi",
+            ["-c:v", "mjpeg", "-s", "161x121", "-c:a", "pcm_alaw", "-ar", "8k"],
+            "pcm_alaw",
+        ),
     ],
 )
 def test_a_file_loops_with_its_sound(name, options, served, tmp_path):
@@ -355,8 +383,10 @@ def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_cl
         ("dec", "without NVDEC.*through avdec_h264, [^\n]* and nvh264enc"),
     ],
 )
-def test_software_takes_over_from_a_codec_that_fails(fake_driver, small_clip, fault, line):
-    with Restreamer(f"door={small_clip}", env=fake_driver | {"STAND_IN_FAULT": fault}) as restreamer:
+@pytest.mark.parametrize("manner", [{}, {"STAND_IN_IS_SILENT": "1"}], ids=["message", "silent"])
+def test_software_takes_over_from_a_codec_that_fails(fake_driver, fault, line, manner):
+    env = fake_driver | manner | {"STAND_IN_FAULT": fault}
+    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
         restreamer.wait_for("(?s)" + line)
 
 

@@ -62,6 +62,12 @@ def assert_refused(result, *words):
         ("cudablur.sigma=3", "'cudablur' is no element"),
         ("cudahog.model=missing.xml", "missing.xml"),
         ("cudagaussianblur.invert=true\nhide-people=true", "could show what hide-people hides"),
+        ("cudahog.model=\nhide-people=true", "nothing would be found to hide"),
+        ("cudagaussianblur.roi-type=person", "nothing would be found to hide"),
+        (
+            "cudagaussianblur.fill=blur\ncudagaussianblur.relative-sigma=0\nhide-people=true",
+            "hides nothing",
+        ),
         ("user=\udce9", "not UTF-8"),
         ("user=a\0b", "not UTF-8"),
     ],
@@ -138,7 +144,9 @@ def test_a_damaged_file_is_taken_or_refused(tmp_path):
         chance, damaged = random.Random(seed), bytearray(whole)
         for _ in range(chance.randint(1, 3)):
             place = chance.randrange(len(damaged))
-            damaged[place : place + chance.randrange(3)] = chance.choice(b"[]=\n\r :.%@\0\xff").to_bytes()
+            damaged[place : place + chance.randrange(3)] = chance.choice(
+                b"[]=\n\r :.%@\0\xff"
+            ).to_bytes()
         (tmp_path / "damaged.conf").write_bytes(damaged)
         if (result := check("--config", tmp_path / "damaged.conf")).returncode != 0:
             assert_refused(result, "damaged.conf, line ")

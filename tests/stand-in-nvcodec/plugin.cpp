@@ -1,7 +1,8 @@
 // H.264 decoders and encoders with nvcodec's names, for the fake driver. They do the work in
 // software, but give and take only CUDAMemory on their own GPU.
 //
-// STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left.
+// STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left. With
+// STAND_IN_IS_SILENT they post no message then, as nvcodec mostly does not.
 #include <gst/gst.h>
 
 #include <string>
@@ -53,6 +54,15 @@ void constructed(GObject* object) {
 void class_init(gpointer klass, gpointer kind) {
   static_cast<StandInClass*>(klass)->kind = static_cast<const Kind*>(kind);
   G_OBJECT_CLASS(klass)->constructed = constructed;
+  if (g_getenv("STAND_IN_IS_SILENT") != nullptr) {
+    GST_ELEMENT_CLASS(klass)->post_message = [](GstElement* element,
+                                                GstMessage* message) -> gboolean {
+      if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR)
+        return GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_BIN))->post_message(element, message);
+      gst_message_unref(message);
+      return TRUE;
+    };
+  }
   G_OBJECT_CLASS(klass)->get_property = [](GObject* object, guint, GValue* value, GParamSpec*) {
     g_value_set_uint(value, kind_of(object).gpu);
   };

@@ -32,6 +32,13 @@ AUDIO = {
 RATE = 8000
 
 
+def collision(payloader: Any) -> tuple[Any, Any]:
+    """The event at which a payloader takes a new SSRC."""
+    ssrc = payloader.props.stats.get_value("ssrc")
+    report = Gst.Structure.new_from_string(f"GstRTPCollision, ssrc=(uint){ssrc}")
+    return Gst.EventType.CUSTOM_UPSTREAM, report
+
+
 def film(media: Any, options: argparse.Namespace) -> None:
     video, audio = (media.get_element().get_by_name(name) for name in ("video", "audio"))
     random = np.random.default_rng(1)
@@ -47,6 +54,9 @@ def film(media: Any, options: argparse.Namespace) -> None:
             noise = random.normal(0, scene.NOISE, (height + 64, width)).astype(np.int16)
             size = f"width={width},height={height},framerate={options.fps}/1"
             video.props.caps = Gst.Caps.from_string("video/x-raw,format=I420," + size)
+        if options.restarts and number == 2 * options.fps:
+            payloader = media.get_element().get_by_name("pay0")
+            payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
         level = scene.FLASH if flashes else scene.GREY
         luma = (level + noise[number * 7 % 64 :][:height]).clip(0, 255).astype(np.uint8)
@@ -66,7 +76,8 @@ def make_factory(options: argparse.Namespace) -> Any:
     if options.audio:
         caps = f"audio/x-raw,format=S16LE,layout=interleaved,channels=1,rate={RATE}"
         line += f" {source} name=audio caps={caps} ! audioconvert ! audioresample"
-        line += f" ! {AUDIO[options.audio]} name=pay1"
+        claim = f" ! capssetter caps=application/x-rtp,{options.audio_claim}"
+        line += f" ! {AUDIO[options.audio]}{claim if options.audio_claim else ''} name=pay1"
     factory = GstRtspServer.RTSPMediaFactory(launch=f"( {line} )", latency=0)
     factory.connect(
         "media-configure",
@@ -93,6 +104,8 @@ def main() -> None:
     parser.add_argument("--port", default="0")
     parser.add_argument("--codec", choices=VIDEO, default="h264")
     parser.add_argument("--audio", choices=AUDIO)
+    parser.add_argument("--audio-claim", help="a field of the RTP caps to describe it wrongly with")
+    parser.add_argument("--restarts", action="store_true", help="its stream, after 2 s")
     parser.add_argument("--size", type=int, nargs=2, default=(320, 240))
     parser.add_argument("--later-size", type=int, nargs=2, help="from the fourth second on")
     parser.add_argument("--fps", type=int, default=25)
