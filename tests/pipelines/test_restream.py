@@ -1,4 +1,4 @@
-"""cudafilters-restream between a real RTSP server and FFmpeg. Its timing is left to the benchmark."""
+"""cudafilters-restream between a real RTSP server and FFmpeg. The benchmark times it."""
 
 import json
 import re
@@ -8,9 +8,9 @@ import subprocess
 from contextlib import ExitStack
 from urllib.parse import quote, urlparse
 
+import film
 import numpy as np
 import pytest
-import scene
 from launch import VTEST
 from rtsp import PATIENCE, Camera, Program, Restreamer, Viewer, wait_until
 
@@ -46,13 +46,13 @@ def test_a_camera_comes_out_denoised(codec, transport):
         Viewer(restreamer.url("door"), transport) as viewer,
     ):
         frames = viewer.next(15)
-        assert all(frame.luma[60:].std() < scene.NOISE / 4 for frame in frames)
+        assert all(frame.luma[60:].std() < film.NOISE / 4 for frame in frames)
         levels = {round(frame.luma[60:].mean() / 30) * 30 for frame in frames}
         assert len(levels) == 2, "both the grey and the flash"
         status = restreamer.wait_for(
             r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n"
         )
-        assert float(status[1]) == pytest.approx(scene.NOISE, rel=0.3)
+        assert float(status[1]) == pytest.approx(film.NOISE, rel=0.3)
 
 
 def onsets(path, measure):
@@ -226,7 +226,7 @@ def test_a_slow_filter_drops_and_counts_frames():
         Restreamer(f"door={camera.url}", *slow, "--set=cudabm3d.n-threads=1") as restreamer,
         Viewer(restreamer.url("door")) as viewer,
     ):
-        stamps = [scene.read_stamp(frame.luma) for frame in viewer.next(8)]
+        stamps = [film.read_stamp(frame.luma) for frame in viewer.next(8)]
         restreamer.wait_for(r"fps, [1-9]\d+ dropped")
     assert np.median(np.diff(stamps)) > 1.5 * 1000 / 25, "it skips ahead, and does not queue"
 
@@ -397,4 +397,4 @@ def test_nvdec_feeds_the_denoiser_on_a_gpu(nvdec):
         Viewer(restreamer.url("door")) as viewer,
     ):
         restreamer.wait_for(r"on GPU 0 through nvh264dec, cudabm3d \(cuda\)")
-        assert all(frame.luma[60:].std() < scene.NOISE / 4 for frame in viewer.next(25))
+        assert all(frame.luma[60:].std() < film.NOISE / 4 for frame in viewer.next(25))

@@ -7,9 +7,9 @@ import threading
 import time
 from typing import Any
 
+import film
 import gi
 import numpy as np
-import scene
 
 gi.require_versions({"Gst": "1.0", "GstRtsp": "1.0", "GstRtspServer": "1.0"})
 from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
@@ -39,7 +39,7 @@ def collision(payloader: Any) -> tuple[Any, Any]:
     return Gst.EventType.CUSTOM_UPSTREAM, report
 
 
-def film(media: Any, options: argparse.Namespace) -> None:
+def shoot(media: Any, options: argparse.Namespace) -> None:
     video, audio = (media.get_element().get_by_name(name) for name in ("video", "audio"))
     random = np.random.default_rng(1)
     ended = threading.Event()
@@ -51,16 +51,16 @@ def film(media: Any, options: argparse.Namespace) -> None:
         later = options.later_size and number >= 3 * options.fps
         width, height = options.later_size if later else options.size
         if number == 0 or (later and number == 3 * options.fps):
-            noise = random.normal(0, scene.NOISE, (height + 64, width)).astype(np.int16)
+            noise = random.normal(0, film.NOISE, (height + 64, width)).astype(np.int16)
             size = f"width={width},height={height},framerate={options.fps}/1"
             video.props.caps = Gst.Caps.from_string("video/x-raw,format=I420," + size)
         if options.restarts and number == 2 * options.fps:
             payloader = media.get_element().get_by_name("pay0")
             payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
-        level = scene.FLASH if flashes else scene.GREY
+        level = film.FLASH if flashes else film.GREY
         luma = (level + noise[number * 7 % 64 :][:height]).clip(0, 255).astype(np.uint8)
-        scene.stamp(luma, scene.milliseconds())
+        film.stamp(luma, film.milliseconds())
         beep = flashes * 12000 * np.sin(np.arange(RATE // options.fps) * np.pi / 4)
         picture = luma.tobytes() + b"\x80" * (width * height // 2)
         for source, data in ((video, picture), (audio, beep.astype("<i2").tobytes())):
@@ -81,7 +81,7 @@ def make_factory(options: argparse.Namespace) -> Any:
     factory = GstRtspServer.RTSPMediaFactory(launch=f"( {line} )", latency=0)
     factory.connect(
         "media-configure",
-        lambda _, media: threading.Thread(target=film, args=(media, options), daemon=True).start(),
+        lambda _, media: threading.Thread(target=shoot, args=(media, options), daemon=True).start(),
     )
     if options.udp_only:
         factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
