@@ -20,10 +20,13 @@ enum Property {
   kPropBlockStep,
   kPropSearchRadius,
   kPropGroupSize,
+  kPropTemporal,
   kPropView
 };
 
-struct Settings : bm3d::Params, bm3d::Method {};
+struct Settings : bm3d::Params, bm3d::Method {
+  Settings() { temporal = true; }
+};
 
 }  // namespace
 
@@ -66,6 +69,7 @@ class Bm3dProcessor final : public Processor {
       backend_.stream = task.stream.handle;
       denoiser_ = make_denoiser(in, method_, backend_);
     }
+    if (GST_BUFFER_IS_DISCONT(task.source)) denoiser_->forget();
     try {
       denoiser_->denoise(in, task.out, now, task.stream.handle);
     } catch (...) {
@@ -119,6 +123,9 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
     case kPropGroupSize:
       settings.group_size = g_value_get_int(value);
       break;
+    case kPropTemporal:
+      settings.temporal = g_value_get_boolean(value) != FALSE;
+      break;
     case kPropView:
       settings.view = static_cast<bm3d::View>(g_value_get_enum(value));
       break;
@@ -151,6 +158,8 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
       return g_value_set_int(value, settings.search_radius);
     case kPropGroupSize:
       return g_value_set_int(value, settings.group_size);
+    case kPropTemporal:
+      return g_value_set_boolean(value, static_cast<gboolean>(settings.temporal));
     case kPropView:
       return g_value_set_enum(value, static_cast<int>(settings.view));
     default:
@@ -225,6 +234,11 @@ void install_properties(GObjectClass* klass) {
           g_param_spec_int("group-size", "Group size",
                            "Blocks in a group: 4, 8, 16 or 32; 0 takes the preset's", 0,
                            bm3d::Method::kMaxGroupSize, defaults.group_size, kLiveStepProperty));
+  install(kPropTemporal,
+          g_param_spec_boolean(
+              "temporal", "Temporal",
+              "Use earlier frames, to remove the noise and to measure it; adds no latency",
+              static_cast<gboolean>(defaults.temporal), kLiveProperty));
   install(kPropView, g_param_spec_enum("view", "View", "What to show",
                                        g_enum_register_static("GstCudaBm3dView", kViews),
                                        static_cast<int>(defaults.view), kLiveProperty));

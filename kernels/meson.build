@@ -13,15 +13,17 @@ kernel_sources = files(
   'blur/cpu/integer.cpp',
   'bm3d/bm3d.cpp',
   'bm3d/fitted.cpp',
+  'bm3d/passes.cpp',
   'bm3d/plan.cpp',
   'bm3d/transform.cpp',
-  'bm3d/cpu/denoiser.cpp',
+  'bm3d/camera/cleaner.cpp',
+  'bm3d/cpu/engine.cpp',
   'bm3d/cpu/filter_far.cpp',
   'bm3d/cpu/filter_near.cpp',
   'bm3d/cpu/finish.cpp',
   'bm3d/cpu/fourier.cpp',
   'bm3d/cpu/match.cpp',
-  'bm3d/cpu/noise.cpp',
+  'bm3d/cpu/passes.cpp',
   'bm3d/cpu/prepare.cpp',
   'bm3d/cpu/shrinker.cpp',
   'hog/grouping.cpp',
@@ -43,8 +45,8 @@ if have_cuda
   kernel_sources += files(
     'blur/cuda/engine.cpp',
     'blur/cuda/tensor.cpp',
-    'bm3d/cuda/denoiser.cpp',
     'bm3d/cuda/matrices.cpp',
+    'bm3d/cuda/passes.cpp',
     'bm3d/cuda/tiling.cpp',
     'cuda/fft.cpp',
     'cuda/runtime.cpp',
@@ -56,12 +58,12 @@ if have_cuda
     'blur/cuda/paint.cu',
     'blur/cuda/resampled.cu',
     'blur/cuda/integer.cu',
+    'bm3d/cuda/engine.cu',
     'bm3d/cuda/filter_far.cu',
     'bm3d/cuda/filter_near.cu',
     'bm3d/cuda/finish.cu',
     'bm3d/cuda/fourier.cu',
     'bm3d/cuda/match.cu',
-    'bm3d/cuda/noise.cu',
     'bm3d/cuda/prepare.cu',
     'cuda/probe.cu',
     'hog/cuda/general.cu',
@@ -85,6 +87,8 @@ library_args = {
 }
 # Nothing here reads errno or floating-point flags, and keeping them up stops vectorisation.
 math_args = ['-fno-math-errno', '-fno-trapping-math']
+# Wide vectors are passed only to inline functions, so their calling convention does not matter.
+math_args += cpp.get_supported_arguments('-Wno-psabi')
 # Fused multiply-adds would break near ties between colour channels otherwise than OpenCV does.
 unfused = static_library('unfused', 'hog/cpu/votes.cpp',
   cpp_args: [math_args, '-ffp-contract=off'], kwargs: library_args)

@@ -3,8 +3,10 @@
 
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__
+#define UNROLL _Pragma("unroll")
 #else
 #define HOST_DEVICE
+#define UNROLL _Pragma("GCC unroll 64")
 #endif
 
 namespace cudafilters {

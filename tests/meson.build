@@ -17,6 +17,8 @@ support = static_library('support',
   'reference/bm3d.cpp',
   'reference/bm3d_filter.cpp',
   'reference/bm3d_match.cpp',
+  'reference/bm3d_motion.cpp',
+  'reference/bm3d_video.cpp',
   'reference/hog.cpp',
   have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
   'support/picture.cpp',
@@ -33,7 +35,8 @@ subdir('bench')
 
 kernel_tests = {
   'blur': ['kernels/blur.cpp', 'kernels/blur_mask.cpp'],
-  'bm3d': ['kernels/bm3d.cpp', 'kernels/bm3d_methods.cpp'],
+  'bm3d': ['kernels/bm3d.cpp', 'kernels/bm3d_methods.cpp', 'kernels/bm3d_noise.cpp',
+    'kernels/bm3d_temporal.cpp'],
   'hog': ['kernels/hog.cpp'],
 }
 contract = executable('elements-contract',

@@ -1,37 +1,51 @@
 #include "kernels/bm3d/bm3d.h"
 
-#include "kernels/bm3d/backends.h"
+#include <optional>
+
+#include "kernels/bm3d/camera/cleaner.h"
 
 namespace cudafilters::bm3d {
+namespace {
 
-void StagedDenoiser::run_passes(Estimate estimate) {
-  const Layer& luma = plan_.layers.front();
-  const size_t count = estimate == Estimate::kBasic ? 1 : plan_.passes.size();
-  for (size_t pass = 0; pass < count; pass++) {
-    const bool matches = plan_.passes[pass].matches;
-    if (pass > 0) finish_basic(matches);
-    // With several batches, each finds its groups gone.
-    const int windows = matches || plan_.batches > 1 ? luma.x.windows() * luma.y.windows() : 0;
-    for (int batch = 0; batch < plan_.batches; batch++) {
-      for (int window = 0; window < windows; window++) {
-        match({batch, plan_.batches, window % luma.x.windows(), window / luma.x.windows()});
-        heed_stop();
-      }
-      filter(pass, {batch, plan_.batches});
-      heed_stop();
+// White noise of a given level, in each frame alone, needs only the passes.
+class ChoosingDenoiser final : public Denoiser {
+ public:
+  ChoosingDenoiser(const Image& shape, const Method& method, const Backend& backend)
+      : backend_(backend), passes_(make_passes(shape, method, backend)) {}
+
+  void denoise(const Image& in, const Image& out, const Params& params, Stream stream) override {
+    given_sigma_.reset();
+    if (params.sigma >= 0)
+      given_sigma_ = usable_sigma(static_cast<float>(params.sigma * params.strength), in.sample);
+    if (params.sigma >= 0 && !params.temporal) {
+      forget();
+      return passes_->denoise(in, out, params, stream);
     }
+    backend_.stream = stream;
+    if (!cleaner_) cleaner_.emplace(in, *passes_, backend_);
+    cleaner_->denoise(in, out, params, stream);
   }
-}
 
-void StagedDenoiser::heed_stop() {
-  if (catch_up() && should_stop()) throw Stopped();
-}
+  void forget() override {
+    if (cleaner_) cleaner_->forget();
+  }
+
+  [[nodiscard]] float luma_sigma() const override {
+    return given_sigma_ || !cleaner_ ? given_sigma_.value_or(0) : cleaner_->luma_sigma();
+  }
+
+ private:
+  Backend backend_;
+  std::unique_ptr<Passes> passes_;
+  std::optional<camera::Cleaner> cleaner_;
+  std::optional<float> given_sigma_;
+};
+
+}  // namespace
 
 std::unique_ptr<Denoiser> make_denoiser(const Image& shape, const Method& method,
                                         const Backend& backend) {
-  const Plan plan = make_plan(shape, method);
-  return backend.kind == Backend::Kind::kCuda ? make_cuda_denoiser(plan, backend)
-                                              : make_cpu_denoiser(plan, backend);
+  return std::make_unique<ChoosingDenoiser>(shape, method, backend);
 }
 
 }  // namespace cudafilters::bm3d

@@ -34,8 +34,8 @@ struct Method {
 
 // What may change from one frame to the next.
 struct Params {
-  // The noise's standard deviation in 8-bit levels, up to 255. 0 leaves luma alone; below 0, it is
-  // measured on each frame.
+  // The noise's standard deviation in 8-bit levels, up to 255. 0 leaves luma alone; below 0, the
+  // noise is measured: by frequency and by brightness.
   double sigma = -1;
   // The same for chroma. Below 0 it follows `sigma`, or is measured when that is.
   double chroma_sigma = -1;
@@ -45,6 +45,8 @@ struct Params {
   Estimate estimate = Estimate::kFinal;
   // kSplit leaves the left half untouched; kNoise shows what was removed, around mid-grey.
   View view = View::kResult;
+  // Whether earlier frames help, both to remove the noise and to measure it.
+  bool temporal = false;
 
   // Whether the output is sure to equal the input.
   [[nodiscard]] bool is_identity() const {
@@ -57,9 +59,12 @@ class Denoiser {
   virtual ~Denoiser() = default;
 
   // The images have the shape that the denoiser was made for, and lie in its back end's memory.
-  // Allocates nothing, and may throw Stopped. CUDA work is only queued, unless the method is slow:
-  // finish it before using another stream.
+  // Allocates only when it first measures or uses earlier frames, and may throw Stopped. CUDA work
+  // is only queued, unless the method is slow: finish it before using another stream.
   virtual void denoise(const Image& in, const Image& out, const Params& params, Stream stream) = 0;
+
+  // Makes the next frame a first one.
+  virtual void forget() = 0;
 
   // The luma noise level, times the strength, of the latest frame whose work has finished.
   [[nodiscard]] virtual float luma_sigma() const = 0;

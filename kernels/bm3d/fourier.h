@@ -51,17 +51,20 @@ class FourierShrinker {
         level_(static_cast<float>(group_size * kBlockSize) *
                (is_wiener_ ? wiener_variance(sigma) : kThresholdPower * sigma * sigma)) {}
 
-  HOST_DEVICE PairGains operator()(const PairCoefficient& pilot) const {
-    return {gain(pilot.first), gain(pilot.second)};
+  // Each group's noise at this frequency is relative to sigma.
+  HOST_DEVICE PairGains operator()(const PairCoefficient& pilot, float first_deviation,
+                                   float second_deviation) const {
+    return {gain(pilot.first, first_deviation), gain(pilot.second, second_deviation)};
   }
 
  private:
   // Lower than for a real basis, since the magnitude of complex noise has a shorter tail.
   static constexpr float kThresholdPower = 2.3F * 2.3F;
 
-  [[nodiscard]] HOST_DEVICE float gain(Complex pilot) const {
+  [[nodiscard]] HOST_DEVICE float gain(Complex pilot, float deviation) const {
+    const float level = level_ * deviation * deviation;
     const float power = pilot.real * pilot.real + pilot.imaginary * pilot.imaginary;
-    return is_wiener_ ? power / (power + level_) : power > level_ ? 1.0F : 0.0F;
+    return is_wiener_ ? power / (power + level) : power > level ? 1.0F : 0.0F;
   }
 
   bool is_wiener_;

@@ -1,12 +1,8 @@
-// A channel's noise level, given or measured.
-//
-// White noise is measured by the median response to [1 -2 1] x [1 -2 1], which is blind to
-// gradients and to upright and level edges.
+// What the passes know of a channel's noise: one level, and how it departs from that.
 #pragma once
 
-#include <cmath>
-
 #include "kernels/bm3d/pixel.h"
+#include "kernels/table.h"
 
 namespace cudafilters::bm3d {
 
@@ -16,9 +12,12 @@ constexpr float kMinByteSigma = 1.0F / 16;
 constexpr float kMinDeepSigma = 1.0F / 128;
 constexpr float kMaxSigma = 1024;
 
+HOST_DEVICE inline float least_sigma(SampleFormat sample) {
+  return sample.bytes() == 1 ? kMinByteSigma : kMinDeepSigma;
+}
+
 HOST_DEVICE inline float usable_sigma(float sigma, SampleFormat sample) {
-  const float least = sample.bytes() == 1 ? kMinByteSigma : kMinDeepSigma;
-  return sigma < least ? 0 : lesser(sigma, kMaxSigma);
+  return sigma < least_sigma(sample) ? 0 : lesser(sigma, kMaxSigma);
 }
 
 // Before the strength is applied. Below 0, it is to be measured.
@@ -27,73 +26,47 @@ inline float given_sigma(const Params& params, int channel) {
                                                                     : params.sigma);
 }
 
-// The histogram of responses, in levels of the picture's own depth. Its lower half has a bin for
-// each, and its upper half is logarithmic, to reach those of 16-bit samples.
-constexpr int kNoiseBins = 1024;
-constexpr float kLinearBins = 512;
-constexpr float kBinsPerOctave = 56;
-constexpr int kFlat = -1;  // in place of a bin, for a 3x3 patch of one value
+// Deviations are relative to sigma. They are symmetric about a block's diagonal.
+struct NoiseSpectrum {
+  float sigma;
+  float least_deviation;                     // which keeps half precision from overflowing
+  float deviations[kMaxPasses][kBlockSize];  // in each pass's basis
+};
 
-HOST_DEVICE inline float bin_of_response(float response) {
-  if (response < kLinearBins) return response;
-  return kLinearBins + kBinsPerOctave * log2f(response / kLinearBins);
-}
+// Levels are known for blocks this far apart.
+constexpr int kLevelStep = 4;
 
-HOST_DEVICE inline float response_of_bin(float bin) {
-  return bin < kLinearBins ? bin : kLinearBins * exp2f((bin - kLinearBins) / kBinsPerOctave);
-}
+// In the back end's memory. A group takes the level of its reference block.
+struct VaryingNoise {
+  const NoiseSpectrum* spectrum = nullptr;  // null for white noise of one level
+  Table<float> levels;                      // at most 1
 
-// Some 65,000 probes measure to half a percent. An odd spacing avoids codecs' block grids.
-struct NoiseProbes {
-  int spacing, columns, rows;
-
-  explicit NoiseProbes(const Plane& plane)
-      : spacing(static_cast<int>(std::sqrt(plane.width * plane.height / 65536)) | 1),
-        columns(ceil_div(greater(plane.width - 2, 0), spacing)),
-        rows(ceil_div(greater(plane.height - 2, 0), spacing)) {}
-
-  [[nodiscard]] HOST_DEVICE int bin(const Image& image, int channel, int column, int row) const {
-    const int left = column * spacing;
-    const int top = row * spacing;
-    const float corner = load_sample(image, channel, left, top);
-    float response = 0;
-    bool flat = true;
-    for (int y = 0; y < 3; y++) {
-      for (int x = 0; x < 3; x++) {
-        const float sample = load_sample(image, channel, left + x, top + y);
-        response += sample * (x == 1 ? -2.0F : 1.0F) * (y == 1 ? -2.0F : 1.0F);
-        flat = flat && sample == corner;
-      }
-    }
-    const float bin = bin_of_response(fabsf(response) * steps_per_level(image.sample));
-    return flat ? kFlat : lesser(static_cast<int>(rintf(bin)), kNoiseBins - 1);
+  [[nodiscard]] HOST_DEVICE float level_at(int x, int y) const {
+    if (spectrum == nullptr) return 1;
+    return levels.nearest((x + kLevelStep / 2) / kLevelStep, (y + kLevelStep / 2) / kLevelStep);
+  }
+  [[nodiscard]] HOST_DEVICE float by_frequency(int pass, int frequency) const {
+    return spectrum != nullptr ? spectrum->deviations[pass][frequency] : 1;
+  }
+  [[nodiscard]] HOST_DEVICE float least_deviation() const {
+    return spectrum != nullptr ? spectrum->least_deviation : 0;
   }
 };
 
-// The box round the probes that are not flat. All four only grow, from zero.
-struct ProbedBox {
-  int right, bottom;              // one past the last column and row
-  int left_to_edge, top_to_edge;  // columns and rows from the first one on
+// A channel that is already in centred levels, at its layer's size or more. Its sides are multiples
+// of kLevelStep.
+struct FloatChannel {
+  Table<float> noisy, estimate;
+  VaryingNoise noise;
 };
+using FloatChannels = std::array<FloatChannel, kMaxChannels>;
 
-// Flat patches are bars or clipping, and are left out of the median. But a picture that is mostly
-// flat inside its bars, or nearly all flat, is a clean drawing.
-HOST_DEVICE inline bool is_clean(const NoiseProbes& probes, const ProbedBox& box, int not_flat) {
-  const int in_box = (box.right + box.left_to_edge - probes.columns) *
-                     (box.bottom + box.top_to_edge - probes.rows);
-  return 2 * not_flat <= in_box || 8 * not_flat <= probes.columns * probes.rows;
-}
-
-HOST_DEVICE inline bool holds_median(int below, int in_bin, int total) {
-  return 2 * below < total && 2 * (below + in_bin) >= total;
-}
-
-HOST_DEVICE inline float sigma_from_median(int bin, int below, int in_bin, int total,
-                                           SampleFormat sample) {
-  constexpr float kMedianPerSigma = 6 * 0.6744898F;  // the mask's norm, and the normal quartile
-  const float fraction = static_cast<float>(total - 2 * below) / static_cast<float>(2 * in_bin);
-  const float median = bin == 0 ? fraction / 2 : static_cast<float>(bin) - 0.5F + fraction;
-  return response_of_bin(median) / (kMedianPerSigma * steps_per_level(sample));
+// Luma at the resolution of chroma, which is always halved across, and may be halved down.
+HOST_DEVICE inline int16_t chroma_guide(const Table<float>& luma, int shift_y, int x, int y) {
+  const int top = y << shift_y;
+  const float sum = luma.nearest(2 * x, top) + luma.nearest(2 * x + 1, top) +
+                    luma.nearest(2 * x, top + shift_y) + luma.nearest(2 * x + 1, top + shift_y);
+  return guide_of_estimate(sum / 4, Colour::kYuv);
 }
 
 }  // namespace cudafilters::bm3d

@@ -58,10 +58,11 @@ HOST_DEVICE inline int noise_channel(const Image& image, int component) {
   return image.colour == Colour::kRgb ? 0 : component;
 }
 
-HOST_DEVICE inline float opponent(int channel, float r, float g, float b) {
+template <typename Value>
+HOST_DEVICE Value opponent(int channel, Value r, Value g, Value b) {
   if (channel == 0) return (r + g + b) * kInvSqrt3;
   if (channel == 1) return (r - b) * kInvSqrt2;
-  return (r - 2 * g + b) * kInvSqrt6;
+  return (r - g * 2.0F + b) * kInvSqrt6;
 }
 
 // R, G or B of a difference in opponent space.

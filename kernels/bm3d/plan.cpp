@@ -104,6 +104,7 @@ Plan make_plan(const Image& shape, const Method& method) {
   Plan plan;
   plan.colour = shape.colour;
   plan.sample = shape.sample;
+  plan.chroma_shift_y = shape.chroma_shift_y;
   plan.group_size = group_size_of(method);
   plan.layers = layers_of(shape, search, min_side(match_count(plan.group_size)));
   plan.passes = passes_of(method);

@@ -11,6 +11,7 @@ namespace cudafilters::bm3d {
 
 constexpr int kMaxChannels = 3;
 constexpr int kMaxLayers = 2;
+constexpr int kMaxPasses = 5;
 
 // To bound their memory, groups are found and filtered in batches of rows of cells.
 struct Piece {
@@ -70,6 +71,7 @@ struct Pass {
 struct Plan {
   Colour colour = Colour::kGrey;
   SampleFormat sample;
+  int chroma_shift_y = 0;
   std::vector<Layer> layers;
   std::vector<Pass> passes;
   // Whether the 3D Fourier transform takes the place of the passes' own.

@@ -1,7 +1,8 @@
 // Stands in for every CUDA back end in a build without the toolkit.
 #include "kernels/backend.h"
 #include "kernels/blur/engine.h"
-#include "kernels/bm3d/backends.h"
+#include "kernels/bm3d/camera/engine.h"
+#include "kernels/bm3d/passes.h"
 #include "kernels/hog/backends.h"
 
 namespace cudafilters {
@@ -11,8 +12,13 @@ void require_cuda_kernels() {
       "This build has no CUDA back end. Rebuild with the CUDA toolkit, or set backend=cpu.");
 }
 
-std::unique_ptr<bm3d::Denoiser> bm3d::make_cuda_denoiser(const Plan& /*plan*/,
-                                                         const Backend& /*backend*/) {
+std::unique_ptr<bm3d::Passes> bm3d::make_cuda_passes(const Plan& /*plan*/,
+                                                     const Backend& /*backend*/) {
+  require_cuda_kernels();
+  return nullptr;
+}
+
+std::unique_ptr<bm3d::camera::Engine> bm3d::camera::make_cuda_engine() {
   require_cuda_kernels();
   return nullptr;
 }

@@ -156,7 +156,7 @@ class Bench:
         table("In a pipeline: 1080p NV12, `balanced`", "", "frames a second", "GPU bytes a pixel")
         for memory in ("cuda", "system"):
             command = [self.programs / "bench-pipeline", memory, "cudabm3d", "NV12", 1920, 1080]
-            rate, used = run([*command, "sigma=25"], self.nv12_frame()).split()
+            rate, used = run([*command, "sigma=25", "temporal=false"], self.nv12_frame()).split()
             row(f"{memory} memory", f"{float(rate):.0f}", f"{float(used):.0f}")
 
     def cpu(self) -> None:

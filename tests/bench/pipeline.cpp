@@ -20,6 +20,7 @@ namespace {
 constexpr int kFrames = 6000;
 // More than the L2 cache holds, as in a real stream.
 constexpr int kDistinctBuffers = 32;
+constexpr double kFreshNoise = 8;
 
 void wait_for_eos(GstElement* pipeline) {
   const Owned<GstBus> bus(gst_element_get_bus(pipeline));
@@ -49,10 +50,12 @@ std::vector<Owned<GstBuffer>> fill_from_proposed_pool(GstPad* sink, GstCaps* cap
     if (gst_buffer_pool_acquire_buffer(proposed, &buffer, nullptr) != GST_FLOW_OK)
       throw Error("the pool ran dry");
     buffers.emplace_back(buffer);
+    // A frame that repeats the last would save the denoiser some work.
+    const Picture own = picture.with_noise(kFreshNoise, i + 1);
     if (gpu::context_of(buffer) != nullptr) {
-      gpu::upload(picture, buffer);
+      gpu::upload(own, buffer);
     } else {
-      gst_buffer_fill(buffer, 0, picture.bytes().data(), picture.bytes().size());
+      gst_buffer_fill(buffer, 0, own.bytes().data(), own.bytes().size());
     }
   }
   gst_buffer_pool_set_active(proposed, FALSE);

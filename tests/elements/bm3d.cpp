@@ -28,7 +28,7 @@ double read_double(GstElement* element, const char* name) {
 
 TEST(each_property_reaches_the_kernels_while_playing) {
   const Picture noisy = noisy_frame();
-  Rig rig({});
+  Rig rig(Properties{{"temporal", "false"}});
   bm3d::Params params;
   bm3d::Method method;
   const auto expect_after = [&](const Properties& change) {
@@ -106,8 +106,8 @@ void expect_to_carry_on(Rig& rig) {
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment)));
-  ck_assert(rig.process(noisy_frame()) ==
-            by_kernels(noisy_frame(), {.sigma = 15}, {.block_step = 1, .search_radius = 16384}));
+  ck_assert(rig.process(noisy_frame()) == by_kernels(noisy_frame(), {.sigma = 15, .temporal = true},
+                                                     {.block_step = 1, .search_radius = 16384}));
 }
 
 TEST(a_slow_frame_gives_way_to_a_state_change_and_the_element_starts_again) {
@@ -164,8 +164,42 @@ TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
   const Picture before = Picture::flat(GST_VIDEO_FORMAT_NV12, 112, 80, 230).with_noise(15);
   const Picture after = noisy_frame();
   Rig rig(Properties{{"sigma", "15"}});
-  ck_assert(rig.process(before) == by_kernels(before, {.sigma = 15}));
-  ck_assert(rig.process(after) == by_kernels(after, {.sigma = 15}));
+  ck_assert(rig.process(before) == by_kernels(before, {.sigma = 15, .temporal = true}));
+  ck_assert(rig.process(after) == by_kernels(after, {.sigma = 15, .temporal = true}));
+}
+
+TEST(earlier_frames_help_by_default_until_a_discontinuity_or_the_property_says_no) {
+  const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
+  const Picture noisy = clean.with_noise(15, 99);
+  Rig rig({});
+  const auto warm_up = [&] {
+    for (unsigned seed = 1; seed < 8; seed++) rig.process(clean.with_noise(15, seed));
+  };
+  warm_up();
+  ck_assert(psnr(rig.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
+
+  Owned<GstBuffer> after_seek = rig.buffer_of(noisy);
+  GST_BUFFER_FLAG_SET(after_seek.get(), GST_BUFFER_FLAG_DISCONT);
+  ck_assert(read_picture(rig.process(std::move(after_seek)).get(), noisy) == by_kernels(noisy, {}));
+
+  warm_up();
+  set_properties(rig.element(), {{"temporal", "false"}});
+  ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
+  set_properties(rig.element(), {{"temporal", "true"}});
+  ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
+}
+
+TEST(each_field_has_earlier_fields_of_its_own) {
+  Picture clean = Picture::scene(GST_VIDEO_FORMAT_Y444, 112, 160);
+  const Picture scene = clean;
+  clean.fill([&](int component, int x, int y) {
+    return y % 2 == 0 ? scene.at(component, x, y) : 255 - scene.at(component, x, y);
+  });
+  Rig rig(Properties{{"sigma", "15"}});
+  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  const double first = psnr(rig.process(clean.with_noise(15)), clean);
+  for (unsigned seed = 2; seed < 8; seed++) rig.process(clean.with_noise(15, seed));
+  ck_assert(psnr(rig.process(clean.with_noise(15, 8)), clean) > first + 2);
 }
 
 Picture field_by_field(const Picture& noisy) {
@@ -185,7 +219,7 @@ Picture field_by_field(const Picture& noisy) {
 
 TEST(interlaced_frames_are_denoised_field_by_field) {
   const Picture noisy = noisy_frame();
-  Rig rig(Properties{{"sigma", "15"}});
+  Rig rig({{"sigma", "15"}, {"temporal", "false"}});
   rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
   ck_assert(rig.process(noisy) == field_by_field(noisy));
   for (int height = 1; height <= 7; height++) {

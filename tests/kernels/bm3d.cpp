@@ -16,12 +16,6 @@ using bm3d::View;
 
 constexpr std::array kPresets = {Preset::kFast, Preset::kBalanced, Preset::kBest};
 
-float measure(const Picture& noisy, float strength = 1) {
-  const auto denoiser = bm3d::make_denoiser(noisy.image(), {Preset::kFast}, {backend_under_test()});
-  denoise_with(*denoiser, backend_under_test(), noisy, {.strength = strength});
-  return denoiser->luma_sigma();
-}
-
 Plane part_of(Plane plane, int x, int y, int width, int height) {
   return {&plane.at(x, y), plane.stride, plane.step, width, height};
 }
@@ -264,65 +258,6 @@ TEST(a_level_of_zero_leaves_its_planes_alone) {
   ck_assert(changed({.chroma_sigma = 0}, 0) && !changed({.chroma_sigma = 0}, 1));
   ck_assert(run(noisy, {.strength = 0}) == noisy);
   ck_assert(run(noisy, {.sigma = 1e-30F}) == noisy);
-}
-
-TEST(strength_multiplies_the_noise_level) {
-  const Picture noisy = Picture::scene(GST_VIDEO_FORMAT_NV12, 96, 80).with_noise(20);
-  ck_assert(run(noisy, {.sigma = 10, .chroma_sigma = 4, .strength = 2}) ==
-            run(noisy, {.sigma = 20, .chroma_sigma = 8}));
-  ck_assert(std::abs(measure(noisy, 2) - 2 * measure(noisy)) < 1e-3);
-}
-
-TEST(white_noise_is_measured) {
-  for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_BGRA,
-                                      GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_GRAY16_LE}) {
-    const Picture clean = Picture::scene(format, 900, 700);
-    for (const float sigma : {5.0F, 10.0F, 25.0F}) {
-      const Picture noisy = clean.with_noise(sigma);
-      const float measured = measure(Picture::flat(format, 900, 700, 120).with_noise(sigma));
-      ck_assert_msg(std::abs(measured / sigma - 1) < 0.02, "%s: %g measured as %g",
-                    noisy.describe().c_str(), sigma, measured);
-      ck_assert(psnr(run(noisy, {}, {Preset::kFast}), clean) >
-                psnr(run(noisy, {.sigma = sigma}, {Preset::kFast}), clean) - 0.1);
-    }
-  }
-}
-
-TEST(noise_below_one_level_is_measured_in_deep_samples) {
-  for (const auto& [format, sigma] :
-       {std::pair{GST_VIDEO_FORMAT_GRAY16_LE, 0.05}, std::pair{GST_VIDEO_FORMAT_I420_10LE, 0.5}}) {
-    const float measured = measure(Picture::flat(format, 400, 300, 120).with_noise(sigma));
-    ck_assert_msg(std::abs(measured / sigma - 1) < 0.04, "%g measured as %g", sigma, measured);
-  }
-}
-
-TEST(chroma_noise_is_measured_apart_and_black_bars_are_ignored) {
-  const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 320, 240);
-  const Picture weak = clean.with_noise(8);
-  const Picture strong = clean.with_noise(24);
-  Picture mixed = clean;
-  mixed.fill([&](int component, int x, int y) {
-    if (component > 0) return strong.image().planes[component].at(x, y);
-    return y < 40 || y >= 200 ? uint8_t{16} : weak.image().planes[0].at(x, y);
-  });
-  ck_assert(std::abs(measure(mixed) - measure(weak)) < 0.3);
-  ck_assert(mean_squared_error(run(mixed, {}).image().planes[1], clean.image().planes[1]) <
-            24 * 24 / 8.0);
-  ck_assert(measure(Picture::flat(kGrey, 2, 2, 9).with_noise(5)) == 0);
-}
-
-TEST(wide_bars_do_not_hide_noise_but_a_drawing_is_clean) {
-  const Picture noisy = Picture::flat(kGrey, 640, 360, 120).with_noise(20);
-  const auto noise_where = [&](const std::function<bool(int, int)>& is_noisy) {
-    Picture picture = noisy;
-    picture.fill(
-        [&](int, int x, int y) { return is_noisy(x, y) ? noisy.image().planes[0].at(x, y) : 16; });
-    return measure(picture);
-  };
-  ck_assert(std::abs(noise_where([](int x, int) { return x >= 219 && x < 421; }) - 20) < 0.6);
-  ck_assert(std::abs(noise_where([](int, int y) { return y >= 240; }) - 20) < 0.6);
-  ck_assert(noise_where([](int x, int y) { return x % 40 == 0 || y % 40 == 0; }) == 0);
-  ck_assert(noise_where([](int x, int y) { return x < 60 && y < 60; }) == 0);
 }
 
 TEST(the_true_sigma_is_within_a_tenth_of_the_best) {

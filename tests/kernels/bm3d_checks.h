@@ -21,6 +21,23 @@ inline Picture run(const Picture& noisy, const Params& params, const Method& met
   return denoise(noisy, params, method, {backend_under_test()});
 }
 
+// Denoises frame after frame, with the earlier ones.
+class Clip {
+ public:
+  explicit Clip(const Picture& shape, const Method& method = {}, int threads = 0)
+      : denoiser_(make_denoiser(shape.image(), method, {backend_under_test(), threads})) {}
+
+  Picture next(const Picture& noisy, Params params) {
+    params.temporal = true;
+    return denoise_with(*denoiser_, backend_under_test(), noisy, params);
+  }
+  void forget() { denoiser_->forget(); }
+  [[nodiscard]] float luma_sigma() const { return denoiser_->luma_sigma(); }
+
+ private:
+  std::unique_ptr<bm3d::Denoiser> denoiser_;
+};
+
 inline Picture run_reference(const Picture& noisy, const Params& params, const Method& method) {
   Picture out = noisy.blank();
   reference::denoise(noisy.image(), out.image(), method, params);

@@ -26,12 +26,15 @@ def test_decoded_video_gets_cleaner(noisy_h264, clean_frames, tmp_path):
 
 @pytest.mark.parametrize("after", ["", "! cudadownload"])
 def test_nvdec_frames_arrive_as_cuda_memory(nvdec, noisy_h264, clean_frames, tmp_path, after):
-    middle = f"nvh264dec ! cudabm3d name=bm3d sigma=20 {after}"
+    middle = f"nvh264dec ! cudabm3d name=bm3d sigma=20 temporal=false {after}"
     on_gpu, log = decode(middle, noisy_h264, tmp_path, clean_frames.shape)
     assert re.search(r"bm3d\.GstPad:sink: caps = video/x-raw\(memory:CUDAMemory\)", log)
     assert "WARNING" not in log
     on_cpu, _ = decode(
-        "nvh264dec ! cudabm3d sigma=20 backend=cpu", noisy_h264, tmp_path, on_gpu.shape
+        "nvh264dec ! cudabm3d sigma=20 temporal=false backend=cpu",
+        noisy_h264,
+        tmp_path,
+        on_gpu.shape,
     )
     assert psnr(on_gpu, on_cpu) > 52
     assert psnr(on_gpu, clean_frames) == pytest.approx(psnr(on_cpu, clean_frames), abs=0.05)

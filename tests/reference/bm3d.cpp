@@ -38,17 +38,6 @@ std::vector<Pass> passes_of(const Method& method) {
 
 double steps_per_level(const Image& image) { return std::pow(2, image.sample.bits - 8); }
 
-// In 8-bit levels. A sample at either end of the range is moved `overshoot` past it.
-double mirrored_level(const Image& in, int component, int x, int y, double overshoot = 0) {
-  const auto mirror = [](int at, int size) {
-    return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size));
-  };
-  const Plane& plane = in.planes[component];
-  const int level = in.sample.load(&plane.at(mirror(x, plane.width), mirror(y, plane.height)));
-  if (level == 0) return -overshoot;
-  return level / steps_per_level(in) + (level == in.sample.highest() ? overshoot : 0);
-}
-
 // Luma at the channel's resolution, in 7 bits centred on zero.
 double guide_at(const Image& in, int channel, int x, int y) {
   const int across = channel > 0 ? 1 << in.chroma_shift_x : 1;
@@ -63,14 +52,6 @@ double guide_at(const Image& in, int channel, int x, int y) {
   return std::floor(sum / (2 * planes * across * down)) - 64;
 }
 
-// The same from an estimate of the first channel.
-Matrix guide_of(const Matrix& estimate, Colour colour) {
-  const double scale = colour == Colour::kRgb ? 2 * std::sqrt(3) : 2;
-  return {estimate.width(), estimate.height(), [&](int x, int y) {
-            return std::clamp(std::floor(estimate(x, y) / scale), 0.0, 127.0) - 64;
-          }};
-}
-
 // Rows are the filtered channels, columns the picture's components.
 Matrix colour_basis(Colour colour) {
   constexpr double kOpponent[3][3] = {{1, 1, 1}, {1, 0, -1}, {1, -2, 1}};
@@ -79,6 +60,32 @@ Matrix colour_basis(Colour colour) {
                   return colour == Colour::kRgb ? kOpponent[y][x] : static_cast<double>(x == y);
                 })
       .with_unit_rows();
+}
+
+double max_weight(const Matrix& noisy, const Method& method) {
+  const Search search = search_of(method);
+  // Within one window, all the weights at a block's corner fit 16 bits.
+  const bool is_wide = search.area > kMaxWindow || method.basis == Basis::kFourier;
+  return is_wide ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search));
+}
+
+}  // namespace
+
+double mirrored_level(const Image& in, int component, int x, int y, double overshoot) {
+  const auto mirror = [](int at, int size) {
+    return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size));
+  };
+  const Plane& plane = in.planes[component];
+  const int level = in.sample.load(&plane.at(mirror(x, plane.width), mirror(y, plane.height)));
+  if (level == 0) return -overshoot;
+  return level / steps_per_level(in) + (level == in.sample.highest() ? overshoot : 0);
+}
+
+Matrix guide_of(const Matrix& estimate, Colour colour) {
+  const double scale = colour == Colour::kRgb ? 2 * std::sqrt(3) : 2;
+  return {estimate.width(), estimate.height(), [&](int x, int y) {
+            return std::clamp(std::floor(estimate(x, y) / scale), 0.0, 127.0) - 64;
+          }};
 }
 
 Channel read_channel(const Image& in, int channel, const Method& method,
@@ -90,9 +97,10 @@ Channel read_channel(const Image& in, int channel, const Method& method,
   const double overshoot = std::min(0.5 * sigma_of(in.colour == Colour::kRgb ? 0 : channel), 64.0);
   const Search search = search_of(method);
   const int least_side = search.group_size > 16 ? 13 : 11;
+  const auto side = [&](int size) { return std::max(size, least_side); };
   const Matrix colours = colour_basis(in.colour);
-  const Matrix noisy(std::max(in.planes[channel].width, least_side),
-                     std::max(in.planes[channel].height, least_side), [&](int x, int y) {
+  const Matrix noisy(side(in.planes[channel].width), side(in.planes[channel].height),
+                     [&](int x, int y) {
                        double sum = 0;
                        for (int i = 0; i < 3; i++) {
                          if (colours(i, channel) == 0) continue;
@@ -100,29 +108,22 @@ Channel read_channel(const Image& in, int channel, const Method& method,
                        }
                        return sum;
                      });
-  // Within one window, all the weights at a block's corner fit 16 bits.
-  const bool is_wide = search.area > kMaxWindow || method.basis == Basis::kFourier;
-  const int max_weight = is_wide ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search));
-  return {noisy, sigma_of(channel), static_cast<double>(max_weight)};
+  return {noisy, sigma_of(channel), max_weight(noisy, method)};
 }
 
-// Channels of one size share their groups. Those of luma's size follow its estimate.
-std::vector<Matrix> denoise_layer(const Image& in, int first, int end, const Method& method,
-                                  const bm3d::Params& params) {
-  std::vector<Channel> channels;
+std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Matrix& guide,
+                                  bool is_luma, Colour colour, const Method& method,
+                                  bm3d::Estimate estimate) {
   std::vector<Matrix> estimates;
-  for (int i = first; i < end; i++) {
-    estimates.push_back(channels.emplace_back(read_channel(in, i, method, params)).noisy);
-  }
+  estimates.reserve(channels.size());
+  for (const Channel& channel : channels) estimates.push_back(channel.noisy);
   const Search search = search_of(method);
-  std::vector<Group> groups = find_groups({estimates[0].width(), estimates[0].height(),
-                                           [&](int x, int y) { return guide_at(in, first, x, y); }},
-                                          search);
-  const std::vector<Pass> passes = passes_of(method);
-  for (size_t pass = 0; pass < (params.estimate == bm3d::Estimate::kBasic ? 1 : passes.size());
-       pass++) {
-    if (pass > 0 && passes[pass].matches && first == 0) {
-      groups = find_groups(guide_of(estimates[0], in.colour), search);
+  std::vector<Group> groups = find_groups(guide, search);
+  std::vector<Pass> passes = passes_of(method);
+  for (size_t pass = 0; pass < (estimate == bm3d::Estimate::kBasic ? 1 : passes.size()); pass++) {
+    passes[pass].index = static_cast<int>(pass);
+    if (pass > 0 && passes[pass].matches && is_luma) {
+      groups = find_groups(guide_of(estimates[0], colour), search);
     }
     for (size_t i = 0; i < channels.size(); i++) {
       if (channels[i].sigma == 0) continue;
@@ -132,16 +133,7 @@ std::vector<Matrix> denoise_layer(const Image& in, int first, int end, const Met
   return estimates;
 }
 
-}  // namespace
-
-void denoise(const Image& in, const Image& out, const Method& method, const bm3d::Params& params) {
-  const int count = in.planes[1].empty() ? 1 : 3;
-  const int full_size = in.chroma_shift_x + in.chroma_shift_y > 0 ? 1 : count;
-  std::vector<Matrix> channels = denoise_layer(in, 0, full_size, method, params);
-  if (full_size < count) {
-    const std::vector<Matrix> chroma = denoise_layer(in, full_size, count, method, params);
-    channels.insert(channels.end(), chroma.begin(), chroma.end());
-  }
+void write_picture(const std::vector<Matrix>& channels, const Image& in, const Image& out) {
   const Matrix colours = colour_basis(in.colour);
   for (int component = 0; component < 4; component++) {
     const Plane& plane = out.planes[component];
@@ -156,6 +148,31 @@ void denoise(const Image& in, const Image& out, const Method& method, const bm3d
       in.sample.store(&plane.at(at.x, at.y), std::clamp(steps, 0, in.sample.highest()));
     }
   }
+}
+
+void denoise(const Image& in, const Image& out, const Method& method, const bm3d::Params& params) {
+  const int count = in.planes[1].empty() ? 1 : 3;
+  const int full_size = in.chroma_shift_x + in.chroma_shift_y > 0 ? 1 : count;
+  std::vector<Matrix> estimates;
+  for (const auto& [first, end] : {std::pair{0, full_size}, std::pair{full_size, count}}) {
+    std::vector<Channel> channels;
+    for (int i = first; i < end; i++) channels.push_back(read_channel(in, i, method, params));
+    if (channels.empty()) continue;
+    const Matrix guide(channels[0].noisy.width(), channels[0].noisy.height(),
+                       [&, first = first](int x, int y) { return guide_at(in, first, x, y); });
+    for (const Matrix& estimate :
+         denoise_layer(channels, guide, first == 0, in.colour, method, params.estimate))
+      estimates.push_back(estimate);
+  }
+  write_picture(estimates, in, out);
+}
+
+Matrix denoise(const Matrix& noisy, double sigma, const Deviation& deviation,
+               const Method& method) {
+  return denoise_layer({{noisy, sigma, max_weight(noisy, method), deviation}},
+                       guide_of(noisy, Colour::kGrey), true, Colour::kGrey, method,
+                       bm3d::Estimate::kFinal)
+      .front();
 }
 
 }  // namespace cudafilters::reference

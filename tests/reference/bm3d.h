@@ -3,11 +3,32 @@
 #pragma once
 
 #include "kernels/bm3d/bm3d.h"
+#include "tests/reference/matrix.h"
 
 namespace cudafilters::reference {
 
 // Both noise levels must be given, and the view is always the result.
 void denoise(const Image& in, const Image& out, const bm3d::Method& method,
              const bm3d::Params& params);
+
+struct Point {
+  int x, y;
+};
+
+// The noise relative to sigma: in a pass, for a group's reference block, at a frequency.
+using Deviation = std::function<double(int pass, Point reference, int frequency)>;
+
+// One grey plane, in levels.
+Matrix denoise(const Matrix& noisy, double sigma, const Deviation& deviation,
+               const bm3d::Method& method);
+
+// The same as denoise(), with earlier frames. Planes' sides are multiples of 4, and 16 or more.
+class Video {
+ public:
+  void denoise(const Image& in, const Image& out, const bm3d::Params& params);
+
+ private:
+  std::vector<Matrix> inputs_, means_, variances_, estimates_;
+};
 
 }  // namespace cudafilters::reference

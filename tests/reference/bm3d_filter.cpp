@@ -14,14 +14,6 @@ using Complex = std::complex<double>;
 
 constexpr int kFrequencies = kBlock * kBlock;
 
-Matrix dct() {
-  return Matrix(kBlock, kBlock,
-                [](int x, int y) {
-                  return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
-                })
-      .with_unit_rows();
-}
-
 // A periodic wavelet with this low-pass filter and Haar's high-pass, down to one mean.
 Matrix wavelet(int size, const std::vector<double>& low_pass) {
   const int taps = static_cast<int>(low_pass.size());
@@ -74,12 +66,20 @@ MatrixOf<Number> for_blocks(const MatrixOf<Number>& basis) {
 }
 
 // Spectra have a column for each frequency in a block, and a row for each across the group.
+struct GroupNoise {
+  double sigma;
+  Matrix deviations;  // one row
+
+  [[nodiscard]] double at(int frequency) const { return sigma * deviations(frequency, 0); }
+};
+
 template <typename Number>
-Matrix gains_of(const MatrixOf<Number>& guess, double sigma, bool has_pilot, const Pass& pass) {
-  const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8) * sigma;
-  const double variance = sigma * sigma / (pass.fitted != nullptr ? 1 : 1 + sigma / 60);
+Matrix gains_of(const MatrixOf<Number>& guess, const GroupNoise& noise, bool has_pilot,
+                const Pass& pass) {
+  const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8);
+  const double variance = 1 / (pass.fitted != nullptr ? 1 : 1 + noise.sigma / 60);
   return {guess.width(), guess.height(), [&](int x, int y) {
-            const double power = std::norm(guess(x, y));
+            const double power = std::norm(guess(x, y) / noise.at(x));
             if (x == 0 && y == 0) return 1.0;
             return has_pilot ? power / (power + variance)
                              : static_cast<double>(power > threshold * threshold);
@@ -92,12 +92,12 @@ double dot(const float (&weights)[kCount], const std::array<double, kCount>& fea
 }
 
 // kernels/bm3d/fitted.h gives the letters.
-void follow_curves(Matrix& spectrum, const Matrix& pilot, double sigma, double kept,
+void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& noise, double kept,
                    const bm3d::FittedPass& fitted) {
   const int size = spectrum.height();
-  const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / sigma; });
+  const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / noise.at(x); });
   const Matrix q(kFrequencies, size,
-                 [&](int x, int y) { return (spectrum(x, y) - pilot(x, y)) / (4 * sigma); });
+                 [&](int x, int y) { return (spectrum(x, y) - pilot(x, y)) / (4 * noise.at(x)); });
   for (int x = 0; x < kFrequencies; x++) {
     const auto power_of = [&](const Matrix& values) {
       double sum = 0;
@@ -109,7 +109,7 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, double sigma, double k
                               x == 0 ? 1 : 1 / (1 + p(x, 0) * p(x, 0) / 8), 1 / (1 + kept / 8)};
     const int frequency = x % kBlock + x / kBlock;
     const std::array place = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
-                              std::log(std::clamp(sigma, 2.0, 100.0) / 25), 1.0};
+                              std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25), 1.0};
     for (int y = x == 0 ? 1 : 0; y < size; y++) {
       const bm3d::Curve& curve = fitted.curves[y == 0 ? 0 : 1];
       const double r = 1 / (1 + p(x, y) * p(x, y));
@@ -123,7 +123,7 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, double sigma, double k
         a += level * unit.out[0];
         b += level * unit.out[1];
       }
-      spectrum(x, y) -= sigma * r * (a * q(x, y) + b * p(x, y));
+      spectrum(x, y) -= noise.at(x) * r * (a * q(x, y) + b * p(x, y));
     }
   }
 }
@@ -131,10 +131,10 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, double sigma, double k
 // Returns the group's weight, as a share of the most. It counts the coefficients that reach the
 // returned blocks.
 template <typename Number>
-double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, double sigma,
+double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, const GroupNoise& noise,
               const MatrixOf<Number>& across, int returned, const Pass& pass) {
   const Matrix gains =
-      gains_of(pilot != nullptr ? *pilot : spectrum, sigma, pilot != nullptr, pass);
+      gains_of(pilot != nullptr ? *pilot : spectrum, noise, pilot != nullptr, pass);
   double kept = 0;
   for (int y = 0; y < gains.height(); y++) {
     double reach = 0;
@@ -143,7 +143,7 @@ double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, double 
   }
   if constexpr (std::is_same_v<Number, double>) {
     if (pilot != nullptr && pass.fitted != nullptr) {
-      follow_curves(spectrum, *pilot, sigma, kept, *pass.fitted);
+      follow_curves(spectrum, *pilot, noise, kept, *pass.fitted);
       return 1 / std::sqrt(kept);
     }
   }
@@ -178,8 +178,12 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
     };
     Spectrum spectrum = spectrum_of(channel.noisy);
     const Spectrum guess = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
-    const double share = shrink(spectrum, pilot != nullptr ? &guess : nullptr, channel.sigma,
-                                across, returned, pass);
+    const GroupNoise noise{
+        channel.sigma, Matrix(kFrequencies, 1, [&](int frequency, int /*y*/) {
+          return channel.deviation ? channel.deviation(pass.index, group.front(), frequency) : 1;
+        })};
+    const double share =
+        shrink(spectrum, pilot != nullptr ? &guess : nullptr, noise, across, returned, pass);
     const double weight = std::ceil(channel.max_weight * share - 1e-9);
     const Spectrum blocks = back_across * spectrum * inverse;
     for (int i = 0; i < kFrequencies * returned; i++) {
@@ -194,6 +198,14 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
 }
 
 }  // namespace
+
+Matrix dct() {
+  return Matrix(kBlock, kBlock,
+                [](int x, int y) {
+                  return std::cos(std::numbers::pi * y * (2 * x + 1) / (2 * kBlock));
+                })
+      .with_unit_rows();
+}
 
 Matrix filter(const Channel& channel, const Matrix* pilot, const std::vector<Group>& groups,
               const Pass& pass) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <functional>
 #include <vector>
@@ -18,6 +19,17 @@ class MatrixOf {
   [[nodiscard]] int height() const { return height_; }
   Number& operator()(int x, int y) { return values_[y * width_ + x]; }
   Number operator()(int x, int y) const { return values_[y * width_ + x]; }
+
+  // The edge is repeated.
+  [[nodiscard]] Number nearest(int x, int y) const {
+    return (*this)(std::clamp(x, 0, width_ - 1), std::clamp(y, 0, height_ - 1));
+  }
+  // Of the square from (x, y) on.
+  [[nodiscard]] Number mean(int x, int y, int side) const {
+    Number sum = 0;
+    for (int i = 0; i < side * side; i++) sum += nearest(x + i % side, y + i / side);
+    return sum / static_cast<double>(side * side);
+  }
 
   MatrixOf operator*(const MatrixOf& right) const {
     MatrixOf product(right.width_, height_);

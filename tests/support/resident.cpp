@@ -30,8 +30,8 @@ Picture Resident::fetch() const {
   return copy;
 }
 
-ResidentFloats::ResidentFloats(size_t count, float fill, [[maybe_unused]] Backend::Kind kind)
-    : values_(count, fill) {
+ResidentFloats::ResidentFloats(std::vector<float> values, [[maybe_unused]] Backend::Kind kind)
+    : values_(std::move(values)) {
 #if HAVE_CUDA
   if (kind == Backend::Kind::kCuda) on_device_ = cuda::upload<float>(values_, nullptr);
 #endif

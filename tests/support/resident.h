@@ -23,10 +23,12 @@ class Resident {
   Image image_;
 };
 
-// The same for floats, which start as `fill`.
+// The same for floats.
 class ResidentFloats {
  public:
-  ResidentFloats(size_t count, float fill, Backend::Kind kind);
+  ResidentFloats(std::vector<float> values, Backend::Kind kind);
+  ResidentFloats(size_t count, float fill, Backend::Kind kind)
+      : ResidentFloats(std::vector<float>(count, fill), kind) {}
 
   [[nodiscard]] float* data() { return on_device_ ? on_device_.get() : values_.data(); }
   const std::vector<float>& fetch();

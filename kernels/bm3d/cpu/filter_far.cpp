@@ -23,7 +23,7 @@ void filter_far(const FilterJob& job) {
   const Transform& transform = job.pass.transform;
   const Transposed forward(transform.forward);
   const Transposed inverse(transform.tapered_inverse);
-  const GroupShrinker shrink(job.pass, job.plan.group_size, job.channel.sigma);
+  const GroupShrinker shrink(job);
   const int first = job.layer.first_group(job.cell_x, job.cell_y);
   for (int index = first; index < first + kCellBlocks; index++) {
     if (!job.layer.has_reference(index)) continue;
@@ -39,7 +39,7 @@ void filter_far(const FilterJob& job) {
     GroupValues pilot;
     transform_blocks(job.channel.noisy, noisy);
     if (job.has_pilot()) transform_blocks(job.channel.basic, pilot);
-    const float kept = shrink(noisy, pilot);
+    const float kept = shrink(noisy, pilot, job.channel.varying.level_at(group->x, group->y));
     for (int i = 0; i < job.returned(); i++) {
       multiply_block(transform.tapered_inverse[0], kBlock, noisy.blocks[i], halfway);
       multiply_block(halfway, kBlock, inverse.values, noisy.blocks[i]);

@@ -96,7 +96,7 @@ struct GroupSteps {
 
 // The group's window starts at (window_x, window_y) of the tile.
 void filter_near_group(const FilterJob& job, const GroupSteps& steps, const Offset* group,
-                       int window_x, int window_y, TileScratch& scratch) {
+                       int window_x, int window_y, float level, TileScratch& scratch) {
   const auto block_in = [&](Array2d<float>& spectra, int block) {
     const Offset offset = group[block];
     return spectra[window_x + offset.x] + static_cast<ptrdiff_t>(window_y + offset.y) * kBlock;
@@ -114,7 +114,7 @@ void filter_near_group(const FilterJob& job, const GroupSteps& steps, const Offs
   if (job.has_pilot()) transform_columns(scratch.pilot, pilot);
 
   const int weight =
-      group_weight(job.pass.shrinker, steps.shrink(noisy, pilot), job.layer.max_weight);
+      group_weight(job.pass.shrinker, steps.shrink(noisy, pilot, level), job.layer.max_weight);
   const auto factor = hn::Set(Floats(), static_cast<float>(weight));
   for (int block = 0, end = job.returned(); block < end; block++) {
     float* removed = block_in(scratch.removed, block);
@@ -154,9 +154,8 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
   scratch.sums.clear();
   scratch.weights.clear();
 
-  const GroupSteps steps{ColumnProduct(transform.forward),
-                         ColumnProduct(transform.tapered_inverse),
-                         {job.pass, job.plan.group_size, job.channel.sigma}};
+  const GroupSteps steps{ColumnProduct(transform.forward), ColumnProduct(transform.tapered_inverse),
+                         GroupShrinker(job)};
   const int end_x = std::min(job.cell_x + kTileCells, layer.x.cells);
   const int end_y = std::min(job.cell_y + kTileCells, layer.first_row + layer.rows);
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
@@ -164,8 +163,11 @@ void filter_near(const FilterJob& job, TileScratch& scratch) {
       const int first = layer.first_group(cell_x, cell_y);
       for (int group = first; group < first + kCellBlocks; group++) {
         if (!layer.has_reference(group)) continue;
-        filter_near_group(job, steps, layer.near_groups[group], layer.x.window(cell_x) - left,
-                          layer.y.window(cell_y) - top, scratch);
+        const Offset* blocks = layer.near_groups[group];
+        const int x = layer.x.window(cell_x);
+        const int y = layer.y.window(cell_y);
+        filter_near_group(job, steps, blocks, x - left, y - top,
+                          job.channel.varying.level_at(x + blocks->x, y + blocks->y), scratch);
       }
     }
   }

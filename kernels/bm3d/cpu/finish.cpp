@@ -59,6 +59,23 @@ void finish_basic(LayerWork& layer, int band) {
   }
 }
 
+// The last tiles may overhang the layer. What does is left as it came.
+void finish_float(LayerWork& layer, const FloatChannels& channels, int band) {
+  for (int i = 0; i < layer.channels; i++) {
+    const FloatChannel& channel = channels[layer.first_channel + i];
+    const bool is_last = band_end(layer, band) == layer.y.size;
+    const int rows = (is_last ? channel.noisy.height : band_end(layer, band)) - band * kBandRows;
+    std::copy_n(&channel.noisy.at(0, band * kBandRows), rows * channel.noisy.width,
+                &channel.estimate.at(0, band * kBandRows));
+    for_each_run(layer, band, [&](Run run) HWY_ATTR {
+      Noise noise;
+      take_noise(layer.work[i], run, noise);
+      float* estimate = &channel.estimate.at(run.x, run.y);
+      for (int x = 0; x < run.length; x++) estimate[x] -= noise[x];
+    });
+  }
+}
+
 struct Output {
   const Image& in;
   const Image& out;
@@ -111,9 +128,14 @@ namespace cudafilters::bm3d::host {
 
 HWY_EXPORT(finish_basic);
 HWY_EXPORT(finish_image);
+HWY_EXPORT(finish_float);
 
 void finish_basic_band(LayerWork& layer, int band) {
   HWY_DYNAMIC_DISPATCH(finish_basic)(layer, band);
+}
+
+void finish_float_band(LayerWork& layer, const FloatChannels& channels, int band) {
+  HWY_DYNAMIC_DISPATCH(finish_float)(layer, channels, band);
 }
 
 void finish_image_band(LayerWork& layer, const Image& in, const Image& out, View view, int band) {

@@ -92,6 +92,13 @@ Coefficient shrink(const FilterJob& job, const Coefficient* noisy, const Coeffic
                    Coefficient* removed) {
   const int size = job.plan.group_size;
   const FourierShrinker gains_for(job.pass.shrinker, job.channel.sigma, size);
+  const VaryingNoise& varying = job.channel.varying;
+  const float least = varying.least_deviation();
+  Coefficient levels;
+  for (int i = 0; i < kCellBlocks; i++) {
+    const FarBlock* group = job.layer.far_groups[job.layer.first_group(job.cell_x, job.cell_y) + i];
+    levels.parts[i / kPairs][i % kPairs] = varying.level_at(group->x, group->y);
+  }
   // The group's mean is never shrunk.
   Coefficient kept;
   std::fill_n(kept.parts[0], kPairs, 1);
@@ -99,9 +106,12 @@ Coefficient shrink(const FilterJob& job, const Coefficient* noisy, const Coeffic
   removed[0] = {};
   for (int at = 1; at < size * kBlockSize; at++) {
     const int mirror = mirror_image(at, size);
+    const float deviation = varying.by_frequency(job.pass_index(), at / size);
     Coefficient result;
     for (int i = 0; i < kPairs; i++) {
-      const PairGains gains = gains_for({of_pair(pilot[at], i), of_pair(pilot[mirror], i)});
+      const PairGains gains = gains_for({of_pair(pilot[at], i), of_pair(pilot[mirror], i)},
+                                        greater(deviation * levels.parts[0][i], least),
+                                        greater(deviation * levels.parts[1][i], least));
       const Complex noise = gains.removed_from({of_pair(noisy[at], i), of_pair(noisy[mirror], i)});
       result.parts[0][i] = noise.real;
       result.parts[1][i] = noise.imaginary;

@@ -80,6 +80,24 @@ void prepare_band(LayerWork& layer, const Image& in, int band) {
   for (int y = band * kBandRows; y < band_end(layer, band); y++) prepare(layer, in, y);
 }
 
+void prepare_float_band(LayerWork& layer, const Plan& plan, const FloatChannels& channels,
+                        int band) {
+  for (int y = band * kBandRows; y < band_end(layer, band); y++) {
+    for (int i = 0; i < layer.channels; i++) {
+      std::copy_n(&channels[layer.first_channel + i].noisy.at(0, y), layer.x.size,
+                  layer.work[i].noisy[y]);
+    }
+    const Table<float> luma = channels[0].noisy;
+    if (layer.first_channel == 0) {
+      fill_guide_row(layer, y,
+                     [&](int x) { return guide_of_estimate(luma.at(x, y), plan.colour); });
+    } else {
+      fill_guide_row(layer, y,
+                     [&](int x) { return chroma_guide(luma, plan.chroma_shift_y, x, y); });
+    }
+  }
+}
+
 void renew_guide_band(LayerWork& layer, Colour colour, int band) {
   for (int y = band * kBandRows; y < band_end(layer, band); y++) {
     const float* basic = layer.work[0].basic[y];

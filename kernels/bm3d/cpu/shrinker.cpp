@@ -59,23 +59,33 @@ HWY_INLINE auto is_mean(size_t at) { return hn::FirstN(Floats(), at == 0 ? 1 : 0
 
 HWY_INLINE float total(Vector values) { return hn::GetLane(hn::SumOfLanes(Floats(), values)); }
 
+// Relative to sigma.
+HWY_INLINE Vector deviations(const Constants& constants, size_t at, float level) {
+  return hn::Max(hn::Mul(hn::Load(Floats(), constants.deviations + at), splat(level)),
+                 splat(constants.least_deviation));
+}
+
 template <Shrinker kShrinker, int kSize>
-float remove_by_gains(const Constants& constants, GroupValues& noisy, GroupValues& pilot) {
+float remove_by_gains(const Constants& constants, GroupValues& noisy, GroupValues& pilot,
+                      float level) {
   constexpr bool kIsWiener = kShrinker == Shrinker::kWiener;
   const Vector one = splat(1);
-  const Vector level =
+  const Vector white_limit =
       splat(kIsWiener ? wiener_variance(constants.sigma) : hard_threshold(constants.sigma));
   Vector kept = splat(0);
   for (size_t at = 0; at < kBlockSize; at += hn::Lanes(Floats())) {
+    const Vector deviation = deviations(constants, at, level);
+    const Vector limit =
+        hn::Mul(white_limit, kIsWiener ? hn::Mul(deviation, deviation) : deviation);
     Vector values[kSize];
     Vector gains[kSize];
     if constexpr (kIsWiener) load_and_haar(pilot, at, gains);
     load_and_haar(noisy, at, values);
     for (int i = 0; i < shrunk_slots(kShrinker, kSize); i++) {
       if constexpr (kIsWiener) {
-        gains[i] = hn::Div(hn::Mul(gains[i], gains[i]), hn::MulAdd(gains[i], gains[i], level));
+        gains[i] = hn::Div(hn::Mul(gains[i], gains[i]), hn::MulAdd(gains[i], gains[i], limit));
       } else {
-        gains[i] = hn::IfThenElseZero(hn::Gt(hn::Abs(values[i]), level), one);
+        gains[i] = hn::IfThenElseZero(hn::Gt(hn::Abs(values[i]), limit), one);
       }
       if (i == 0) gains[0] = hn::IfThenElse(is_mean(at), one, gains[0]);
       values[i] = hn::NegMulAdd(values[i], gains[i], values[i]);
@@ -99,17 +109,19 @@ struct Frequencies {
   static constexpr int kSlots = shrunk_slots(Shrinker::kFitted, kSize);
 
   Vector p[kSize], q[kSize], r[kSlots];
-  Vector pilot_power, residual_power;
+  Vector sigma, pilot_power, residual_power;
 
   // Returns each lane's sum of (1 - r)^2.
   HWY_INLINE Vector load(const GroupValues& noisy, const GroupValues& pilot, size_t at,
-                         float sigma) {
+                         Vector noise) {
+    sigma = noise;
+    const Vector per_sigma = hn::Div(splat(1), sigma);
     load_and_haar(pilot, at, p);
     load_and_haar(noisy, at, q);
     pilot_power = residual_power = splat(0);
     for (int i = 0; i < kSize; i++) {
-      q[i] = hn::Mul(hn::Sub(q[i], p[i]), splat(kResidualScale / sigma));
-      p[i] = hn::Mul(p[i], splat(1 / sigma));
+      q[i] = hn::Mul(hn::Sub(q[i], p[i]), hn::Mul(splat(kResidualScale), per_sigma));
+      p[i] = hn::Mul(p[i], per_sigma);
       if (i > 0) pilot_power = hn::MulAdd(p[i], p[i], pilot_power);
       if (i > 0) residual_power = hn::MulAdd(q[i], q[i], residual_power);
     }
@@ -141,7 +153,7 @@ struct Frequencies {
         }
       }
       for (int slot = which; slot < (which == 0 ? 1 : kSlots); slot++) {
-        q[slot] = hn::Mul(removed(curve, levels, slot), splat(constants.sigma));
+        q[slot] = hn::Mul(removed(curve, levels, slot), sigma);
       }
     }
   }
@@ -165,12 +177,14 @@ struct Frequencies {
 };
 
 template <int kSize>
-float remove_by_curves(const Constants& constants, GroupValues& noisy, GroupValues& pilot) {
+float remove_by_curves(const Constants& constants, GroupValues& noisy, GroupValues& pilot,
+                       float level) {
   constexpr size_t kLanes = hn::MaxLanes(Floats());
   Frequencies<kSize> vectors[kBlockSize / kLanes];
   Vector lanes_kept = splat(0);
   for (size_t at = 0; at < kBlockSize; at += kLanes) {
-    lanes_kept = hn::Add(lanes_kept, vectors[at / kLanes].load(noisy, pilot, at, constants.sigma));
+    const Vector sigma = hn::Mul(deviations(constants, at, level), splat(constants.sigma));
+    lanes_kept = hn::Add(lanes_kept, vectors[at / kLanes].load(noisy, pilot, at, sigma));
   }
   const float kept = total(lanes_kept);
   for (size_t at = 0; at < kBlockSize; at += kLanes) {
@@ -199,9 +213,13 @@ namespace cudafilters::bm3d::host {
 
 HWY_EXPORT(choose);
 
-GroupShrinker::GroupShrinker(const Pass& pass, int group_size, float sigma)
-    : function_(HWY_DYNAMIC_DISPATCH(choose)(pass.shrinker, group_size)) {
-  constants_.sigma = sigma;
+GroupShrinker::GroupShrinker(const FilterJob& job)
+    : function_(HWY_DYNAMIC_DISPATCH(choose)(job.pass.shrinker, job.plan.group_size)) {
+  const Pass& pass = job.pass;
+  const float sigma = constants_.sigma = job.channel.sigma;
+  constants_.least_deviation = job.channel.varying.least_deviation();
+  for (int at = 0; at < kBlockSize; at++)
+    constants_.deviations[at] = job.channel.varying.by_frequency(job.pass_index(), at);
   constants_.curves = pass.curves;
   if (pass.shrinker != Shrinker::kFitted) return;
   for (int i = 0; i < kCurves * kUnits; i++) {

@@ -8,18 +8,19 @@ namespace cudafilters::bm3d::host {
 class GroupShrinker {
  public:
   struct Constants {
-    float sigma;
+    float sigma, least_deviation;
     const Curve* curves;
+    alignas(64) float deviations[kBlockSize];
     alignas(64) float place_levels[kCurves][kUnits][kBlockSize];
   };
-  using Function = float (*)(const Constants&, GroupValues&, GroupValues&);
+  using Function = float (*)(const Constants&, GroupValues&, GroupValues&, float);
 
-  GroupShrinker(const Pass& pass, int group_size, float sigma);
+  explicit GroupShrinker(const FilterJob& job);
 
   // Takes the 2D spectra of the blocks, and leaves those of the removed noise in `noisy`. Returns
   // the sum of the squared gains. A hard threshold does not read `pilot`.
-  float operator()(GroupValues& noisy, GroupValues& pilot) const {
-    return function_(constants_, noisy, pilot);
+  float operator()(GroupValues& noisy, GroupValues& pilot, float level) const {
+    return function_(constants_, noisy, pilot, level);
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/bm3d/pixel.h"
+#include "kernels/bm3d/noise.h"
 #include "kernels/bm3d/shrink.h"
 #include "kernels/cpu/array2d.h"
 
@@ -44,6 +44,7 @@ struct ChannelWork {
   Array2d<float> basic;  // the last pass's estimate
   std::variant<FrameSums<NarrowSums>, FrameSums<WideSums>> sums;
   float sigma = 0;
+  VaryingNoise varying;
 };
 
 struct LayerWork : Layer {
@@ -83,10 +84,10 @@ struct alignas(64) GroupValues {
   float blocks[Method::kMaxGroupSize][kBlockSize];
 };
 
-float measure_sigma(const Image& in, int channel);
-
-// Fills `noisy` and `guide_pairs`.
+// Both fill `noisy` and `guide_pairs`.
 void prepare_band(LayerWork& layer, const Image& in, int band);
+void prepare_float_band(LayerWork& layer, const Plan& plan, const FloatChannels& channels,
+                        int band);
 // Fills `guide_pairs` from `basic`.
 void renew_guide_band(LayerWork& layer, Colour colour, int band);
 // Searches the current window for the cell's groups.
@@ -100,6 +101,7 @@ struct FilterJob {
   std::mutex& channel_lock;
   int cell_x, cell_y;  // the first
 
+  [[nodiscard]] int pass_index() const { return static_cast<int>(&pass - plan.passes.data()); }
   [[nodiscard]] bool has_pilot() const { return pass.shrinker != Shrinker::kThreshold; }
   [[nodiscard]] int returned() const { return returned_blocks(pass.shrinker, plan.group_size); }
 };
@@ -112,9 +114,10 @@ void filter_fourier_cell(const FilterJob& job, FourierScratch& scratch);
 void add_far_group(const FilterJob& job, const FarBlock* group, int blocks,
                    const GroupValues& removed, float kept);
 
-// Both divide the summed noise by the weights and subtract the quotient: into `basic`, or into the
-// picture. They leave the summed noise zero.
+// These divide the summed noise by the weights and subtract the quotient: into `basic`, into the
+// picture, or into the channels' estimates. They leave the summed noise zero.
 void finish_basic_band(LayerWork& layer, int band);
 void finish_image_band(LayerWork& layer, const Image& in, const Image& out, View view, int band);
+void finish_float_band(LayerWork& layer, const FloatChannels& channels, int band);
 
 }  // namespace cudafilters::bm3d::host

@@ -9,6 +9,12 @@ __device__ inline int index_of(const FarBlock& block, const LayerWork& layer) {
   return block.y * layer.pitch + block.x;
 }
 
+__device__ inline float level_of(int group, size_t group_size, const LayerWork& layer,
+                                 const ChannelWork& channel) {
+  const FarBlock reference = layer.far_groups[group_size * group];
+  return channel.varying.level_at(reference.x, reference.y);
+}
+
 // To `sums` or `weights`. Two's complement makes one addition do for both.
 __device__ inline void add_wide(void* plane, int index, int term) {
   using Word = unsigned long long;

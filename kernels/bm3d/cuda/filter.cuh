@@ -10,7 +10,8 @@ namespace cudafilters::bm3d::gpu {
 //
 // With halves, the words have been through GroupInput, so that a tile takes that step once for all
 // its groups. With fixed point, they are the noisy and the estimated samples themselves.
-template <Shrinker kShrinker, int kSize, bool kIsFixed>
+// Kernels for halves are compiled apart for white noise, which needs no deviations.
+template <Shrinker kShrinker, int kSize, bool kIsFixed, bool kMayVary = true>
 class GroupFilter {
  public:
   using Input = GroupInput<kShrinker>;
@@ -18,16 +19,22 @@ class GroupFilter {
   static constexpr int kReturned = returned_blocks(kShrinker, kSize);
 
   __device__ GroupFilter(const Work& work, const LayerWork& layer, const PassWork& pass,
-                         float sigma)
+                         const VaryingNoise& varying, float sigma)
       : input_(sigma, level(work)),
         shrinker_(pass, sigma, level(work)),
         transform_(*pass.matrices, Input::unit(sigma, level(work))),
-        max_weight_(layer.max_weight) {}
+        max_weight_(layer.max_weight) {
+    if constexpr (kMayVary) {
+      deviations_ = {varying.by_frequency(pass.index, 2 * lane_index()),
+                     varying.by_frequency(pass.index, 2 * lane_index() + 1)};
+      least_deviation_ = varying.least_deviation();
+    }
+  }
 
   // Takes load(plane, block) for each word. Calls add(block, left, right) with this lane's two
   // terms of each returned block, and returns the group's weight.
   template <typename Load, typename Add>
-  __device__ int operator()(Load load, Add add) const {
+  __device__ int operator()(float noise_level, Load load, Add add) const {
     Blocks<kSize> planes[kPlanes];
     if constexpr (kIsFixed) {
       const FixedToHalves convert(load(0, 0));
@@ -45,13 +52,22 @@ class GroupFilter {
         planes[plane][i] = cuda::from_bits(load(plane, i));
       transform_.forward(planes[plane]);
     }
-    const float kept = shrinker_.remove(planes[0], planes[kPlanes - 1]);
+    const float kept = shrinker_.remove(planes[0], planes[kPlanes - 1], deviation(noise_level));
     const int weight = group_weight(kShrinker, kept, max_weight_);
     transform_.inverse<kReturned>(planes[0], weight, add);
     return weight;
   }
 
  private:
+  __device__ auto deviation(float noise_level) const {
+    if constexpr (kMayVary) {
+      return Deviation(fmaxf(deviations_.x * noise_level, least_deviation_),
+                       fmaxf(deviations_.y * noise_level, least_deviation_));
+    } else {
+      return NoDeviation();
+    }
+  }
+
   __device__ static float level(const Work& work) {
     return kIsFixed ? work.fixed_scale / FixedToHalves::kStepsPerUnit : 1;
   }
@@ -60,6 +76,8 @@ class GroupFilter {
   GroupShrinker<kShrinker, kSize> shrinker_;
   GroupTransform transform_;
   int max_weight_;
+  float2 deviations_;
+  float least_deviation_;
 };
 
 }  // namespace cudafilters::bm3d::gpu

@@ -25,7 +25,7 @@ __global__ __launch_bounds__(kThreads) void filter_far_kernel(const __grid_const
   await_previous_kernel();
   const float sigma = channel.sigma();
   if (sigma == 0 || first >= layer.groups()) return;
-  const Filter filter(work, layer, pass, sigma);
+  const Filter filter(work, layer, pass, channel.varying, sigma);
 #pragma unroll 1
   for (int group = first; group < first + kCellBlocks; group++) {
     if (!layer.has_reference(group)) continue;
@@ -35,6 +35,7 @@ __global__ __launch_bounds__(kThreads) void filter_far_kernel(const __grid_const
 #pragma unroll
     for (int i = 0; i < kSize; i++) at[i] = __shfl_sync(kAllLanes, corner, i) + in_block;
     const int weight = filter(
+        level_of(group, kSize, layer, channel),
         [&](int plane, int block) {
           const Sample* left = (plane == 0 ? channel.noisy : channel.basic) + at[block];
           return __byte_perm(left[0], left[kLaneColumnGap], 0x5410);

@@ -131,7 +131,7 @@ struct WindowStart {
 
 template <int kSize, typename Filter>
 __device__ void filter_group(const Offset* group, WindowStart window, const SharedTile& shared,
-                             const Filter& filter) {
+                             const Filter& filter, float noise_level) {
   // A dot product turns an Offset into bytes, and picks it from its word, in one instruction.
   const uint32_t bytes_per_offset = sizeof(uint32_t) * (shared.pitch << 16 | 1);
   const uint32_t weights_per_offset = shared.weight_pitch() << 16 | 1;
@@ -148,13 +148,13 @@ __device__ void filter_group(const Offset* group, WindowStart window, const Shar
     }
   }
 
-  const int weight =
-      filter([&](int plane, int block) { return at_byte(shared.samples(plane), at[block]); },
-             [&](int block, int left, int right) {
-               uint32_t* sum = &at_byte(shared.sums, at[block]);
-               atomicAdd(sum, left);
-               atomicAdd(sum + kLaneColumnGap, right);
-             });
+  const int weight = filter(
+      noise_level, [&](int plane, int block) { return at_byte(shared.samples(plane), at[block]); },
+      [&](int block, int left, int right) {
+        uint32_t* sum = &at_byte(shared.sums, at[block]);
+        atomicAdd(sum, left);
+        atomicAdd(sum + kLaneColumnGap, right);
+      });
   if (lane_index() < Filter::kReturned) {
     const uint32_t offset = __ldg(reinterpret_cast<const uint16_t*>(group) + lane_index());
     const uint32_t corner = __dp2a_lo(weights_per_offset, offset, window.weights);
@@ -162,7 +162,7 @@ __device__ void filter_group(const Offset* group, WindowStart window, const Shar
   }
 }
 
-template <Shrinker kShrinker, int kSize, bool kIsFixed>
+template <Shrinker kShrinker, int kSize, bool kIsFixed, bool kMayVary>
 __global__ __launch_bounds__(max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
                              2) void filter_near_kernel(const __grid_constant__ Work work,
                                                         const BlockGrid grid,
@@ -192,7 +192,8 @@ __global__ __launch_bounds__(max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
   const float sigma = channel.sigma();
   if (sigma == 0) return;
   load_samples<kShrinker, kIsFixed>(layer, channel, tile, sigma, shared);
-  const GroupFilter<kShrinker, kSize, kIsFixed> filter(work, layer, pass, sigma);
+  const GroupFilter<kShrinker, kSize, kIsFixed, kMayVary> filter(work, layer, pass, channel.varying,
+                                                                 sigma);
   __syncthreads();
 
   for (unsigned row = first_row; row < end_row; row += blockDim.z) {
@@ -204,25 +205,33 @@ __global__ __launch_bounds__(max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
     const Offset* group = groups_of(row);
 #pragma unroll 1
     for (int column = 0; column < columns; column++, group += kMatches) {
-      filter_group<kSize>(group, window, shared, filter);
+      const float noise_level =
+          kMayVary ? channel.varying.level_at(layer.x.reference(cell_x * kCellSide + column),
+                                              layer.y.reference(row))
+                   : 1;
+      filter_group<kSize>(group, window, shared, filter, noise_level);
     }
   }
   add_to_frame(shared, layer, channel, tile);
 }
 
-auto kernel_for(const Work& work, Shrinker shrinker) {
-  return with_constants(
-      shrinker, work.group_size, [&]<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {
-        return work.fixed_scale > 0 ? &filter_near_kernel<kShrinker, kSize, true>
-                                    : &filter_near_kernel<kShrinker, kSize, false>;
-      });
+auto kernel_for(const Work& work, Shrinker shrinker, bool varies) {
+  return with_constants(shrinker, work.group_size,
+                        [&]<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {
+                          if (work.fixed_scale > 0)
+                            return &filter_near_kernel<kShrinker, kSize, true, true>;
+                          return varies ? &filter_near_kernel<kShrinker, kSize, false, true>
+                                        : &filter_near_kernel<kShrinker, kSize, false, false>;
+                        });
 }
 
 }  // namespace
 
 // Denoisers with other tiles share the kernel, so each allows it the most.
 void configure_filter_near(const Work& work, Shrinker shrinker) {
-  allow_shared_memory(kernel_for(work, shrinker), current_limits().shared_bytes_per_block);
+  for (const bool varies : {false, true})
+    allow_shared_memory(kernel_for(work, shrinker, varies),
+                        current_limits().shared_bytes_per_block);
 }
 
 void filter_near(const Queue& queue, const Work& work, const PassWork& pass) {
@@ -233,7 +242,8 @@ void filter_near(const Queue& queue, const Work& work, const PassWork& pass) {
   const int rows = tiling.cells_y * kCellSide;
   const int warps = max_warps(pass.shrinker, work.group_size, work.fixed_scale > 0);
   const int rows_per_warp = greater(tiling.least_warp_rows, ceil_div(rows, warps / tiling.cells_x));
-  launch(queue, kernel_for(work, pass.shrinker), grid.size(),
+  const bool varies = work.channels[0].varying.spectrum != nullptr;
+  launch(queue, kernel_for(work, pass.shrinker, varies), grid.size(),
          dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
          tiling.shape.filter_bytes(pass.shrinker), work, grid, pass);
 }

@@ -139,6 +139,37 @@ __global__ __launch_bounds__(kThreads) void finish_basic_kernel(const __grid_con
   });
 }
 
+// A channel's last quads may overhang the layer. What does is left as it came.
+template <typename Sums>
+__global__ __launch_bounds__(kThreads) void finish_floats_kernel(
+    const __grid_constant__ Work work, const BlockGrid grid,
+    const __grid_constant__ FloatChannels channels) {
+  const Place place = grid.place();
+  const LayerWork& layer = work.layers[place.layer];
+  const int channel = layer.first_channel + place.z;
+  const Strip strip(layer, place);
+  const auto quad = [&](const Table<float>& plane, int row) -> QuadOf<float>& {
+    return quad_at<float>(&plane.at(strip.x, strip.top + row), 0);
+  };
+
+  await_previous_kernel();
+  static_assert(kQuad == kLevelStep && kStripRows == kLevelStep, "a lane's pixels are all there");
+  const bool owns = strip.owns && strip.top < layer.y.size;
+  QuadOf<float> rows[kStripRows];
+#pragma unroll
+  for (int row = 0; row < kStripRows; row++) {
+    if (owns) rows[row] = quad(channels[channel].noisy, row);
+  }
+  take_noise<Sums>(layer, work.channels[channel], strip, [&](int row, const QuadValues& noise) {
+#pragma unroll
+    for (int i = 0; i < kQuad; i++) rows[row].at[i] -= noise[i];
+  });
+#pragma unroll
+  for (int row = 0; row < kStripRows; row++) {
+    if (owns) quad(channels[channel].estimate, row) = rows[row];
+  }
+}
+
 // A lane's quads of one component of the picture. They are loaded early, to be there in time.
 template <bool kIsDeep>
 class StripOutput {
@@ -267,6 +298,12 @@ void finish_basic(const Queue& queue, const Work& work, bool renews_guide) {
                           ? finish_basic_kernel<NarrowSums, false>
                           : finish_basic_kernel<NarrowSums, true>;
   launch(queue, kernel, grid.size(), dim3(kWarpSize, kWarps), 0, work, grid, renews_guide);
+}
+
+void finish_floats(const Queue& queue, const Work& work, const FloatChannels& channels) {
+  const BlockGrid grid(work, [](const Layer& layer) { return strip_grid(layer, layer.channels); });
+  launch(queue, work.is_far ? finish_floats_kernel<WideSums> : finish_floats_kernel<NarrowSums>,
+         grid.size(), dim3(kWarpSize, kWarps), 0, work, grid, channels);
 }
 
 void finish_image(const Queue& queue, const Work& work, const Image& in, const Image& out,

@@ -19,6 +19,7 @@ constexpr int kWarpRows = kBlock / kWarps;
 static_assert(Method::kMinGroupSize % kBlocksAtOnce == 0);
 
 struct Chunk : FourierWork {
+  int pass;
   Shrinker shrinker;
   int layer, channel;
   int first_group;
@@ -93,6 +94,10 @@ __global__ __launch_bounds__(kThreads) void shrink_kernel(const __grid_constant_
   const Complex* pilot = chunk.shrinker == Shrinker::kWiener ? chunk.pilot + share.start : noisy;
   await_previous_kernel();
   const FourierShrinker gains_for(chunk.shrinker, share.channel.sigma(), kSize);
+  const VaryingNoise& varying = share.channel.varying;
+  const float first_level = level_of(share.first_group, kSize, share.layer, share.channel);
+  const float second_level = level_of(share.first_group + 1, kSize, share.layer, share.channel);
+  const float least = varying.least_deviation();
 
   Complex removed[share.kRounds];
   float2 kept = {};
@@ -100,8 +105,12 @@ __global__ __launch_bounds__(kThreads) void shrink_kernel(const __grid_constant_
   for (int i = 0; i < share.kRounds; i++) {
     const int at = i * kThreads + share.thread;
     const int mirror = mirror_image(at, kSize);
+    const float deviation = varying.by_frequency(chunk.pass, at / kSize);
     // The group's mean is never shrunk.
-    const PairGains gains = at == 0 ? PairGains{} : gains_for({pilot[at], pilot[mirror]});
+    const PairGains gains =
+        at == 0 ? PairGains{}
+                : gains_for({pilot[at], pilot[mirror]}, fmaxf(deviation * first_level, least),
+                            fmaxf(deviation * second_level, least));
     removed[i] = gains.removed_from({noisy[at], noisy[mirror]});
     kept = {kept.x + gains.first * gains.first, kept.y + gains.second * gains.second};
   }
@@ -174,7 +183,7 @@ void filter_chunk(const Queue& queue, const Work& work, const Chunk& chunk, cons
 
 }  // namespace
 
-void filter_fourier(const Queue& queue, const Work& work, Shrinker shrinker,
+void filter_fourier(const Queue& queue, const Work& work, int pass, Shrinker shrinker,
                     const FourierWork& chunk, const Fft& fft) {
   const auto filter = with_constants(shrinker, work.group_size,
                                      []<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {
@@ -182,7 +191,7 @@ void filter_fourier(const Queue& queue, const Work& work, Shrinker shrinker,
                                      });
   for_noisy_channels(work, [&](int layer, int channel) {
     for (int first = 0; first < work.layers[layer].groups(); first += 2 * chunk.pairs) {
-      filter(queue, work, {chunk, shrinker, layer, channel, first}, fft);
+      filter(queue, work, {chunk, pass, shrinker, layer, channel, first}, fft);
     }
   });
 }

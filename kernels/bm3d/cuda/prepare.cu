@@ -137,13 +137,53 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(const __grid_constant
   }
 }
 
+// One step along z for each channel.
+__global__ __launch_bounds__(kThreads) void prepare_floats_kernel(
+    const __grid_constant__ Work work, const BlockGrid grid,
+    const __grid_constant__ FloatChannels channels, int chroma_shift_y) {
+  const Place place = grid.place();
+  const LayerWork& layer = work.layers[place.layer];
+  const int channel = layer.first_channel + place.z;
+  const int x = quad_x(place);
+  const int top = first_row(place);
+
+  await_previous_kernel();
+  if (x >= layer.x.size || top >= layer.y.size) return;
+  static_assert(kQuad == kLevelStep && kWarpRows == kLevelStep, "a lane's pixels are all there");
+  QuadValues rows[kWarpRows];
+#pragma unroll
+  for (int row = 0; row < kWarpRows; row++) {
+    const float4 quad = reinterpret_cast<const float4&>(channels[channel].noisy.at(x, top + row));
+    rows[row] = {quad.x, quad.y, quad.z, quad.w};
+  }
+  const Writer write(layer, x, top);
+  write.samples(work.channels[channel].noisy, work.fixed_scale,
+                [&](int row, int i) { return rows[row][i]; });
+  if (place.z > 0) return;
+  write.guide(layer.guide, [&](int row, int i) {
+    return channel == 0 ? guide_of_estimate(rows[row][i], work.colour)
+                        : chroma_guide(channels[0].noisy, chroma_shift_y, x + i, top + row);
+  });
+}
+
+dim3 quad_grid(const Layer& layer, int depth) {
+  return dim3(ceil_div(layer.x.size, kWarpSize * kQuad), ceil_div(layer.y.size, kWarps * kWarpRows),
+              depth);
+}
+
 }  // namespace
+
+void prepare_floats(const Queue& queue, const Work& work, const FloatChannels& channels,
+                    int chroma_shift_y) {
+  const BlockGrid grid(work, [](const Layer& layer) { return quad_grid(layer, layer.channels); });
+  launch(queue, prepare_floats_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, work, grid,
+         channels, chroma_shift_y);
+}
 
 void prepare(const Queue& queue, const Work& work, const Image& in) {
   const BlockGrid grid(work, [&](const Layer& layer) {
     const int depth = in.colour == Colour::kRgb ? 1 : layer.channels + (layer.first_channel > 0);
-    return dim3(ceil_div(layer.x.size, kWarpSize * kQuad),
-                ceil_div(layer.y.size, kWarps * kWarpRows), depth);
+    return quad_grid(layer, depth);
   });
   const auto kernel = in.colour == Colour::kRgb ? prepare_rgb_kernel
                       : in.sample.bytes() > 1   ? prepare_kernel<true>

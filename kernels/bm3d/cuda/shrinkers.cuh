@@ -79,6 +79,24 @@ class GroupInput {
   half2 residual_scale_, pilot_scale_;
 };
 
+// The noise at a lane's two frequencies in one group, relative to sigma.
+class Deviation {
+ public:
+  __device__ Deviation(float low, float high)
+      : itself_(__floats2half2_rn(low, high)), inverse_(__floats2half2_rn(1 / low, 1 / high)) {}
+
+  [[nodiscard]] __device__ half2 times(half2 value) const { return value * itself_; }
+  [[nodiscard]] __device__ half2 divide(half2 value) const { return value * inverse_; }
+
+ private:
+  half2 itself_, inverse_;
+};
+
+struct NoDeviation {
+  __device__ static half2 times(half2 value) { return value; }
+  __device__ static half2 divide(half2 value) { return value; }
+};
+
 template <Shrinker kShrinker, int kSize>
 class GroupShrinker;
 
@@ -89,12 +107,14 @@ class GroupShrinker<Shrinker::kThreshold, kSize> {
       : threshold_(splat(hard_threshold(sigma) * level)) {}
 
   // On bit masks, because half-precision arithmetic is what limits the kernel.
-  __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& /*pilot*/) const {
+  __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& /*pilot*/,
+                          const auto& deviation) const {
+    const half2 threshold = deviation.times(threshold_);
     uint32_t masks = 0;
 #pragma unroll
     for (int i = 0; i < kSize; i++) {
       const uint32_t kept =
-          __hgt2_mask(__habs2(spectrum[i]), threshold_) | (i == 0 ? mean_bits() : 0);
+          __hgt2_mask(__habs2(spectrum[i]), threshold) | (i == 0 ? mean_bits() : 0);
       spectrum[i] = without(spectrum[i], kept);
       masks += kept;
     }
@@ -114,11 +134,13 @@ class GroupShrinker<Shrinker::kWiener, kSize> {
  public:
   __device__ GroupShrinker(const PassWork& /*pass*/, float /*sigma*/, float /*level*/) {}
 
-  __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& pilot) const {
+  __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& pilot,
+                          const auto& deviation) const {
     half2 kept = {};
 #pragma unroll
     for (int i = 0; i < shrunk_slots(Shrinker::kWiener, kSize); i++) {
-      half2 gain = NoiseShare(pilot[i], pilot[i]).gain();
+      const half2 guess = deviation.divide(pilot[i]);
+      half2 gain = NoiseShare(guess, guess).gain();
       if (i == 0 && mean_bits() != 0) gain.x = __float2half(1);
       spectrum[i] = __hfma2(-spectrum[i], gain, spectrum[i]);
       kept = __hfma2(gain, gain, kept);
@@ -142,8 +164,13 @@ class GroupShrinker<Shrinker::kFitted, kSize> {
     }
   }
 
-  __device__ float remove(Blocks<kSize>& q, Blocks<kSize>& pilot) const {
+  __device__ float remove(Blocks<kSize>& q, Blocks<kSize>& pilot, const auto& deviation) const {
     pilot[0] = without(pilot[0], mean_bits());
+#pragma unroll
+    for (int i = 0; i < kSize; i++) {
+      q[i] = deviation.divide(q[i]);
+      pilot[i] = deviation.divide(pilot[i]);
+    }
     half2 r[kSlots];
     half2 lane_kept = {};
 #pragma unroll
@@ -178,7 +205,7 @@ class GroupShrinker<Shrinker::kFitted, kSize> {
       }
 #pragma unroll
       for (int i = which; i < (which == 0 ? 1 : kSlots); i++) {
-        q[i] = removed(curves_[which], levels, q[i], pilot[i], r[i]);
+        q[i] = deviation.times(removed(curves_[which], levels, q[i], pilot[i], r[i]));
       }
     }
     return kept;

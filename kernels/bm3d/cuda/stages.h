@@ -31,13 +31,13 @@ struct ChannelWork {
   void* weights;
   void* next_weights;
   float given_sigma;
-  const float* measured_sigma;  // null when given
+  VaryingNoise varying;  // which has its own sigma, on the device
 
   [[nodiscard]] HOST_DEVICE float sigma() const {
-    return measured_sigma != nullptr ? *measured_sigma : given_sigma;
+    return varying.spectrum != nullptr ? varying.spectrum->sigma : given_sigma;
   }
   // As far as the host can tell.
-  [[nodiscard]] bool may_be_noisy() const { return measured_sigma != nullptr || given_sigma > 0; }
+  [[nodiscard]] bool may_be_noisy() const { return varying.spectrum != nullptr || given_sigma > 0; }
 };
 
 struct LayerWork : Layer {
@@ -60,19 +60,13 @@ struct Work {
 };
 
 struct PassWork {
+  int index;
   Shrinker shrinker;
   FilterTiling tiling;  // for near groups
   const WarpMatrices* matrices;
   const Curve* curves;
   // Among the kernel's arguments, to be read as constants.
   CurveOf<uint32_t> half_curves[kCurves];
-};
-
-struct NoiseWork {
-  // Both are zero between frames.
-  int histograms[kMaxChannels][kNoiseBins];
-  ProbedBox boxes[kMaxChannels];
-  float sigmas[kMaxChannels];
 };
 
 // Room for a chunk of groups, two to a transform.
@@ -83,22 +77,23 @@ struct FourierWork {
   float* kept;  // for each group
 };
 
-// Fills noise->sigmas for the channels that have a measured_sigma, and *luma_sigma if luma does.
-void measure_noise(const cuda::Queue& queue, const Work& work, const Image& in, float strength,
-                   NoiseWork* noise, float* luma_sigma);
-// Fills `noisy` and `guide`.
+// Both fill `noisy` and `guide`.
 void prepare(const cuda::Queue& queue, const Work& work, const Image& in);
+void prepare_floats(const cuda::Queue& queue, const Work& work, const FloatChannels& channels,
+                    int chroma_shift_y);
 // Searches each layer's current window for its batch of groups.
 void match(const cuda::Queue& queue, const Work& work, const MatchTiling& tiling);
 // Each adds the batch to `sums` and `weights`.
 void filter_near(const cuda::Queue& queue, const Work& work, const PassWork& pass);
 void filter_far(const cuda::Queue& queue, const Work& work, const PassWork& pass);
-void filter_fourier(const cuda::Queue& queue, const Work& work, Shrinker shrinker,
+void filter_fourier(const cuda::Queue& queue, const Work& work, int pass, Shrinker shrinker,
                     const FourierWork& chunk, const cuda::Fft& fft);
-// Both divide `sums` by `weights` and subtract the quotient: into `basic`, or into the picture.
+// These divide `sums` by `weights` and subtract the quotient: into `basic`, into the picture, or
+// into the channels' estimates.
 void finish_basic(const cuda::Queue& queue, const Work& work, bool renews_guide);
 void finish_image(const cuda::Queue& queue, const Work& work, const Image& in, const Image& out,
                   View view);
+void finish_floats(const cuda::Queue& queue, const Work& work, const FloatChannels& channels);
 
 // Once in each context, before the stage is launched.
 void configure_match(const Work& work, const MatchTiling& tiling);

@@ -73,9 +73,11 @@ void play_and_stop(GstElement* pipeline) {
 
 TEST(a_frame_allocates_nothing) {
   const Picture picture = noisy_frame(96, 140);
-  for (const auto& [properties, out] : {std::pair{subject().active, Memory::kSystem},
-                                        std::pair{subject().active, memory_under_test()},
-                                        std::pair{subject().other, memory_under_test()}}) {
+  for (const auto& [properties, out] :
+       {std::pair{subject().active, Memory::kSystem},
+        std::pair{subject().active, memory_under_test()},
+        std::pair{subject().other, memory_under_test()},
+        std::pair{subject().remembering.value_or(subject().other), memory_under_test()}}) {
     Rig rig(properties, memory_under_test(), out);
     const Owned<GstBuffer> in = rig.buffer_of(picture);
     const auto process = [&] { return rig.process(Owned<GstBuffer>(gst_buffer_ref(in.get()))); };

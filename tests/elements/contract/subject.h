@@ -1,6 +1,8 @@
 // The contract suite holds what every element promises. This is all that it knows of each.
 #pragma once
 
+#include <optional>
+
 #include "tests/support/rig.h"
 
 namespace cudafilters::test {
@@ -12,12 +14,18 @@ struct Subject {
   Properties idle;
   // A double property that can be controlled, and does that at 0; null if there is none.
   const char* strength;
+  // Settings that do remember earlier frames, if there are any.
+  std::optional<Properties> remembering = std::nullopt;
 };
 
 inline const Subject& subject() {
   static const std::map<std::string, Subject> subjects = {
       {"cudabm3d",
-       {{{"sigma", "20"}}, {{"sigma", "9"}, {"preset", "fast"}}, {{"sigma", "0"}}, "sigma"}},
+       {{{"sigma", "20"}, {"temporal", "false"}},
+        {{"sigma", "9"}, {"preset", "fast"}, {"temporal", "false"}},
+        {{"sigma", "0"}},
+        "sigma",
+        Properties{}}},
       {"cudagaussianblur",
        {{{"sigma", "2"}},
         {{"sigma", "9"}, {"regions", "9,9,50,40; 70,5,90,60,40,50"}},

@@ -1,11 +1,10 @@
 // Owns the CUDA back end's memory and queues its stages.
-#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "kernels/bm3d/backends.h"
 #include "kernels/bm3d/cuda/stages.h"
+#include "kernels/bm3d/passes.h"
 
 namespace cudafilters::bm3d {
 namespace gpu {
@@ -22,13 +21,11 @@ float fixed_scale_of(const Plan& plan) {
   return plan.colour == Colour::kRgb ? 64 : 128;
 }
 
-class CudaDenoiser final : public StagedDenoiser {
+class CudaPasses final : public Passes {
  public:
-  CudaDenoiser(const Plan& plan, const Backend& backend)
-      : StagedDenoiser(plan, backend),
+  CudaPasses(const Plan& plan, const Backend& backend)
+      : Passes(plan, backend),
         queue_{backend.stream, cuda::kernels_may_overlap()},
-        noise_(allocate<NoiseWork>(1)),
-        measured_luma_sigma_(cuda::allocate_pinned<float>()),
         match_tiling_(choose_match_tiling(plan, cuda::current_limits())) {
     work_.group_size = plan.group_size;
     work_.is_far = plan.is_far;
@@ -45,11 +42,10 @@ class CudaDenoiser final : public StagedDenoiser {
 
   void denoise(const Image& in, const Image& out, const Params& params, Stream stream) override {
     queue_.stream = stream;
-    set_noise_levels(params);
-    // Chroma is measured only when luma is.
-    if (work_.channels[0].measured_sigma != nullptr) {
-      measure_noise(queue_, work_, in, static_cast<float>(params.strength), noise_,
-                    measured_luma_sigma_.get());
+    for (int i = 0; i < kMaxChannels; i++) {
+      const float sigma = given_sigma(params, i) * static_cast<float>(params.strength);
+      work_.channels[i].given_sigma = usable_sigma(sigma, plan().sample);
+      work_.channels[i].varying = {};
     }
     prepare(queue_, work_, in);
     run_passes(params.estimate);
@@ -57,10 +53,13 @@ class CudaDenoiser final : public StagedDenoiser {
     swap_weights();
   }
 
-  [[nodiscard]] float luma_sigma() const override {
-    const ChannelWork& luma = work_.channels[0];
-    return luma.measured_sigma != nullptr ? std::atomic_ref(*measured_luma_sigma_).load()
-                                          : luma.given_sigma;
+  void denoise_floats(const FloatChannels& channels, Estimate estimate, Stream stream) override {
+    queue_.stream = stream;
+    for (int i = 0; i < kMaxChannels; i++) work_.channels[i].varying = channels[i].noise;
+    prepare_floats(queue_, work_, channels, plan().chroma_shift_y);
+    run_passes(estimate);
+    finish_floats(queue_, work_, channels);
+    swap_weights();
   }
 
  private:
@@ -79,6 +78,7 @@ class CudaDenoiser final : public StagedDenoiser {
   void add_pass(const Pass& pass) {
     const WarpMatrices matrices = make_warp_matrices(pass.transform);
     PassWork& work = passes_.emplace_back();
+    work.index = static_cast<int>(passes_.size()) - 1;
     work.shrinker = pass.shrinker;
     work.matrices = keep(cuda::upload<WarpMatrices>({&matrices, 1}, queue_.stream));
     if (pass.shrinker == Shrinker::kFitted) {
@@ -131,15 +131,6 @@ class CudaDenoiser final : public StagedDenoiser {
     channel.next_weights = allocate<typename Sums::CornerWeight>(pixels);
   }
 
-  void set_noise_levels(const Params& params) {
-    for (int i = 0; i < kMaxChannels; i++) {
-      const float given = given_sigma(params, i);
-      work_.channels[i].given_sigma =
-          usable_sigma(given * static_cast<float>(params.strength), plan().sample);
-      work_.channels[i].measured_sigma = given < 0 ? &noise_->sigmas[i] : nullptr;
-    }
-  }
-
   void select(const Piece& piece) {
     for (int i = 0; i < work_.layer_count; i++) work_.layers[i].select(piece);
   }
@@ -151,7 +142,9 @@ class CudaDenoiser final : public StagedDenoiser {
 
   void filter(size_t pass, const Piece& piece) override {
     select(piece);
-    if (fft_) return filter_fourier(queue_, work_, plan().passes[pass].shrinker, chunk_, *fft_);
+    if (fft_)
+      return filter_fourier(queue_, work_, static_cast<int>(pass), plan().passes[pass].shrinker,
+                            chunk_, *fft_);
     if (work_.is_far) return filter_far(queue_, work_, passes_[pass]);
     filter_near(queue_, work_, passes_[pass]);
   }
@@ -172,8 +165,6 @@ class CudaDenoiser final : public StagedDenoiser {
 
   std::vector<cuda::DeviceMemory<void>> memory_;
   cuda::Queue queue_;
-  NoiseWork* noise_;
-  cuda::PinnedMemory<float> measured_luma_sigma_;
   MatchTiling match_tiling_;
   std::vector<PassWork> passes_;
   std::optional<cuda::Fft> fft_;
@@ -184,8 +175,8 @@ class CudaDenoiser final : public StagedDenoiser {
 }  // namespace
 }  // namespace gpu
 
-std::unique_ptr<Denoiser> make_cuda_denoiser(const Plan& plan, const Backend& backend) {
-  return std::make_unique<gpu::CudaDenoiser>(plan, backend);
+std::unique_ptr<Passes> make_cuda_passes(const Plan& plan, const Backend& backend) {
+  return std::make_unique<gpu::CudaPasses>(plan, backend);
 }
 
 }  // namespace cudafilters::bm3d

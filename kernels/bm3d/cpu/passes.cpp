@@ -1,9 +1,8 @@
 // Owns the CPU back end's memory and shares its stages among threads.
 #include <algorithm>
 
-#include "kernels/bm3d/backends.h"
 #include "kernels/bm3d/cpu/stages.h"
-#include "kernels/bm3d/noise.h"
+#include "kernels/bm3d/passes.h"
 #include "kernels/cpu/threads.h"
 
 namespace cudafilters::bm3d {
@@ -40,10 +39,10 @@ bool is_noisy(const LayerWork& layer) {
                      [](const ChannelWork& channel) { return is_noisy(channel); });
 }
 
-class CpuDenoiser final : public StagedDenoiser {
+class CpuPasses final : public Passes {
  public:
-  CpuDenoiser(const Plan& plan, const Backend& backend)
-      : StagedDenoiser(plan, backend),
+  CpuPasses(const Plan& plan, const Backend& backend)
+      : Passes(plan, backend),
         threads_(backend.threads),
         tile_scratch_(plan.is_far ? 0 : threads_.size(),
                       TileScratch(plan.layers.front().x.extent(kTileCells))),
@@ -54,7 +53,11 @@ class CpuDenoiser final : public StagedDenoiser {
   void denoise(const Image& in, const Image& out, const Params& params,
                Stream /*stream*/) override {
     for (LayerWork& layer : layers_) {
-      set_noise_levels(layer, in, params);
+      for (int i = 0; i < layer.channels; i++) {
+        const float sigma = given_sigma(params, layer.first_channel + i);
+        layer.work[i].sigma = usable_sigma(static_cast<float>(params.strength) * sigma, in.sample);
+        layer.work[i].varying = {};
+      }
       if (is_noisy(layer)) for_each_band(layer, [&](int band) { prepare_band(layer, in, band); });
     }
     run_passes(params.estimate);
@@ -63,18 +66,23 @@ class CpuDenoiser final : public StagedDenoiser {
     }
   }
 
-  [[nodiscard]] float luma_sigma() const override { return layers_.front().work.front().sigma; }
-
- private:
-  void set_noise_levels(LayerWork& layer, const Image& in, const Params& params) {
-    threads_.for_each(layer.channels, [&](int i, int /*slot*/) {
-      const int channel = layer.first_channel + i;
-      const float given = given_sigma(params, channel);
-      const float sigma = given < 0 ? measure_sigma(in, channel) : given;
-      layer.work[i].sigma = usable_sigma(static_cast<float>(params.strength) * sigma, in.sample);
-    });
+  void denoise_floats(const FloatChannels& channels, Estimate estimate,
+                      Stream /*stream*/) override {
+    for (LayerWork& layer : layers_) {
+      for (int i = 0; i < layer.channels; i++) {
+        layer.work[i].varying = channels[layer.first_channel + i].noise;
+        layer.work[i].sigma = layer.work[i].varying.spectrum->sigma;
+      }
+      if (!is_noisy(layer)) continue;
+      for_each_band(layer, [&](int band) { prepare_float_band(layer, plan(), channels, band); });
+    }
+    run_passes(estimate);
+    for (LayerWork& layer : layers_) {
+      for_each_band(layer, [&](int band) { finish_float_band(layer, channels, band); });
+    }
   }
 
+ private:
   void match(const Piece& piece) override {
     for (LayerWork& layer : layers_) {
       layer.select(piece);
@@ -152,8 +160,8 @@ class CpuDenoiser final : public StagedDenoiser {
 }  // namespace
 }  // namespace host
 
-std::unique_ptr<Denoiser> make_cpu_denoiser(const Plan& plan, const Backend& backend) {
-  return std::make_unique<host::CpuDenoiser>(plan, backend);
+std::unique_ptr<Passes> make_cpu_passes(const Plan& plan, const Backend& backend) {
+  return std::make_unique<host::CpuPasses>(plan, backend);
 }
 
 }  // namespace cudafilters::bm3d

@@ -1,0 +1,205 @@
+// Merges the frame into a running mean of the noisy frames, which BM3D then cleans.
+//
+// It is a Kalman filter for each DCT coefficient of overlapping blocks. Where frame and mean differ
+// by more than their noise, the excess counts as a real change and lets the frame in faster. Only
+// noisy frames enter the mean, so nothing that BM3D smooths away is lost for later ones.
+#pragma once
+
+#include "kernels/bm3d/camera/dct.h"
+#include "kernels/bm3d/camera/work.h"
+
+namespace cudafilters::bm3d::camera {
+
+// The mean never counts as more than this many frames, so that it follows slow changes.
+constexpr float kMaxFrames = 16;
+
+// A cut, a flash or a fade changes the light nearly everywhere. What it changes besides may hide in
+// the noise and would be left as a ghost, so the mean is dropped. Every fourth block has a vote.
+struct Relighting {
+  static constexpr int kStep = 4;
+  static constexpr float kLeastLevels = 1;
+
+  // From 1 down to 0: how much of the mean survives.
+  HOST_DEVICE static float continuity(const Work& work) {
+    if (!work.has_past) return 0;
+    const Table<float>& blocks = work.channels[0].levels;
+    const int voters = ceil_div(blocks.width, kStep) * ceil_div(blocks.height, kStep);
+    return 1 -
+           ramp(static_cast<float>(*work.relit_blocks) / static_cast<float>(voters), 0.25F, 0.45F);
+  }
+};
+
+// The noise's deviation in a block, in levels, by rows of frequencies.
+HOST_DEVICE inline Eight block_noise(const Channel& channel, float curve, int row) {
+  return eight_at(channel.noise->deviations[row * kBlock]) * (channel.noise->sigma * curve);
+}
+
+// Fills `changes`, in units of one frame's noise.
+struct TransformChange {
+  HOST_DEVICE void operator()(const Work& work, int x, int y, int index) const {
+    const Channel& channel = work.channels[index];
+    if (x == 0 && y == 0 && index == 0) *work.relit_blocks = 0;
+    if (!channel.levels.holds(x, y) || channel.noise->sigma == 0) return;
+    Block change;
+    UNROLL
+    for (int row = 0; row < kBlock; row++)
+      change.rows[row] = eight_at(channel.change().at(x * kTile, y * kTile + row));
+    const Block spectrum = dct(change);
+    const float curve = work.curve_at(channel, x, y);
+    UNROLL
+    for (int row = 0; row < kBlock; row++) {
+      channel.changes.at(x, y * kBlock + row) =
+          PackedEight(spectrum.rows[row] / block_noise(channel, curve, row));
+    }
+  }
+};
+
+constexpr int kRelitStep = 4;
+
+// Fills `kept`, in units of sigma, and `retentions`.
+struct WeighChange {
+  static constexpr float kPerStep = 1 / PackedEight::kScale;
+  // Power counts as change once it is a margin over what noise gives, and then with some haste:
+  // at one frequency in the surroundings, at all in the block, and in the surroundings' mean light.
+  // BM3D removes noise but no bias, so a shift in the light is the most urgent.
+  static constexpr float kFrequencyMargin = 1.1F, kFrequencyHaste = 0.5F;
+  static constexpr float kBlockMargin = 1.3F, kBlockHaste = 3;
+  static constexpr float kShiftMargin = 6, kShiftHaste = 10;
+  // A shift of this many levels casts as much doubt on the other frequencies as one frame's noise.
+  static constexpr float kDoubtfulLevels = 3;
+  // Patchy noise often exceeds its mean.
+  static constexpr float kPatchyMargin = 2.2F;
+  // Noise counts as wholly fresh from this novelty on, in variances. Its mean would be 2.
+  static constexpr float kFreshNovelty = 0.4F;
+
+  // Over the block and the eight that border it.
+  struct Surroundings {
+    Eight mean{}, power{};
+
+    HOST_DEVICE Surroundings(const Channel& channel, int x, int y, int row) {
+      UNROLL
+      for (int i = 0; i < 9; i++) {
+        const int across = clamped(x + (i % 3 - 1) * 2, 0, channel.levels.width - 1);
+        const int down = clamped(y + (i / 3 - 1) * 2, 0, channel.levels.height - 1);
+        const Eight steps = channel.changes.at(across, down * kBlock + row).steps();
+        mean = mean + steps;
+        power = power + steps * steps;
+      }
+      mean = mean * (kPerStep / 9);
+      power = power * (kPerStep * kPerStep / 9);
+    }
+  };
+
+  HOST_DEVICE void operator()(const Work& work, int x, int y, int index) const {
+    const Channel& channel = work.channels[index];
+    if (!channel.levels.holds(x, y) || channel.noise->sigma == 0) return;
+    float variance = 0;
+    float novelty = 0;
+    for (int i = 0; i < 4; i++) {
+      variance += channel.history.at(x + i % 2, y + i / 2).variance / 4;
+      novelty += channel.history.at(x + i % 2, y + i / 2).novelty / 4;
+    }
+    variance = greater(variance, 1 / kMaxFrames);
+    const float curve = work.curve_at(channel, x, y);
+    // Codecs repeat blocks, and noise that comes again does not average out.
+    const float freshness =
+        lesser(novelty / (kFreshNovelty * squared(channel.noise->sigma * curve)), 1.0F);
+
+    Block block;
+    Eight power{};
+    UNROLL
+    for (int row = 0; row < kBlock; row++) {
+      block.rows[row] = channel.changes.at(x, y * kBlock + row).steps() * kPerStep;
+      power = power + block.rows[row] * block.rows[row];
+    }
+    const float expected = (1 + variance) * mix(1, kPatchyMargin, channel.noise->patchiness);
+    const float excess = greater(total(power) / kBlockSize - kBlockMargin * expected, 0.0F);
+    const Surroundings first(channel, x, y, 0);
+    const float shift = greater(squared(first.mean[0]) - kShiftMargin * expected / 9, 0.0F);
+    const float shift_levels = sqrtf(shift) * block_noise(channel, curve, 0)[0] / kBlock;
+    const bool votes = index == 0 && x % Relighting::kStep == 0 && y % Relighting::kStep == 0;
+    if (votes && shift_levels > Relighting::kLeastLevels) add_atomically(*work.relit_blocks, 1U);
+
+    const float doubt =
+        freshness * variance + kBlockHaste * excess + squared(shift_levels / kDoubtfulLevels);
+    Eight shares{};
+    Eight squares{};
+    UNROLL
+    for (int row = 0; row < kBlock; row++) {
+      const Eight own_excess =
+          (row == 0 ? first : Surroundings(channel, x, y, row)).power - kFrequencyMargin * expected;
+      Eight haste = at_least(own_excess, 0) * kFrequencyHaste;
+      if (row == 0) haste[0] += kShiftHaste * shift;
+      const Eight keep = (Eight{} + 1.0F) / (haste + (1 + doubt));
+      const Eight deviations = eight_at(channel.noise->deviations[row * kBlock]);
+      const Eight kept_noise = keep * deviations;
+      block.rows[row] = block.rows[row] * kept_noise * curve;
+      shares = shares + kept_noise * deviations;
+      squares = squares + kept_noise * kept_noise;
+    }
+    const Block kept = inverse_dct(block);
+    UNROLL
+    for (int row = 0; row < kBlock; row++)
+      channel.kept.at(x, y * kBlock + row) = PackedEight(kept.rows[row]);
+    channel.retentions.at(x, y) = {total(shares) / kBlockSize, total(squares) / kBlockSize,
+                                   freshness};
+  }
+};
+
+// Fills `mean` and `variances` from the blocks that overlap a tile, or with no past from the input.
+struct MergeTile {
+  // Of the noise in (1 - keep) * frame + keep * mean. What is not fresh is in both.
+  HOST_DEVICE static float variance_after(Retention kept, float before, float continuity) {
+    kept.share *= continuity;
+    kept.squared *= continuity * continuity;
+    return 1 - 2 * kept.share + kept.squared +
+           before * (kept.squared + 2 * (kept.share - kept.squared) * (1 - kept.freshness));
+  }
+
+  HOST_DEVICE void operator()(const Work& work, int x, int y, int index) const {
+    const Channel& channel = work.channels[index];
+    if (!channel.has_tile(x, y)) return;
+    Tile kept{};
+    float variance = 1;
+    const float continuity = Relighting::continuity(work);
+    if (continuity > 0 && channel.noise->sigma > 0) {
+      // A raised cosine: the share of the block that starts at this tile, and not at the one
+      // before.
+      const auto rising = [](int tile, int blocks) {
+        if (tile == 0 || tile == blocks) return Four{} + (tile == 0 ? 1.0F : 0.0F);
+        return Four{0.03806023F, 0.30865828F, 0.69134172F, 0.96193977F};
+      };
+      const Four own_across = rising(x, channel.levels.width);
+      const Four own_down = rising(y, channel.levels.height);
+      const float before = greater(channel.history.at(x, y).variance, 1 / kMaxFrames);
+      variance = 0;
+      UNROLL
+      for (int i = 0; i < 4; i++) {
+        const int left = i % 2;
+        const int above = i / 2;
+        if (!channel.levels.holds(x - left, y - above)) continue;
+        const Four across = left == 0 ? own_across : own_across * -1.0F + 1.0F;
+        const Four down = above == 0 ? own_down : own_down * -1.0F + 1.0F;
+        UNROLL
+        for (int row = 0; row < kTile; row++) {
+          const Eight steps =
+              channel.kept.at(x - left, (y - above) * kBlock + above * kTile + row).steps();
+          const Four half = {steps[4 * left], steps[4 * left + 1], steps[4 * left + 2],
+                             steps[4 * left + 3]};
+          kept.rows[row] = kept.rows[row] + half * across * down[row];
+        }
+        variance += total(across) * total(down) / (kTile * kTile) *
+                    variance_after(channel.retentions.at(x - left, y - above), before, continuity);
+      }
+    }
+    UNROLL
+    for (int row = 0; row < kTile; row++) {
+      four_at(channel.mean.at(x * kTile, y * kTile + row)) =
+          four_at(channel.input.at(x * kTile, y * kTile + row)) -
+          kept.rows[row] * (continuity * channel.noise->sigma / PackedEight::kScale);
+    }
+    channel.variances.at(x, y) = clamped(variance, 0.0F, 1.0F);
+  }
+};
+
+}  // namespace cudafilters::bm3d::camera

@@ -1,0 +1,239 @@
+// The running mean of the noisy frames, and BM3D on it. Variances are kept for tiles of 4x4.
+#include <cmath>
+#include <numbers>
+
+#include "tests/reference/bm3d_stages.h"
+
+namespace cudafilters::reference {
+namespace {
+
+constexpr int kTile = 4;
+constexpr double kLeastVariance = 1.0 / 16;
+
+double cubic(const Matrix& plane, double x, double y) {
+  const auto keys = [](double distance) {
+    const double t = std::abs(distance);
+    return t < 1 ? (1.25 * t - 2.25) * t * t + 1 : t < 2 ? -0.75 * (t - 1) * (t - 2) * (t - 2) : 0;
+  };
+  double sum = 0;
+  for (int i = 0; i < 16; i++) {
+    const Point at{static_cast<int>(std::floor(x)) - 1 + i % 4,
+                   static_cast<int>(std::floor(y)) - 1 + i / 4};
+    sum += keys(at.x - x) * keys(at.y - y) * plane.nearest(at.x, at.y);
+  }
+  return sum;
+}
+
+// Each sample blends read(x, y, across, down) for the four vectors round it. A tile that is just
+// as it was has not moved.
+Matrix moved(const Matrix& input, const Matrix& last_input, const std::array<Matrix, 2>& motion,
+             Point subsampling, const std::function<double(int, int, double, double)>& read) {
+  const Matrix gaps(input.width(), input.height(),
+                    [&](int x, int y) { return std::abs(input(x, y) - last_input(x, y)); });
+  return {input.width(), input.height(), [&](int x, int y) {
+            if (gaps.mean(x - x % kTile, y - y % kTile, kTile) == 0) return read(x, y, 0, 0);
+            const double column = (x + 0.5) * subsampling.x / 8;
+            const double row = (y + 0.5) * subsampling.y / 8;
+            double sum = 0;
+            for (int i = 0; i < 4; i++) {
+              const Point at{static_cast<int>(column) + i % 2, static_cast<int>(row) + i / 2};
+              sum += (1 - std::abs(column - at.x)) * (1 - std::abs(row - at.y)) *
+                     read(x, y, motion[0].nearest(at.x, at.y) / subsampling.x,
+                          motion[1].nearest(at.x, at.y) / subsampling.y);
+            }
+            return sum;
+          }};
+}
+
+// One channel's merge. Block (x, y) starts at tile (x, y).
+class Merge {
+ public:
+  Merge(const Matrix& input, const Matrix& last_input, const Matrix& mean, const Matrix& variances,
+        double sigma)
+      : input_(input),
+        sigma_(sigma),
+        variances_(input.width() / kTile, input.height() / kTile,
+                   [&](int x, int y) { return variances.mean(x * kTile, y * kTile, kTile); }),
+        novelty_(input.width(), input.height(), [&](int x, int y) {
+          return std::pow((input(x, y) - last_input(x, y)) / sigma, 2);
+        }) {
+    for (int i = 0; i < columns_ * rows_; i++) {
+      const Matrix change(kBlock, kBlock, [&](int x, int y) {
+        const Point at{i % columns_ * kTile + x, i / columns_ * kTile + y};
+        return (input(at.x, at.y) - mean(at.x, at.y)) / sigma;
+      });
+      spectra_.push_back(basis_ * change * basis_.transposed());
+    }
+  }
+
+  [[nodiscard]] double continuity() const {
+    double relit = 0;
+    double voters = 0;
+    for (int y = 0; y < rows_; y += 4) {
+      for (int x = 0; x < columns_; x += 4, voters++)
+        relit += shift(x, y) * sigma_ > kBlock ? 1 : 0;
+    }
+    return std::clamp((0.45 - relit / voters) / 0.2, 0.0, 1.0);
+  }
+
+  // The new mean, and its variances by tile.
+  [[nodiscard]] std::array<Matrix, 2> result(double continuity) const {
+    Matrix mean = input_;
+    Matrix variances(variances_.width(), variances_.height());
+    for (int i = 0; i < columns_ * rows_; i++) {
+      const Point at{i % columns_, i / columns_};
+      const Matrix keep = kept_shares(at.x, at.y, continuity);
+      const Matrix kept =
+          basis_.transposed() *
+          Matrix(kBlock, kBlock, [&](int u, int v) { return keep(u, v) * spectra_[i](u, v); }) *
+          basis_;
+      for (int j = 0; j < kBlock * kBlock; j++) {
+        const Point own{j % kBlock, j / kBlock};
+        const Point tile{at.x + own.x / kTile, at.y + own.y / kTile};
+        const double weight = window(own.x, at.x, columns_) * window(own.y, at.y, rows_);
+        mean(at.x * kTile + own.x, at.y * kTile + own.y) -= weight * sigma_ * kept(own.x, own.y);
+        const double before = std::max(variances_(tile.x, tile.y), kLeastVariance);
+        const double shared = (1 - freshness(at.x, at.y)) * before;
+        const Matrix after(kBlock, kBlock, [&](int u, int v) {
+          const double old = keep(u, v);
+          return (1 - old) * (1 - old) + old * old * before + 2 * old * (1 - old) * shared;
+        });
+        variances(tile.x, tile.y) += weight * after.mean(0, 0, kBlock) / (kTile * kTile);
+      }
+    }
+    return {mean, variances};
+  }
+
+ private:
+  // Flat where no other block overlaps.
+  static double window(int sample, int block, int blocks) {
+    if (sample < kTile ? block == 0 : block == blocks - 1) return 1;
+    return std::pow(std::sin(std::numbers::pi * (sample + 0.5) / kBlock), 2);
+  }
+
+  [[nodiscard]] double variance(int x, int y) const {
+    return std::max(variances_.mean(x, y, 2), kLeastVariance);
+  }
+  [[nodiscard]] double freshness(int x, int y) const {
+    return std::min(novelty_.mean(x * kTile, y * kTile, kBlock) / 0.4, 1.0);
+  }
+  // The mean of a coefficient's power, in the block and the eight that border it.
+  [[nodiscard]] double around(int x, int y, int u, int v, int power) const {
+    double sum = 0;
+    for (int i = 0; i < 9; i++) {
+      const int block = std::clamp(y + i / 3 * 2 - 2, 0, rows_ - 1) * columns_ +
+                        std::clamp(x + i % 3 * 2 - 2, 0, columns_ - 1);
+      sum += std::pow(spectra_[block](u, v), power);
+    }
+    return sum / 9;
+  }
+  // Of the light, beyond chance.
+  [[nodiscard]] double shift(int x, int y) const {
+    return std::sqrt(
+        std::max(std::pow(around(x, y, 0, 0, 1), 2) - 6 * (1 + variance(x, y)) / 9, 0.0));
+  }
+
+  [[nodiscard]] Matrix kept_shares(int x, int y, double continuity) const {
+    const Matrix& spectrum = spectra_[y * columns_ + x];
+    const double expected = 1 + variance(x, y);
+    const double power = Matrix(kBlock, kBlock, [&](int u, int v) {
+                           return std::pow(spectrum(u, v), 2);
+                         }).mean(0, 0, kBlock);
+    const double doubt = freshness(x, y) * variance(x, y) +
+                         3 * std::max(power - 1.3 * expected, 0.0) +
+                         std::pow(shift(x, y) * sigma_ / kBlock / 3, 2);
+    return {kBlock, kBlock, [&](int u, int v) {
+              const double change = 0.5 * std::max(around(x, y, u, v, 2) - 1.1 * expected, 0.0) +
+                                    (u + v == 0 ? 10 * std::pow(shift(x, y), 2) : 0);
+              return continuity / (1 + doubt + change);
+            }};
+  }
+
+  Matrix input_;
+  double sigma_;
+  Matrix variances_, novelty_;
+  Matrix basis_ = dct();
+  int columns_ = variances_.width() - 1, rows_ = variances_.height() - 1;
+  std::vector<Matrix> spectra_;
+};
+
+Point subsampling_of(const Image& in, size_t channel) {
+  return channel == 0 ? Point{1, 1} : Point{1 << in.chroma_shift_x, 1 << in.chroma_shift_y};
+}
+
+Matrix brightness_of(const Matrix& first_channel, Colour colour) {
+  const double scale = colour == Colour::kRgb ? std::sqrt(3) : 1;
+  return {first_channel.width(), first_channel.height(), [&](int x, int y) {
+            return std::floor(std::clamp(first_channel(x, y) / scale, 0.0, 255.0) + 0.5);
+          }};
+}
+
+std::vector<Matrix> denoise_means(std::vector<Channel> channels, const Image& in) {
+  const Matrix& luma = channels[0].noisy;
+  const Point step = subsampling_of(in, channels.size() - 1);
+  const Matrix guide = guide_of(luma, in.colour);
+  if (step.x == 1)
+    return denoise_layer(channels, guide, true, in.colour, {}, bm3d::Estimate::kFinal);
+  const Matrix small(luma.width() / 2, luma.height() / step.y, [&](int x, int y) {
+    const auto pair = [&](int row) { return luma(2 * x, row) + luma(2 * x + 1, row); };
+    return (pair(y * step.y) + pair((y + 1) * step.y - 1)) / 4;
+  });
+  std::vector<Matrix> estimates =
+      denoise_layer({channels[1], channels[2]}, guide_of(small, in.colour), false, in.colour, {},
+                    bm3d::Estimate::kFinal);
+  estimates.insert(estimates.begin(), denoise_layer({channels[0]}, guide, true, in.colour, {},
+                                                    bm3d::Estimate::kFinal)[0]);
+  return estimates;
+}
+
+}  // namespace
+
+void Video::denoise(const Image& in, const Image& out, const bm3d::Params& params) {
+  const bool is_first = means_.empty();
+  std::vector<Channel> channels;
+  for (int i = 0; i < 3 && !in.planes[i].empty(); i++) {
+    const Matrix& input = channels.emplace_back(read_channel(in, i, {}, params)).noisy;
+    if (!is_first) continue;
+    inputs_.push_back(input);
+    means_.push_back(input);
+    variances_.emplace_back(input.width() / kTile, input.height() / kTile,
+                            [](int, int) { return 1; });
+  }
+  if (!is_first) {
+    const Matrix unstretched = read_channel(in, 0, {}, {.sigma = 0}).noisy;
+    const std::array motion =
+        find_motion(brightness_of(unstretched, in.colour), brightness_of(estimates_[0], in.colour));
+    double continuity = 0;
+    for (size_t i = 0; i < channels.size(); i++) {
+      const Matrix& input = channels[i].noisy;
+      const Matrix mean = moved(input, inputs_[i], motion, subsampling_of(in, i),
+                                [&](int x, int y, double across, double down) {
+                                  return cubic(means_[i], x + across, y + down);
+                                });
+      const Matrix variances =
+          moved(input, inputs_[i], motion, subsampling_of(in, i),
+                [&](int x, int y, double across, double down) {
+                  const auto tiles = [](double shift) {
+                    return static_cast<int>(std::floor(shift / kTile + 0.5));
+                  };
+                  return variances_[i].nearest(x / kTile + tiles(across), y / kTile + tiles(down));
+                });
+      const Merge merge(input, inputs_[i], mean, variances, channels[i].sigma);
+      if (i == 0) continuity = merge.continuity();
+      const std::array result = merge.result(continuity);
+      inputs_[i] = input;
+      means_[i] = result[0];
+      variances_[i] = result[1];
+    }
+  }
+  for (size_t i = 0; i < channels.size(); i++) {
+    channels[i].noisy = means_[i];
+    channels[i].deviation = [&tiles = variances_[i]](int /*pass*/, Point at, int /*frequency*/) {
+      return std::sqrt(tiles.mean((at.x + 2) / kTile, (at.y + 2) / kTile, 2));
+    };
+  }
+  estimates_ = denoise_means(channels, in);
+  write_picture(estimates_, in, out);
+}
+
+}  // namespace cudafilters::reference
