@@ -1,0 +1,93 @@
+"""I420 clips as arrays of frames, each with its chroma below its luma, and what is done to them."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pictures import Picture
+from report import run
+
+VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
+FFMPEG = ("ffmpeg", "-v", "error")
+RATE = 25
+
+
+def luma(clip: Picture) -> Picture:
+    return clip[:, : clip.shape[1] * 2 // 3]
+
+
+def chroma(clip: Picture) -> Picture:
+    return clip[:, clip.shape[1] * 2 // 3 :]
+
+
+def psnr(a: Picture, b: Picture) -> float:
+    return float(10 * np.log10(255**2 / max(np.mean((a - b.astype(float)) ** 2), 1e-6)))
+
+
+def load(path: Path, width: int, height: int, first: int = 0, count: int = 99) -> Picture:
+    cut = f"trim=start_frame={first},setpts=PTS-STARTPTS,scale={width}:{height}:flags=area"
+    raw = ["-frames:v", count, "-pix_fmt", "yuv420p", "-f", "rawvideo", "-"]
+    data = run([*FFMPEG, "-i", path, "-vf", cut, *raw])
+    return np.frombuffer(data, np.uint8).reshape(-1, height * 3 // 2, width)
+
+
+def through_ffmpeg(clip: Picture, *options: object) -> bytes:
+    size = f"{clip.shape[2]}x{luma(clip).shape[1]}"
+    raw = ["-f", "rawvideo", "-s", size, "-r", RATE, "-i", "-"]
+    return run([*FFMPEG, *raw, *options, "-"], clip.tobytes())
+
+
+def filtered(clip: Picture, graph: str) -> Picture:
+    data = through_ffmpeg(clip, "-filter_complex", graph, "-f", "rawvideo")
+    return np.frombuffer(data, np.uint8).reshape(clip.shape)
+
+
+def encoded(clip: Picture, *options: object) -> bytes:
+    x264 = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0, "-g", RATE, "-threads", 1]
+    return through_ffmpeg(clip, *x264, *options, "-f", "h264")
+
+
+def compressed(clip: Picture, rate: str) -> Picture:
+    stream = encoded(clip, "-b:v", rate, "-maxrate", rate, "-bufsize", rate)
+    data = run([*FFMPEG, "-i", "-", "-f", "rawvideo", "-"], stream)
+    return np.frombuffer(data, np.uint8).reshape(clip.shape)
+
+
+def denoised(frames: Picture, *settings: str) -> Picture:
+    """By the element. Frames with a last axis of three are RGB, whose width is a multiple of 4."""
+    is_rgb = frames.ndim == 4
+    height, width = (frames if is_rgb else luma(frames)).shape[1:3]
+    raw = f"format={'rgb' if is_rgb else 'i420'} width={width} height={height}"
+    line = f"filesrc location=in ! rawvideoparse {raw} ! cudabm3d {' '.join(settings)}"
+    with tempfile.TemporaryDirectory() as folder:
+        frames.tofile(Path(folder) / "in")
+        command = f"gst-launch-1.0 {line} ! filesink location=out".split()
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return np.fromfile(Path(folder) / "out", np.uint8).reshape(frames.shape)
+
+
+def grain(shape: tuple[int, ...], blur: float, random: np.random.Generator) -> NDArray[np.float64]:
+    """Normal noise of deviation 1, blurred by a Gaussian along the last two axes."""
+    taps = np.exp(-(np.arange(-3, 4) ** 2) / (2 * blur**2))
+    noise = random.normal(size=shape)
+    for axis in (-1, -2):
+        noise = np.sum([tap * np.roll(noise, i - 3, axis) for i, tap in enumerate(taps)], axis=0)
+    return noise / noise.std()
+
+
+def at_night(clip: Picture, seed: int) -> tuple[Picture, Picture]:
+    """At half the brightness: clean, and with correlated noise that grows with the light."""
+    random = np.random.default_rng(seed)
+    clean, noisy = [], []
+    for frame in clip[:, None]:
+        y = 16 + (luma(frame) - 16.0) / 2
+        uv = 128 + (chroma(frame).reshape(2, y.shape[1] // 2, -1) - 128.0) / 2
+        sigma = np.sqrt(9 + 0.7 * np.maximum(y - 16, 0))
+        noisy_y = y + sigma * grain(y.shape, 0.6, random)
+        noisy_uv = uv + 0.8 * sigma[:, ::2, ::2] * grain(uv.shape, 0.9, random)
+        clean.append(np.append(y, uv))
+        noisy.append(np.append(noisy_y, noisy_uv))
+    both = np.array([clean, noisy]).round().clip(0, 255).astype(np.uint8).reshape(2, *clip.shape)
+    return both[0], both[1]
