@@ -69,7 +69,6 @@ class Bm3dProcessor final : public Processor {
       backend_.stream = task.stream.handle;
       denoiser_ = make_denoiser(in, method_, backend_);
     }
-    if (GST_BUFFER_IS_DISCONT(task.source)) denoiser_->forget();
     try {
       denoiser_->denoise(in, task.out, now, task.stream.handle);
     } catch (...) {
@@ -79,6 +78,10 @@ class Bm3dProcessor final : public Processor {
   }
 
   void after_frame() override { report_sigma(denoiser_->luma_sigma()); }
+
+  void forget() override {
+    if (denoiser_) denoiser_->forget();
+  }
 
  private:
   void report_sigma(float sigma) {

@@ -267,7 +267,8 @@ GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuf
   const auto work = [&] {
     try {
       if (!self.is_passing) return self.runner->run(in, out);
-      if (subclass(transform).is_analyser) self.runner->inspect(in, out);
+      if (subclass(transform).is_analyser) return self.runner->inspect(in, out);
+      self.runner->forget();
     } catch (const Stopped&) {
       flow = GST_FLOW_FLUSHING;
     }
@@ -276,11 +277,24 @@ GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuf
 }
 
 gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) state(transform).stop = true;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) state(transform).stop = false;
-  // A failure in the last frames must be on the bus before the end is.
-  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && state(transform).runner) {
-    guarded(transform, [&] { state(transform).runner->drain(); });
+  auto& self = state(transform);
+  switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_FLUSH_START:
+      self.stop = true;
+      break;
+    case GST_EVENT_FLUSH_STOP:
+      self.stop = false;
+      [[fallthrough]];
+    // DISCONT is no reason to forget: QoS and leaky queues set it for every frame that they drop.
+    case GST_EVENT_STREAM_START:
+      if (self.runner) self.runner->forget();
+      break;
+    // A failure in the last frames must be on the bus before the end is.
+    case GST_EVENT_EOS:
+      if (self.runner) guarded(transform, [&] { self.runner->drain(); });
+      break;
+    default:
+      break;
   }
   return base_transform().sink_event(transform, event);
 }

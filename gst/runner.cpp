@@ -36,6 +36,11 @@ void Runner::drain() {
   if (stream.handle != nullptr) device_->wait(stream.handle);
 }
 
+void Runner::forget() {
+  for (const std::unique_ptr<Processor>& processor : processors_)
+    if (processor) processor->forget();
+}
+
 void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const Device::Scope scope(device_.get());
   const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());

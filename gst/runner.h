@@ -19,7 +19,7 @@ struct Task {
 };
 
 // An element's algorithm, for pictures of one shape. With CUDA, the context is current in every
-// call, the destructor included.
+// call but forget(), the destructor included.
 class Processor {
  public:
   virtual ~Processor() = default;
@@ -28,6 +28,8 @@ class Processor {
   // The work has finished, unless the frame goes on downstream on the same CUDA stream. Of two
   // fields, only the first one's processor is told.
   virtual void after_frame() {}
+  // The next frame does not follow the last.
+  virtual void forget() {}
 };
 
 class Runner {
@@ -50,6 +52,8 @@ class Runner {
   void inspect(GstBuffer* in_buffer, GstBuffer* out_buffer);
   // Waits for work that is still queued.
   void drain();
+  // Tells every processor.
+  void forget();
 
  private:
   Stream choose_stream(const SharedStream& theirs);

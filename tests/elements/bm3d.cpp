@@ -168,25 +168,43 @@ TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
   ck_assert(rig.process(after) == by_kernels(after, {.sigma = 15, .temporal = true}));
 }
 
-TEST(earlier_frames_help_by_default_until_a_discontinuity_or_the_property_says_no) {
+TEST(earlier_frames_help_by_default_and_across_dropped_ones) {
+  const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
+  Rig rig({});
+  for (unsigned seed = 1; seed < 8; seed++) {
+    Owned<GstBuffer> after_a_drop = rig.buffer_of(clean.with_noise(15, seed));
+    GST_BUFFER_FLAG_SET(after_a_drop.get(), GST_BUFFER_FLAG_DISCONT);
+    rig.process(std::move(after_a_drop));
+  }
+  const Picture noisy = clean.with_noise(15, 99);
+  ck_assert(psnr(rig.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
+}
+
+TEST(a_seek_a_new_stream_or_a_time_without_them_drops_the_earlier_frames) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
   const Picture noisy = clean.with_noise(15, 99);
   Rig rig({});
-  const auto warm_up = [&] {
-    for (unsigned seed = 1; seed < 8; seed++) rig.process(clean.with_noise(15, seed));
+  const auto expect_fresh_start_after = [&](const std::function<void()>& interrupt) {
+    for (unsigned seed = 1; seed < 4; seed++) rig.process(clean.with_noise(15, seed));
+    interrupt();
+    ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
   };
-  warm_up();
-  ck_assert(psnr(rig.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
-
-  Owned<GstBuffer> after_seek = rig.buffer_of(noisy);
-  GST_BUFFER_FLAG_SET(after_seek.get(), GST_BUFFER_FLAG_DISCONT);
-  ck_assert(read_picture(rig.process(std::move(after_seek)).get(), noisy) == by_kernels(noisy, {}));
-
-  warm_up();
-  set_properties(rig.element(), {{"temporal", "false"}});
-  ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
-  set_properties(rig.element(), {{"temporal", "true"}});
-  ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
+  expect_fresh_start_after([&] {
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE),
+                            gst_event_new_segment(&segment)})
+      ck_assert(gst_harness_push_event(rig.harness(), event));
+  });
+  expect_fresh_start_after(
+      [&] { ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_stream_start("b"))); });
+  expect_fresh_start_after([&] { set_properties(rig.element(), {{"temporal", "false"}}); });
+  expect_fresh_start_after([&] { set_properties(rig.element(), {{"temporal", "true"}}); });
+  expect_fresh_start_after([&] {
+    set_properties(rig.element(), {{"strength", "0"}});
+    rig.process(clean);
+    set_properties(rig.element(), {{"strength", "1"}});
+  });
 }
 
 TEST(each_field_has_earlier_fields_of_its_own) {

@@ -187,6 +187,19 @@ TEST(no_frame_is_worse_across_a_cut_a_fade_a_flash_or_a_repeat) {
   }
 }
 
+TEST(a_frozen_frame_comes_to_look_as_it_does_alone) {
+  const Picture clean = scene_at(kGrey, 96, 64, 0, 0);
+  Picture with_faint_mark = clean;
+  with_faint_mark.fill([&](int, int x, int y) { return clean.at(0, x, y) + 8 * (x / 4 % 2) - 4; });
+  Clip clip(clean);
+  for (unsigned seed = 1; seed < 20; seed++)
+    clip.next(with_faint_mark.with_noise(20, seed), kNoise);
+  const Picture frozen = clean.with_noise(20, 99);
+  for (int time = 0; time < 100; time++) clip.next(frozen, kNoise);
+  const double agreement = psnr(clip.next(frozen, kNoise), run(frozen, kNoise));
+  ck_assert_msg(agreement > 45, "%.1f dB", agreement);
+}
+
 TEST(a_still_scene_neither_drifts_nor_softens_in_a_thousand_frames) {
   const Picture clean = scene_at(kGrey, 96, 64, 0, 0);
   for (const double sigma : {20.0, -1.0}) {

@@ -93,7 +93,7 @@ class Merge {
         const double weight = window(own.x, at.x, columns_) * window(own.y, at.y, rows_);
         mean(at.x * kTile + own.x, at.y * kTile + own.y) -= weight * sigma_ * kept(own.x, own.y);
         const double before = std::max(variances_(tile.x, tile.y), kLeastVariance);
-        const double shared = (1 - freshness(at.x, at.y)) * before;
+        const double shared = (1 - freshness(at.x, at.y)) * std::sqrt(before);
         const Matrix after(kBlock, kBlock, [&](int u, int v) {
           const double old = keep(u, v);
           return (1 - old) * (1 - old) + old * old * before + 2 * old * (1 - old) * shared;
@@ -139,7 +139,7 @@ class Merge {
     const double power = Matrix(kBlock, kBlock, [&](int u, int v) {
                            return std::pow(spectrum(u, v), 2);
                          }).mean(0, 0, kBlock);
-    const double doubt = freshness(x, y) * variance(x, y) +
+    const double doubt = std::max(freshness(x, y) * variance(x, y), kLeastVariance) +
                          3 * std::max(power - 1.3 * expected, 0.0) +
                          std::pow(shift(x, y) * sigma_ / kBlock / 3, 2);
     return {kBlock, kBlock, [&](int u, int v) {

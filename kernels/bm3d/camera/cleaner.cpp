@@ -147,7 +147,7 @@ void Cleaner::denoise(const Image& in, const Image& out, const Params& params, S
   if (params.sigma < 0 && !coarse_passes_) allocate_for_measuring();
   if (params.temporal && pyramid_.empty()) allocate_for_merging();
   if (!params.temporal) forget();
-  if (params.sigma >= 0) frames_measured_ = 0;
+  if (params.sigma >= 0 || frames_merged_ == 0) frames_measured_ = 0;
   work_.has_past = frames_merged_ > 0;
   work_.has_measured_past = frames_measured_ > 0;
 

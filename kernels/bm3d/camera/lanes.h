@@ -70,7 +70,12 @@ HOST_DEVICE float total(const Vector& lanes) {
 template <typename Vector>
 HOST_DEVICE Vector load(const float* first) {
   Vector lanes;
+#ifdef __CUDACC__
+  // nvcc would copy byte by byte.
+  for (float& value : lanes.values) value = *first++;
+#else
   memcpy(&lanes, first, sizeof(lanes));
+#endif
   return lanes;
 }
 

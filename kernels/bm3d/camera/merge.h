@@ -54,8 +54,6 @@ struct TransformChange {
   }
 };
 
-constexpr int kRelitStep = 4;
-
 // Fills `kept`, in units of sigma, and `retentions`.
 struct WeighChange {
   static constexpr float kPerStep = 1 / PackedEight::kScale;
@@ -120,8 +118,9 @@ struct WeighChange {
     const bool votes = index == 0 && x % Relighting::kStep == 0 && y % Relighting::kStep == 0;
     if (votes && shift_levels > Relighting::kLeastLevels) add_atomically(*work.relit_blocks, 1U);
 
-    const float doubt =
-        freshness * variance + kBlockHaste * excess + squared(shift_levels / kDoubtfulLevels);
+    // Even a repeated block is let in, or a change too small to notice would stay out for ever.
+    const float doubt = greater(freshness * variance, 1 / kMaxFrames) + kBlockHaste * excess +
+                        squared(shift_levels / kDoubtfulLevels);
     Eight shares{};
     Eight squares{};
     UNROLL
@@ -152,8 +151,9 @@ struct MergeTile {
   HOST_DEVICE static float variance_after(Retention kept, float before, float continuity) {
     kept.share *= continuity;
     kept.squared *= continuity * continuity;
-    return 1 - 2 * kept.share + kept.squared +
-           before * (kept.squared + 2 * (kept.share - kept.squared) * (1 - kept.freshness));
+    const float shared = (1 - kept.freshness) * sqrtf(before);
+    return 1 - 2 * kept.share + kept.squared * (1 + before) +
+           2 * (kept.share - kept.squared) * shared;
   }
 
   HOST_DEVICE void operator()(const Work& work, int x, int y, int index) const {
