@@ -10,6 +10,7 @@ import clips
 import numpy as np
 import pictures
 from clips import VTEST, chroma, denoised, luma, psnr
+from numpy.typing import NDArray
 from pictures import Picture, with_noise
 from PIL import Image
 from report import median_milliseconds, option_parser, print_parts, row, run, table
@@ -30,14 +31,14 @@ def frame_scores(clip: Picture, clean: Picture) -> list[float]:
     return [psnr(a, b) for a, b in zip(luma(clip), luma(clean), strict=True)]
 
 
-def changes(clip: Picture) -> Picture:
-    return np.abs(np.diff(luma(clip).astype(np.int16), axis=0))
+def changes(clip: Picture) -> NDArray[np.int16]:
+    return np.diff(luma(clip).astype(np.int16), axis=0).astype(np.int16)
 
 
 def flicker(clip: Picture, clean: Picture) -> float:
     """The mean change of luma's error from frame to frame, where the clean clip is still."""
-    error = clip.astype(np.int16) - clean
-    return float(changes(error)[changes(clean) <= 2].mean())
+    wanted = changes(clean)
+    return float(np.abs(changes(clip) - wanted)[np.abs(wanted) <= 2].mean())
 
 
 @dataclass
@@ -78,7 +79,7 @@ class Bench:
         for name, clean in self.videos().items():
             noisy = with_noise(clean, 1, 20)
             results = [denoised(noisy, *x) for x in (("sigma=20", ALONE), ("sigma=20",), ())]
-            moves = changes(clean) > 10
+            moves = np.abs(changes(clean)) > 10
             moving = [psnr(luma(x)[1:][moves], luma(clean)[1:][moves]) for x in results]
             row(
                 name,
@@ -105,7 +106,8 @@ class Bench:
             noisy = with_noise(clean, 1, 20)
             gains = (
                 np.subtract(
-                    *(frame_scores(denoised(noisy, sigma, *x), clean) for x in ((), [ALONE]))
+                    frame_scores(denoised(noisy, sigma), clean),
+                    frame_scores(denoised(noisy, sigma, ALONE), clean),
                 )
                 for sigma in ("sigma=20", "sigma=-1")
             )

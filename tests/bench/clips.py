@@ -74,7 +74,7 @@ def grain(shape: tuple[int, ...], blur: float, random: np.random.Generator) -> N
     noise = random.normal(size=shape)
     for axis in (-1, -2):
         noise = np.sum([tap * np.roll(noise, i - 3, axis) for i, tap in enumerate(taps)], axis=0)
-    return noise / noise.std()
+    return noise / float(noise.std())
 
 
 def at_night(clip: Picture, seed: int) -> tuple[Picture, Picture]:
