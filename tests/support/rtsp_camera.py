@@ -51,7 +51,6 @@ def shoot(media: Any, options: argparse.Namespace) -> None:
         later = options.later_size and number >= 3 * options.fps
         width, height = options.later_size if later else options.size
         if number == 0 or (later and number == 3 * options.fps):
-            noise = random.normal(0, film.NOISE, (height + 64, width)).astype(np.int16)
             size = f"width={width},height={height},framerate={options.fps}/1"
             video.props.caps = Gst.Caps.from_string("video/x-raw,format=I420," + size)
         if options.restarts and number == 2 * options.fps:
@@ -59,7 +58,8 @@ def shoot(media: Any, options: argparse.Namespace) -> None:
             payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
         level = film.FLASH if flashes else film.GREY
-        luma = (level + noise[number * 7 % 64 :][:height]).clip(0, 255).astype(np.uint8)
+        # Drawn anew, since noise that only scrolls is a pan over a texture, and is kept.
+        luma = random.normal(level, film.NOISE, (height, width)).clip(0, 255).astype(np.uint8)
         film.stamp(luma, film.milliseconds())
         beep = flashes * 12000 * np.sin(np.arange(RATE // options.fps) * np.pi / 4)
         picture = luma.tobytes() + b"\x80" * (width * height // 2)
