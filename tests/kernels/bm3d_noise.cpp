@@ -226,6 +226,21 @@ TEST(highlights_text_and_bars_with_a_codecs_noise_do_not_fool_it) {
   ck_assert_msg(std::abs(measure(picture) - 10) < 0.4, "%g", measure(picture));
 }
 
+TEST(a_calm_overlay_does_not_hide_the_noise_when_the_scene_gets_as_bright) {
+  const Picture overlay = Picture::flat(kGrey, 320, 240, 210).with_noise(0.5);
+  Clip clip(overlay, {Preset::kFast});
+  for (int time = 0; time < 6; time++) {
+    const int light = time < 5 ? 110 : 205;
+    const Picture noisy = Picture::flat(kGrey, 320, 240, light).with_noise(12, time + 1);
+    Picture picture = noisy;
+    picture.fill([&](int, int x, int y) { return (y < 24 ? overlay : noisy).at(0, x, y); });
+    const Picture out = clip.next(picture, {});
+    double error = 0;
+    for (int x = 0; x < 320; x++) error += std::abs(out.at(0, x, 140) - light) / 320;
+    ck_assert_msg(error < 1.5, "frame %d is %.1f levels off", time, error);
+  }
+}
+
 TEST(clipping_does_not_lower_the_measurement) {
   for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_RGB}) {
     const float measured = measure(Picture::flat(format, 400, 300, 15).with_noise(25));

@@ -54,22 +54,24 @@ class Evidence {
   // The level at a brightness, relative to that of all blocks. Bins with few blocks follow others.
   [[nodiscard]] HOST_DEVICE float at_brightness(int at) const {
     constexpr float kNeighbourShare = 0.15F;
+    // A bin with less holds only an overlay, and says nothing of the scene when it gets as bright.
+    constexpr float kOverlayShare = 0.15F;
+    // Texture is weakest in these bands.
+    const auto upper = [](const BinSums& bin) {
+      return static_cast<float>(bin.bands[kInFrame][kMiddle] + bin.bands[kInFrame][kHigh]);
+    };
     float overall = 0;
+    for (const BinSums& bin : sums_.bins) overall += upper(bin) / greater(blocks_, 1.0F);
     float sum = 0;
     float weights = 0;
     for (int i = 0; i < kBrightnessBins; i++) {
-      const BinSums& bin = sums_.bins[i];
-      if (bin.blocks == 0) continue;
-      // Texture is weakest in these.
-      const auto upper =
-          static_cast<float>(bin.bands[kInFrame][kMiddle] + bin.bands[kInFrame][kHigh]);
-      const auto blocks = static_cast<float>(bin.blocks);
+      const auto blocks = static_cast<float>(sums_.bins[i].blocks);
+      if (upper(sums_.bins[i]) <= kOverlayShare * overall * blocks) continue;
       const float weight = sqrtf(blocks) * powf(kNeighbourShare, static_cast<float>(abs(at - i)));
-      overall += upper;
-      sum += weight * upper / blocks;
+      sum += weight * upper(sums_.bins[i]) / blocks;
       weights += weight;
     }
-    return overall > 0 ? sum / weights * blocks_ / overall : 1;
+    return overall > 0 ? sum / (weights * overall) : 1;
   }
 
   [[nodiscard]] HOST_DEVICE bool is_empty() const { return blocks_ == 0; }
