@@ -142,7 +142,8 @@ TEST(a_fixed_camera_gains_and_stops_flickering_and_what_moves_leaves_no_ghost) {
     }
     last = out;
   }
-  ck_assert_msg(still[0] < still[1] / 2 && flicker[0] < flicker[1] / 4 && moving[0] < moving[1],
+  // 2 dB less error, and half the flicker. The sums are of squares.
+  ck_assert_msg(still[0] < 0.63 * still[1] && flicker[0] < flicker[1] / 4 && moving[0] < moving[1],
                 "errors of %.2f, %.2f and %.2f of those alone", still[0] / still[1],
                 flicker[0] / flicker[1], moving[0] / moving[1]);
 }

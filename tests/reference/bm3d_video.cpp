@@ -49,8 +49,9 @@ Matrix moved(const Matrix& input, const Matrix& last_input, const std::array<Mat
 class Merge {
  public:
   Merge(const Matrix& input, const Matrix& last_input, const Matrix& mean, const Matrix& variances,
-        double sigma)
+        const Matrix& speeds, double sigma)
       : input_(input),
+        speeds_(speeds),
         sigma_(sigma),
         variances_(input.width() / kTile, input.height() / kTile,
                    [&](int x, int y) { return variances.mean(x * kTile, y * kTile, kTile); }),
@@ -142,14 +143,15 @@ class Merge {
     const double doubt = std::max(freshness(x, y) * variance(x, y), kLeastVariance) +
                          3 * std::max(power - 1.3 * expected, 0.0) +
                          std::pow(shift(x, y) * sigma_ / kBlock / 3, 2);
+    const double margin = speeds_((x + 1) * kTile, (y + 1) * kTile) == 0 ? 1.4 : 1.1;
     return {kBlock, kBlock, [&](int u, int v) {
-              const double change = 0.5 * std::max(around(x, y, u, v, 2) - 1.1 * expected, 0.0) +
+              const double change = 0.5 * std::max(around(x, y, u, v, 2) - margin * expected, 0.0) +
                                     (u + v == 0 ? 10 * std::pow(shift(x, y), 2) : 0);
               return continuity / (1 + doubt + change);
             }};
   }
 
-  Matrix input_;
+  Matrix input_, speeds_;
   double sigma_;
   Matrix variances_, novelty_;
   Matrix basis_ = dct();
@@ -218,7 +220,11 @@ void Video::denoise(const Image& in, const Image& out, const bm3d::Params& param
                   };
                   return variances_[i].nearest(x / kTile + tiles(across), y / kTile + tiles(down));
                 });
-      const Merge merge(input, inputs_[i], mean, variances, channels[i].sigma);
+      const Matrix speeds(input.width(), input.height(), [&](int x, int y) {
+        const Point at{x * subsampling_of(in, i).x / 8, y * subsampling_of(in, i).y / 8};
+        return std::hypot(motion[0].nearest(at.x, at.y), motion[1].nearest(at.x, at.y));
+      });
+      const Merge merge(input, inputs_[i], mean, variances, speeds, channels[i].sigma);
       if (i == 0) continuity = merge.continuity();
       const std::array result = merge.result(continuity);
       inputs_[i] = input;

@@ -63,6 +63,8 @@ struct WeighChange {
   static constexpr float kFrequencyMargin = 1.1F, kFrequencyHaste = 0.5F;
   static constexpr float kBlockMargin = 1.3F, kBlockHaste = 3;
   static constexpr float kShiftMargin = 6, kShiftHaste = 10;
+  // A mean that was not moved has no error of alignment, so a small excess is more likely chance.
+  static constexpr float kStillFrequencyMargin = 1.4F;
   // A shift of this many levels casts as much doubt on the other frequencies as one frame's noise.
   static constexpr float kDoubtfulLevels = 3;
   // Patchy noise often exceeds its mean.
@@ -121,12 +123,15 @@ struct WeighChange {
     // Even a repeated block is let in, or a change too small to notice would stay out for ever.
     const float doubt = greater(freshness * variance, 1 / kMaxFrames) + kBlockHaste * excess +
                         squared(shift_levels / kDoubtfulLevels);
+    const Motion motion = work.motion.nearest(((x + 1) * kTile << channel.shifts.x) / kMotionStep,
+                                              ((y + 1) * kTile << channel.shifts.y) / kMotionStep);
+    const float margin = motion.x == 0 && motion.y == 0 ? kStillFrequencyMargin : kFrequencyMargin;
     Eight shares{};
     Eight squares{};
     UNROLL
     for (int row = 0; row < kBlock; row++) {
       const Eight own_excess =
-          (row == 0 ? first : Surroundings(channel, x, y, row)).power - kFrequencyMargin * expected;
+          (row == 0 ? first : Surroundings(channel, x, y, row)).power - margin * expected;
       Eight haste = at_least(own_excess, 0) * kFrequencyHaste;
       if (row == 0) haste[0] += kShiftHaste * shift;
       const Eight keep = (Eight{} + 1.0F) / (haste + (1 + doubt));
