@@ -71,7 +71,8 @@ HOST_DEVICE inline void fit_fine(const Evidence& evidence, const Evidence& luma,
   }
   const float low = band_mean(kLow, [&](int i) { return spectrum[i]; });
   for (int i = 1; i < kBlockSize; i++) {
-    const float fall = powf(kPatchyFall, static_cast<float>(i % kBlock + i / kBlock - 2));
+    const int steps = i % kBlock + i / kBlock - 2;
+    const float fall = powf(kPatchyFall, static_cast<float>(steps));
     spectrum[i] = greater(spectrum[i], patchiness * low * fall);
   }
   continue_to_mean(spectrum);

@@ -29,9 +29,13 @@ struct Relighting {
   }
 };
 
+HOST_DEVICE inline Eight deviations_of(const Channel& channel, ptrdiff_t row) {
+  return eight_at(channel.noise->deviations[row * kBlock]);
+}
+
 // The noise's deviation in a block, in levels, by rows of frequencies.
 HOST_DEVICE inline Eight block_noise(const Channel& channel, float curve, int row) {
-  return eight_at(channel.noise->deviations[row * kBlock]) * (channel.noise->sigma * curve);
+  return deviations_of(channel, row) * (channel.noise->sigma * curve);
 }
 
 // Fills `changes`, in units of one frame's noise.
@@ -135,7 +139,7 @@ struct WeighChange {
       Eight haste = at_least(own_excess, 0) * kFrequencyHaste;
       if (row == 0) haste[0] += kShiftHaste * shift;
       const Eight keep = (Eight{} + 1.0F) / (haste + (1 + doubt));
-      const Eight deviations = eight_at(channel.noise->deviations[row * kBlock]);
+      const Eight deviations = deviations_of(channel, row);
       const Eight kept_noise = keep * deviations;
       block.rows[row] = block.rows[row] * kept_noise * curve;
       shares = shares + kept_noise * deviations;

@@ -30,7 +30,7 @@ struct FillPyramid {
     return (top[0] + top[1] + top[bytes.width] + top[bytes.width + 1] + 2) / 4;
   }
   HOST_DEVICE static unsigned byte_of(const Work& work, float centred) {
-    return static_cast<int>(clamped(work.brightness_of(centred), 0.0F, 255.0F) + 0.5F);
+    return static_cast<int>(clamped(work.brightness_of(centred) + 0.5F, 0.0F, 255.0F));
   }
 
   HOST_DEVICE void operator()(const Work& work, int word, int row, int /*index*/) const {

@@ -118,9 +118,9 @@ struct RankProbe : ProbeGrid {
 
 // For each bin of brightness.
 struct ChooseRank : ProbeGrid {
-  static constexpr float kShare = 0.1F;
+  static constexpr float kUsualPart = 0.1F;
   // The calmest blocks of a patchy frame are those that the codec has emptied.
-  static constexpr float kPatchyShare = 0.5F;
+  static constexpr float kPatchyPart = 0.5F;
   // To measure a frequency to 5%.
   static constexpr int kEnough = 256;
   static constexpr int kFewestInBin = 16;
@@ -150,8 +150,8 @@ struct ChooseRank : ProbeGrid {
     if (in_bin < lesser(kFewestInBin, ceil_div(ranked, kFewestInBin))) return;
 
     const float patchiness = work.has_measured_past ? work.channels[0].noise->patchiness : 0;
-    const float share = mix(kShare, kPatchyShare, patchiness);
-    const int wanted = greater(static_cast<int>(share * static_cast<float>(ranked)),
+    const float part = mix(kUsualPart, kPatchyPart, patchiness);
+    const int wanted = greater(static_cast<int>(part * static_cast<float>(ranked)),
                                lesser(kEnough, ceil_div(ranked, 2)));
     const int margin = static_cast<int>((kMostOctavesOver + patchiness) * kRanksPerOctave);
     const int highest = lesser(rank_holding(own, (int64_t{wanted} * in_bin + ranked - 1) / ranked),
