@@ -75,7 +75,8 @@ struct ApplyModel {
 
     [[nodiscard]] HOST_DEVICE float level() const { return level_; }
     HOST_DEVICE float operator()(int frequency) const {
-      return level_ > 0 ? greater(spectrum_[frequency] / level_, kLeastDeviation) : 1;
+      if (spectrum_ == nullptr || level_ == 0) return 1;
+      return greater(spectrum_[frequency] / level_, kLeastDeviation);
     }
     [[nodiscard]] HOST_DEVICE float in_basis(const Leakage& leakage, int frequency) const {
       float variance = 0;

@@ -47,7 +47,7 @@ void transform_rows_back(const Area& area, const Transform& transform, TileScrat
   }
 }
 
-using Floats = hn::CappedTag<float, 2 * kBlock>;
+using Floats = hn::CappedTag<float, size_t{2} * kBlock>;
 
 // A matrix times a packed block, two rows at a time where a vector holds them.
 class ColumnProduct {
