@@ -125,8 +125,10 @@ double rms_gap(const Picture& a, const Picture& b, int component, int left, int 
 }
 
 TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
-  constexpr int kWidth = 76, kHeight = 52;
-  constexpr float kSigma = 24, kLeast = 0.1F;
+  constexpr int kWidth = 76;
+  constexpr int kHeight = 52;
+  constexpr float kSigma = 24;
+  constexpr float kLeast = 0.1F;
   const Backend::Kind kind = backend_under_test();
   const auto by_frequency = [](int pass, int frequency) {
     return (2.0 + pass % 2) / (1 + frequency % 8 + (frequency >> 3));
@@ -135,14 +137,18 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
   for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_GRAY16_LE}) {
     const Picture picture = Picture::scene(format, kWidth, kHeight).with_noise(12);
     const Matrix noisy(kWidth, kHeight, [&](int x, int y) { return picture.at(0, x, y); });
-    std::vector<float> centred, levels, spectrum = {kSigma, kLeast};
+    std::vector<float> centred;
+    std::vector<float> levels;
+    std::vector<float> spectrum = {kSigma, kLeast};
     for (int i = 0; i < kWidth * kHeight; i++) {
       centred.push_back(static_cast<float>(noisy(i % kWidth, i / kWidth) - 128));
       levels.push_back(static_cast<float>(by_place(i % kWidth, i / kWidth)));
     }
     for (int i = 0; i < bm3d::kMaxPasses * 64; i++)
       spectrum.push_back(static_cast<float>(by_frequency(i / 64, i % 64)));
-    ResidentFloats in(centred, kind), map(levels, kind), shape(spectrum, kind);
+    ResidentFloats in(centred, kind);
+    ResidentFloats map(levels, kind);
+    ResidentFloats shape(spectrum, kind);
 
     for (const Method& method :
          {Method{}, Method{Preset::kFast, Basis::kHaar, 0, 0, 4}, Method{Preset::kBest},
@@ -163,7 +169,8 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
                 kLeast, by_frequency(pass, frequency) * by_place((at.x + 2) / 4, (at.y + 2) / 4));
           },
           method);
-      Picture got = picture, wanted = picture;
+      Picture got = picture;
+      Picture wanted = picture;
       got.fill([&](int, int x, int y) { return actual[y * kWidth + x] + 128; });
       wanted.fill([&](int, int x, int y) { return expected(x, y); });
       expect_like(got, wanted, {.sigma = kSigma}, method);

@@ -126,9 +126,12 @@ TEST(a_fixed_camera_gains_and_stops_flickering_and_what_moves_leaves_no_ghost) {
   Clip clip(clean(0));
   // With earlier frames, and alone.
   std::array<Picture, 2> last = {clean(0), clean(0)};
-  std::array<double, 2> still{}, moving{}, flicker{};
+  std::array<double, 2> still{};
+  std::array<double, 2> moving{};
+  std::array<double, 2> flicker{};
   for (int time = 0; time < 16; time++) {
-    const Picture now = clean(time), before = clean(time - 1);
+    const Picture now = clean(time);
+    const Picture before = clean(time - 1);
     const Picture noisy = now.with_noise(kNoise.sigma, time + 1);
     const std::array out = {clip.next(noisy, kNoise), run(noisy, kNoise)};
     const auto moves = [&](int x, int y) {

@@ -49,9 +49,9 @@ Matrix moved(const Matrix& input, const Matrix& last_input, const std::array<Mat
 class Merge {
  public:
   Merge(const Matrix& input, const Matrix& last_input, const Matrix& mean, const Matrix& variances,
-        const Matrix& speeds, double sigma)
+        Matrix speeds, double sigma)
       : input_(input),
-        speeds_(speeds),
+        speeds_(std::move(speeds)),
         sigma_(sigma),
         variances_(input.width() / kTile, input.height() / kTile,
                    [&](int x, int y) { return variances.mean(x * kTile, y * kTile, kTile); }),
