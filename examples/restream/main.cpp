@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <list>
 
@@ -53,7 +54,11 @@ void allow_many_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// Each NVIDIA codec would try Wayland, X11 and EGL in turn for a display that it never uses.
+void keep_codecs_off_displays() { g_setenv("GST_GL_WINDOW", "none", TRUE); }
+
 void run(char** argv) {
+  keep_codecs_off_displays();
   g_autoptr(GMainLoop) loop = g_main_loop_new(nullptr, FALSE);
   quit_on_signals(loop);
   allow_many_open_files();
@@ -87,7 +92,8 @@ int main(int /*argc*/, char** argv) {
   namespace restream = cudafilters::restream;
   try {
     restream::run(argv);
-    return 0;
+    // GStreamer's threads outlive their pipelines, and CUDA's exit handlers would run under them.
+    std::quick_exit(0);
   } catch (const std::exception& error) {
     std::cerr << "cudafilters-restream: " << error.what() << '\n';
     const bool is_setting = dynamic_cast<const restream::ConfigError*>(&error) != nullptr;

@@ -435,6 +435,20 @@ def test_a_codec_that_fails_now_and_then_is_given_up_at_the_second_time(fake_dri
         restreamer.wait_for("(?s)attempt 1.*through nvh264dec.*without NVDEC.*through avdec_h264")
 
 
+def test_codecs_open_no_real_display(fake_driver, small_clip):
+    with Restreamer(f"door={small_clip}", env=fake_driver) as restreamer:
+        restreamer.wait_for("through nvh264dec")
+    assert set(re.findall(r"a display of type (\w+)", restreamer.log)) == {"GstGLDisplay"}
+
+
+def test_no_exit_handler_runs_under_gstreamers_threads(fake_driver, small_clip):
+    env = fake_driver | {"STAND_IN_FAULT": "exit"}
+    with Restreamer(f"door={small_clip}", env=env) as restreamer:
+        restreamer.wait_for("through nvh264dec")
+        restreamer.process.terminate()
+        assert restreamer.wait() == 0
+
+
 def test_a_driver_that_cannot_start_is_named(fake_driver, small_clip):
     with Restreamer(f"door={small_clip}", env=fake_driver | {"FAKE_MISMATCH": "1"}) as restreamer:
         restreamer.wait_for("door: Running on the CPU.*CUDA could not start: mismatched driver")

@@ -1,1 +1,2 @@
-shared_library('gststandinnvcodec', 'plugin.cpp', dependencies: gst_deps)
+shared_library('gststandinnvcodec', 'plugin.cpp',
+  dependencies: [gst_deps, dependency('gstreamer-gl-1.0', include_type: 'system')])

@@ -4,8 +4,11 @@
 // STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left. With
 // STAND_IN_IS_SILENT they post no message then, as nvcodec mostly does not.
 // STAND_IN_FAULT_AT is the number of the frame that fails, which is otherwise the first.
+// STAND_IN_FAULT=exit leaves an exit handler that crashes.
+#include <gst/gl/gl.h>
 #include <gst/gst.h>
 
+#include <cstdlib>
 #include <string>
 
 namespace {
@@ -45,7 +48,16 @@ std::string description(const Kind& kind) {
                          : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
 }
 
+// As nvcodec's do, whether or not anything is shown.
+void open_display() {
+  GstGLDisplay* display = gst_gl_display_new();
+  g_printerr("a display of type %s\n", G_OBJECT_TYPE_NAME(display));
+  gst_object_unref(display);
+}
+
 void constructed(GObject* object) {
+  open_display();
+  if (g_strcmp0(g_getenv("STAND_IN_FAULT"), "exit") == 0) std::atexit(std::abort);
   GstElement* inner =
       gst_parse_bin_from_description(description(kind_of(object)).c_str(), TRUE, nullptr);
   gst_bin_add(GST_BIN(object), inner);
