@@ -11,6 +11,8 @@ namespace {
 // About a second of each. A client that is further behind misses some.
 constexpr guint64 kMaxVideoBacklog = 30;
 constexpr guint64 kMaxAudioBacklog = 60;
+// After so many frames without audio, new clients get no track for it.
+constexpr guint64 kMaxSilentFrames = 50;
 
 Owned<GstElement> add_track(GstElement* bin, const char* payloader, Properties properties) {
   GstElement* source = add_element(bin, "appsrc", {{"is-live", "true"}, {"format", "time"}});
@@ -56,7 +58,7 @@ GstElement* Broadcast::add_client() {
   const std::lock_guard lock(lock_);
   Client client;
   client.video.source = add_track(bin.get(), "rtph264pay", {{"name", "pay0"}, {"pt", "96"}});
-  if (audio_) {
+  if (audio_ && silent_frames_ <= kMaxSilentFrames) {
     client.audio_caps.reset(gst_caps_ref(gst_sample_get_caps(audio_.get())));
     // Counting samples, as payloaders would, ignores the time for which the camera was away.
     client.audio.source = add_track(bin.get(), audio_payloader(client.audio_caps.get()),
@@ -121,6 +123,7 @@ void Broadcast::send_audio(GstSample* sample, GstClockTime time) {
     require_packets(sample);
   audio_.reset(gst_sample_ref(sample));
   audio_time_ = time;
+  silent_frames_ = 0;
   for (Client& client : clients_) send_latest_audio(client);
 }
 

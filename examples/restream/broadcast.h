@@ -14,11 +14,13 @@ namespace cudafilters::restream {
 // may call.
 class Broadcast : public std::enable_shared_from_this<Broadcast> {
  public:
-  // A floating bin with the payloaders pay0 and, if the camera has had audio, pay1. The client is
+  // A floating bin with the payloaders pay0 and, if the camera sends audio, pay1. The client is
   // served for as long as it exists. Throws Failure.
   GstElement* add_client();
   [[nodiscard]] int clients() const;
 
+  // For each of the camera's frames, whether or not it is encoded.
+  void note_frame() { silent_frames_++; }
   void send_video(GstSample* sample, GstClockTime time);
   // A key frame from another encoder, after which the camera's next one must be a key frame too.
   void interrupt_video(GstSample* sample, GstClockTime time);
@@ -50,6 +52,7 @@ class Broadcast : public std::enable_shared_from_this<Broadcast> {
   std::list<Client> clients_;
   Owned<GstSample> audio_;
   GstClockTime audio_time_ = 0;
+  std::atomic<guint64> silent_frames_ = 0;
   std::atomic<bool> wants_key_frame_ = false;
 };
 

@@ -146,6 +146,7 @@ GstPadProbeReturn Connection::before_encoder(GstPad* pad) {
   const GstClockTime time = now();
   vitals_.frames++;
   vitals_.last_frame = time;
+  broadcast_.note_frame();
   // The first frame is encoded for nobody, so that a fault shows before a client comes.
   if (has_encoded_ && broadcast_.clients() == 0) return GST_PAD_PROBE_DROP;
   if (broadcast_.take_key_frame_request() || time - last_key_frame_ >= kKeyFrameInterval) {

@@ -85,18 +85,18 @@ void run(char** argv) {
   for (Camera& camera : cameras) camera.ask_to_stop();
 }
 
+int exit_status_of_run(char** argv) try {
+  run(argv);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "cudafilters-restream: " << error.what() << '\n';
+  return dynamic_cast<const ConfigError*>(&error) != nullptr ? kBadSettingsStatus : 1;
+}
+
 }  // namespace
 }  // namespace cudafilters::restream
 
 int main(int /*argc*/, char** argv) {
-  namespace restream = cudafilters::restream;
-  try {
-    restream::run(argv);
-    // GStreamer's threads outlive their pipelines, and CUDA's exit handlers would run under them.
-    std::quick_exit(0);
-  } catch (const std::exception& error) {
-    std::cerr << "cudafilters-restream: " << error.what() << '\n';
-    const bool is_setting = dynamic_cast<const restream::ConfigError*>(&error) != nullptr;
-    return is_setting ? restream::kBadSettingsStatus : 1;
-  }
+  // GStreamer's threads outlive their pipelines, and CUDA's exit handlers would run under them.
+  std::quick_exit(cudafilters::restream::exit_status_of_run(argv));
 }

@@ -71,11 +71,13 @@ void require_login(GstRTSPServer* server, const Login& login) {
 // Left open, a client whose sessions are gone would wait for ever in place of reconnecting.
 GstRTSPFilterResult close_if_expired(GstRTSPServer* /*server*/, GstRTSPClient* client,
                                      gpointer /*data*/) {
+  // Ahead of the pool's clean-up, after which the client would look like a new one.
+  const gint64 soon = g_get_monotonic_time() + G_USEC_PER_SEC;
   GList* sessions = gst_rtsp_client_session_filter(client, nullptr, nullptr);
   bool is_expired = sessions != nullptr;
   for (GList* item = sessions; item != nullptr && is_expired; item = item->next) {
-    is_expired = gst_rtsp_session_is_expired_usec(static_cast<GstRTSPSession*>(item->data),
-                                                  g_get_monotonic_time()) != FALSE;
+    is_expired =
+        gst_rtsp_session_is_expired_usec(static_cast<GstRTSPSession*>(item->data), soon) != FALSE;
   }
   g_list_free_full(sessions, g_object_unref);
   return is_expired ? GST_RTSP_FILTER_REMOVE : GST_RTSP_FILTER_KEEP;

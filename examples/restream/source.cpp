@@ -161,7 +161,12 @@ Failure rtsp_failure(GstMessage* error, const CameraConfig& camera, const std::s
   }
   if (status == GST_RTSP_STS_NOT_FOUND)
     return Failure("the camera has no such stream (404). Check the URL's path.");
-  if (status != 0) return Failure("the camera answered with status " + std::to_string(status));
+  // One that is still starting answers with a server error.
+  if (status != 0) {
+    return Failure(
+        "the camera answered with status " + std::to_string(status),
+        status >= GST_RTSP_STS_INTERNAL_SERVER_ERROR ? Kind::kCameraAbsent : Kind::kOther);
+  }
   return Failure(why_unreachable(camera, stop), Kind::kCameraAbsent);
 }
 

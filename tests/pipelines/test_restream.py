@@ -112,6 +112,20 @@ def test_a_camera_that_starts_a_new_stream_is_called_again():
         restreamer.wait_for(f"(?s)the camera restarted its stream.*{PLAYING}")
 
 
+def test_a_camera_that_comes_back_without_audio_is_served_without():
+    with Camera("--audio", "pcmu") as camera, Restreamer(f"door={camera.url}") as restreamer:
+        restreamer.wait_for(r"door: [1-9][\d.]+ fps")
+        assert "audio" in streams(restreamer.url("door"))
+        camera.kill()
+        with Camera("--port", camera.port):
+            wait_until(lambda: list(streams(restreamer.url("door"))) == ["video"])
+
+
+def test_a_camera_that_is_still_starting_is_called_every_second():
+    with Camera("--unavailable") as camera, Restreamer(f"door={camera.url}") as restreamer:
+        assert restreamer.wait_for(r"status 503; attempt 4, the next in (\d+) ms")[1] == "1000"
+
+
 def test_audio_can_be_left_out():
     with (
         Camera("--audio", "pcmu") as camera,

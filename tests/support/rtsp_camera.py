@@ -111,6 +111,7 @@ def main() -> None:
     parser.add_argument("--fps", type=int, default=25)
     parser.add_argument("--password", help="of the user admin")
     parser.add_argument("--udp-only", action="store_true")
+    parser.add_argument("--unavailable", action="store_true", help="answers with status 503")
     options = parser.parse_args()
 
     Gst.init(None)
@@ -123,6 +124,12 @@ def main() -> None:
         "client-connected",
         lambda _, client: client.connect("play-request", lambda *_: print("play", flush=True)),
     )
+    if options.unavailable:
+        status = GstRtsp.RTSPStatusCode.SERVICE_UNAVAILABLE
+        server.connect(
+            "client-connected",
+            lambda _, client: client.connect("pre-describe-request", lambda *_: status),
+        )
     server.attach(None)
     print("port", server.get_bound_port(), flush=True)
     GLib.MainLoop().run()
