@@ -99,6 +99,13 @@ def require_password(server: Any, factory: Any, password: str) -> None:
     factory.add_role_from_structure(Gst.Structure.new_from_string(rights))
 
 
+def greet(client: Any, options: argparse.Namespace) -> None:
+    client.connect("play-request", lambda *_: print("play", flush=True))
+    if options.unavailable:
+        status = GstRtsp.RTSPStatusCode.SERVICE_UNAVAILABLE
+        client.connect("pre-describe-request", lambda *_: status)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", default="0")
@@ -120,16 +127,7 @@ def main() -> None:
     if options.password:
         require_password(server, factory, options.password)
     server.get_mount_points().add_factory("/stream", factory)
-    server.connect(
-        "client-connected",
-        lambda _, client: client.connect("play-request", lambda *_: print("play", flush=True)),
-    )
-    if options.unavailable:
-        status = GstRtsp.RTSPStatusCode.SERVICE_UNAVAILABLE
-        server.connect(
-            "client-connected",
-            lambda _, client: client.connect("pre-describe-request", lambda *_: status),
-        )
+    server.connect("client-connected", lambda _, client: greet(client, options))
     server.attach(None)
     print("port", server.get_bound_port(), flush=True)
     GLib.MainLoop().run()

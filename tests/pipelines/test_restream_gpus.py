@@ -1,0 +1,80 @@
+"""cudafilters-restream's choice of GPU and codec, on stand-ins and on a real GPU."""
+
+import re
+
+import film
+import pytest
+from restreaming import make_clip
+from rtsp import Camera, Restreamer, Viewer
+
+
+@pytest.fixture(scope="module")
+def small_clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("clip") / "clip.mkv"
+    return make_clip(path, "-c:v", "libx264", source="testsrc2=s=160x120:r=10:d=1")
+
+
+def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_clip):
+    cameras = (f"{name}={small_clip}" for name in "abcde")
+    with Restreamer(*cameras, "-s", "b:gpu=0", "-s", "e:gpu=none", env=fake_driver) as restreamer:
+        for name, line in {
+            "a": "on GPU 1 through nvh264device1dec, .* and x264enc",
+            "b": "on GPU 0 through nvh264dec, .* and nvh264enc",
+            "c": "on GPU 2 through nvh264device2dec, .* and nvh264device1enc",
+            "d": "on GPU 0 through nvh264dec, .* and nvh264enc",
+            "e": "through avdec_h264, .* and x264enc",
+        }.items():
+            restreamer.wait_for(f"{name}: playing 160x120 {line}\n")
+        with Viewer(restreamer.url("c")) as viewer:
+            assert all(frame.luma.std() > 30 for frame in viewer.next(15))
+    assert sorted(re.findall(r"a context on GPU (\d)", restreamer.log)) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "line"),
+    [
+        ("enc", "without NVENC.*through nvh264dec, [^\n]* and x264enc"),
+        ("dec", "without NVDEC.*through avdec_h264, [^\n]* and nvh264enc"),
+    ],
+)
+@pytest.mark.parametrize("manner", [{}, {"STAND_IN_IS_SILENT": "1"}], ids=["message", "silent"])
+def test_software_takes_over_from_a_codec_that_fails(fake_driver, fault, line, manner):
+    env = fake_driver | manner | {"STAND_IN_FAULT": fault}
+    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
+        restreamer.wait_for("(?s)" + line)
+
+
+def test_a_codec_that_fails_now_and_then_is_given_up_at_the_second_time(fake_driver):
+    # Long enough for each connection to count as healthy.
+    env = fake_driver | {"STAND_IN_FAULT": "dec", "STAND_IN_FAULT_AT": "110"}
+    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
+        restreamer.wait_for("(?s)attempt 1.*through nvh264dec.*without NVDEC.*through avdec_h264")
+
+
+def test_codecs_open_no_real_display(fake_driver, small_clip):
+    with Restreamer(f"door={small_clip}", env=fake_driver) as restreamer:
+        restreamer.wait_for("through nvh264dec")
+    assert set(re.findall(r"a display of type (\w+)", restreamer.log)) == {"GstGLDisplay"}
+
+
+def test_no_exit_handler_runs_under_gstreamers_threads(fake_driver, small_clip):
+    env = fake_driver | {"STAND_IN_FAULT": "exit"}
+    with Restreamer(f"door={small_clip}", env=env) as restreamer:
+        restreamer.wait_for("through nvh264dec")
+        restreamer.process.terminate()
+        assert restreamer.wait() == 0
+
+
+def test_a_driver_that_cannot_start_is_named(fake_driver, small_clip):
+    with Restreamer(f"door={small_clip}", env=fake_driver | {"FAKE_MISMATCH": "1"}) as restreamer:
+        restreamer.wait_for("door: Running on the CPU.*CUDA could not start: mismatched driver")
+
+
+def test_nvdec_feeds_the_denoiser_on_a_gpu(nvdec):
+    with (
+        Camera() as camera,
+        Restreamer(f"door={camera.url}") as restreamer,
+        Viewer(restreamer.url("door")) as viewer,
+    ):
+        restreamer.wait_for(r"on GPU 0 through nvh264dec, cudabm3d \(cuda\)")
+        assert all(frame.luma[60:].std() < film.NOISE / 4 for frame in viewer.next(25))
