@@ -54,7 +54,7 @@ class BlurProcessor final : public Processor {
   BlurProcessor(GstCudaFiltersBase* element, const Setup& setup)
       : element_(element),
         info_(setup.info),
-        blurrer_(blur::make_blurrer(frame(), setup.part, setup.backend)) {
+        blurrer_(blur::make_blurrer(frame(), setup.field, setup.backend)) {
     GST_DEBUG_OBJECT(element_, "setting up for %dx%d", info_.width, info_.height);
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters {
 namespace {

@@ -1,7 +1,7 @@
 #include "gst/bm3d.h"
 
 #include "gst/filter.h"
-#include "kernels/bm3d/bm3d.h"
+#include "kernels/denoise/denoise.h"
 
 GST_DEBUG_CATEGORY_STATIC(bm3d_debug);
 #define GST_CAT_DEFAULT bm3d_debug
@@ -9,7 +9,7 @@ GST_DEBUG_CATEGORY_STATIC(bm3d_debug);
 namespace cudafilters {
 namespace {
 
-struct Settings : bm3d::Params, bm3d::Method {
+struct Settings : denoise::Params, denoise::Method {
   Settings() { temporal = true; }
 };
 
@@ -56,7 +56,7 @@ class Bm3dProcessor final : public Processor {
     if (!denoiser_ || method_ != now) {
       GST_DEBUG_OBJECT(element_, "setting up for %dx%d", in.planes[0].width, in.planes[0].height);
       denoiser_.reset();  // first, so that memory does not double
-      method_ = static_cast<const bm3d::Method&>(now);
+      method_ = static_cast<const denoise::Method&>(now);
       backend_.stream = task.stream.handle;
       denoiser_ = make_denoiser(in, method_, backend_);
     }
@@ -70,8 +70,8 @@ class Bm3dProcessor final : public Processor {
 
   void after_frame() override { report_sigma(denoiser_->luma_sigma()); }
 
-  void forget() override {
-    if (denoiser_) denoiser_->forget();
+  void reset() override {
+    if (denoiser_) denoiser_->reset();
   }
 
  private:
@@ -82,30 +82,30 @@ class Bm3dProcessor final : public Processor {
 
   GstCudaFiltersBase* element_;
   Backend backend_;
-  bm3d::Method method_;
-  std::unique_ptr<bm3d::Denoiser> denoiser_;
+  denoise::Method method_;
+  std::unique_ptr<denoise::Denoiser> denoiser_;
 };
 
 constexpr GEnumValue kPresets[] = {
-    choice(bm3d::Preset::kFast, "fast", "Up to twice the speed, for 0.3 dB less"),
-    choice(bm3d::Preset::kBalanced, "balanced", "Within 0.2 dB of the published algorithm"),
-    choice(bm3d::Preset::kBest, "best", "Past the published algorithm, in more passes"),
+    choice(denoise::Preset::kFast, "fast", "Up to twice the speed, for 0.3 dB less"),
+    choice(denoise::Preset::kBalanced, "balanced", "Within 0.2 dB of the published algorithm"),
+    choice(denoise::Preset::kBest, "best", "Past the published algorithm, in more passes"),
     {}};
 constexpr GEnumValue kTransforms[] = {
-    choice(bm3d::Basis::kPreset, "auto", "The preset's"),
-    choice(bm3d::Basis::kDct, "dct", "The cosine transform"),
-    choice(bm3d::Basis::kHaar, "haar", "The Haar wavelet"),
-    choice(bm3d::Basis::kBior, "bior", "The biorthogonal 1.5 wavelet"),
-    choice(bm3d::Basis::kFourier, "fft", "The 3D Fourier transform, through cuFFT on the GPU"),
+    choice(denoise::Basis::kPreset, "auto", "The preset's"),
+    choice(denoise::Basis::kDct, "dct", "The cosine transform"),
+    choice(denoise::Basis::kHaar, "haar", "The Haar wavelet"),
+    choice(denoise::Basis::kBior, "bior", "The biorthogonal 1.5 wavelet"),
+    choice(denoise::Basis::kFourier, "fft", "The 3D Fourier transform, through cuFFT on the GPU"),
     {}};
 constexpr GEnumValue kEstimates[] = {
-    choice(bm3d::Estimate::kBasic, "basic", "Hard thresholding only"),
-    choice(bm3d::Estimate::kFinal, "final", "Hard thresholding, then Wiener filtering"),
+    choice(denoise::Estimate::kBasic, "basic", "Hard thresholding only"),
+    choice(denoise::Estimate::kFinal, "final", "Hard thresholding, then Wiener filtering"),
     {}};
 constexpr GEnumValue kViews[] = {
-    choice(bm3d::View::kResult, "result", "The denoised picture"),
-    choice(bm3d::View::kSplit, "split", "The left half untouched"),
-    choice(bm3d::View::kNoise, "noise", "What was removed, around mid-grey"),
+    choice(denoise::View::kResult, "result", "The denoised picture"),
+    choice(denoise::View::kSplit, "split", "The left half untouched"),
+    choice(denoise::View::kNoise, "noise", "What was removed, around mid-grey"),
     {}};
 
 void get_measured_sigma(GObject* object, GValue* value) {

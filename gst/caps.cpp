@@ -3,7 +3,7 @@
 #include <string>
 
 #include "gst/device.h"
-#include "kernels/image.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters {
 namespace {

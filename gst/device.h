@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "gst/owned.h"
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters {
 

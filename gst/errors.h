@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters {
 

@@ -40,8 +40,8 @@ struct GstCudaFiltersBase::Private {
   // These belong to the streaming thread.
   std::unique_ptr<Runner> runner;
   bool makes_video = true;
-  bool is_idle = false;     // by the settings last taken
-  bool is_passing = false;  // the current frame
+  bool is_passthrough = false;  // by the settings last taken
+  bool is_passing = false;      // the current frame
   bool same_memory = false;
   bool pool_is_started = false;
   bool downstream_takes_strides = false;
@@ -88,7 +88,7 @@ gboolean guarded(GstBaseTransform* transform, const Work& work) {
 
 // Returns the mistake in them, if there is one. Negotiation leaves it for the next frame to report.
 std::string take_settings(GstBaseTransform* transform) try {
-  state(transform).is_idle = subclass(transform).take_settings(as_filter(transform));
+  state(transform).is_passthrough = subclass(transform).take_settings(as_filter(transform));
   return {};
 } catch (const std::exception& error) {
   return error.what();
@@ -192,8 +192,8 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
     const auto fields =
         subclass(transform).is_analyser ? Runner::Fields::kTogether : Runner::Fields::kApart;
     state(transform).runner =
-        std::make_unique<Runner>(info, fields, backend.kind, now.device, [=](Part part) {
-          return subclass(transform).make_processor(as_filter(transform), {info, part, backend});
+        std::make_unique<Runner>(info, fields, backend.kind, now.device, [=](Field field) {
+          return subclass(transform).make_processor(as_filter(transform), {info, field, backend});
         });
   });
 }
@@ -207,7 +207,7 @@ gboolean propose_allocation(GstBaseTransform* transform, GstQuery* /*decide_quer
                             GstQuery* query) {
   auto& self = state(transform);
   take_settings(transform);
-  self.reserved_upstream = self.is_idle && self.same_memory ? self.held_downstream : 0;
+  self.reserved_upstream = self.is_passthrough && self.same_memory ? self.held_downstream : 0;
   const Owned<GstBufferPool> output_pool(gst_base_transform_get_buffer_pool(transform));
   return guarded(transform, [&] {
     propose_pool(query, pool_source(transform), output_pool.get(), self.reserved_upstream);
@@ -245,7 +245,7 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* transform, gboolean is_disco
 bool can_pass_through(GstBaseTransform* transform, GstBuffer* buffer) {
   const auto& self = state(transform);
   if (!self.makes_video) return true;
-  if (!self.runner || !self.is_idle || !self.same_memory) return false;
+  if (!self.runner || !self.is_passthrough || !self.same_memory) return false;
   // Upstream's pool could run dry if downstream held more of it than upstream has been told.
   if (self.reserved_upstream < self.held_downstream) return false;
   const GstVideoInfo& info = self.runner->info();
@@ -301,7 +301,7 @@ GstFlowReturn transform_frame(GstBaseTransform* transform, GstBuffer* in, GstBuf
       } else if (subclass(transform).is_analyser) {
         self.runner->inspect(in, out);
       }
-      if (self.is_idle) self.runner->forget();
+      if (self.is_passthrough) self.runner->reset();
     } catch (const Stopped&) {
       flow = GST_FLOW_FLUSHING;
     }
@@ -323,7 +323,7 @@ gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
       [[fallthrough]];
     // DISCONT is no reason to forget: QoS and leaky queues set it for every frame that they drop.
     case GST_EVENT_STREAM_START:
-      if (self.runner) self.runner->forget();
+      if (self.runner) self.runner->reset();
       break;
     case GST_EVENT_CAPS:
       take_settings(transform);

@@ -18,7 +18,7 @@ struct GstCudaFiltersBase {
 // What a Processor is made for.
 struct Setup {
   GstVideoInfo info;
-  Part part;
+  Field field;
   Backend backend;
 };
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "kernels/image.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters {
 

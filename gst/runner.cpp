@@ -44,9 +44,9 @@ void Runner::drain() {
   if (stream.handle != nullptr) device_->wait(stream.handle);
 }
 
-void Runner::forget() {
+void Runner::reset() {
   for (const std::unique_ptr<Processor>& processor : processors_)
-    if (processor) processor->forget();
+    if (processor) processor->reset();
 }
 
 void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
@@ -69,8 +69,8 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
                    busy_stream_,
                    device_};
   const bool by_fields = fields_ == Fields::kApart && is_interlaced(info_, in_buffer);
-  Processor* first = process(frame, by_fields ? Part::kEvenRows : Part::kFrame);
-  if (by_fields && info_.height > 1) process(frame, Part::kOddRows);
+  Processor* first = process(frame, by_fields ? Field::kTop : Field::kFrame);
+  if (by_fields && info_.height > 1) process(frame, Field::kBottom);
   if (stage_out) queue_copy(info_, planes, target, out, *device_, stream);
 
   // When both neighbours use our stream, it keeps their work in order with ours.
@@ -88,7 +88,7 @@ void Runner::inspect(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const Frame& source = fetch(in_buffer, in, 1, stream);
   Processor* processor =
       process({as_image(info_, source.planes), {}, in_buffer, out_buffer, busy_stream_, device_},
-              Part::kFrame);
+              Field::kFrame);
   if (on_cpu || in.stream.handle != stream) drain();
   processor->after_frame();
 }
@@ -115,10 +115,10 @@ const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) 
   return frame ? *frame : frame.emplace(info_, backend_place_, *device_, stream);
 }
 
-Processor* Runner::process(const Task& frame, Part part) {
-  std::unique_ptr<Processor>& processor = processors_[static_cast<int>(part)];
-  if (!processor) processor = make_processor_(part);
-  processor->process({frame.in.part(part), frame.out.part(part), frame.source, frame.target,
+Processor* Runner::process(const Task& frame, Field field) {
+  std::unique_ptr<Processor>& processor = processors_[static_cast<int>(field)];
+  if (!processor) processor = make_processor_(field);
+  processor->process({frame.in.field(field), frame.out.field(field), frame.source, frame.target,
                       frame.stream, frame.device});
   return processor.get();
 }

@@ -19,7 +19,7 @@ struct Task {
 };
 
 // An element's algorithm, for pictures of one shape. With CUDA, the context is current in every
-// call but forget(), the destructor included.
+// call but reset(), the destructor included.
 class Processor {
  public:
   virtual ~Processor() = default;
@@ -29,12 +29,12 @@ class Processor {
   // fields, only the first one's processor is told.
   virtual void after_frame() {}
   // The next frame does not follow the last.
-  virtual void forget() {}
+  virtual void reset() {}
 };
 
 class Runner {
  public:
-  using MakeProcessor = std::function<std::unique_ptr<Processor>(Part)>;
+  using MakeProcessor = std::function<std::unique_ptr<Processor>(Field)>;
 
   enum class Fields { kApart, kTogether };
 
@@ -53,21 +53,21 @@ class Runner {
   // Waits for work that is still queued.
   void drain();
   // Tells every processor.
-  void forget();
+  void reset();
 
  private:
   Stream choose_stream(const SharedStream& theirs);
   // The frame in the back end's memory, of which the first `planes` are there in stream order.
   const Frame& fetch(GstBuffer* buffer, const MappedFrame& in, guint planes, Stream stream);
   const Frame& staging(std::optional<StagingFrame>& frame, Stream stream);
-  Processor* process(const Task& frame, Part part);
+  Processor* process(const Task& frame, Field field);
 
   GstVideoInfo info_;
   Fields fields_;
   Frame::Place backend_place_;
   std::shared_ptr<Device> device_;
   MakeProcessor make_processor_;
-  // Made when first needed: one for each Part.
+  // Made when first needed: one for each Field.
   std::array<std::unique_ptr<Processor>, 3> processors_;
   std::optional<StagingFrame> staged_in_, staged_out_;
   SharedStream busy_stream_;

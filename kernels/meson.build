@@ -1,4 +1,4 @@
-subdir('cuda')
+subdir('core/cuda')
 
 kernel_sources = files(
   'blur/blur.cpp',
@@ -11,21 +11,21 @@ kernel_sources = files(
   'blur/cpu/passes.cpp',
   'blur/cpu/real.cpp',
   'blur/cpu/integer.cpp',
-  'bm3d/bm3d.cpp',
-  'bm3d/fitted.cpp',
-  'bm3d/passes.cpp',
-  'bm3d/plan.cpp',
-  'bm3d/transform.cpp',
-  'bm3d/camera/cleaner.cpp',
-  'bm3d/cpu/engine.cpp',
-  'bm3d/cpu/filter_far.cpp',
-  'bm3d/cpu/filter_near.cpp',
-  'bm3d/cpu/finish.cpp',
-  'bm3d/cpu/fourier.cpp',
-  'bm3d/cpu/match.cpp',
-  'bm3d/cpu/passes.cpp',
-  'bm3d/cpu/prepare.cpp',
-  'bm3d/cpu/shrinker.cpp',
+  'denoise/pipeline.cpp',
+  'denoise/bm3d/fitted.cpp',
+  'denoise/bm3d/passes.cpp',
+  'denoise/bm3d/plan.cpp',
+  'denoise/bm3d/transform.cpp',
+  'denoise/bm3d/camera/cleaner.cpp',
+  'denoise/bm3d/cpu/engine.cpp',
+  'denoise/bm3d/cpu/filter_far.cpp',
+  'denoise/bm3d/cpu/filter_near.cpp',
+  'denoise/bm3d/cpu/finish.cpp',
+  'denoise/bm3d/cpu/fourier.cpp',
+  'denoise/bm3d/cpu/match.cpp',
+  'denoise/bm3d/cpu/passes.cpp',
+  'denoise/bm3d/cpu/prepare.cpp',
+  'denoise/bm3d/cpu/shrinker.cpp',
   'hog/grouping.cpp',
   'hog/hog.cpp',
   'hog/pyramid.cpp',
@@ -46,11 +46,11 @@ if have_cuda
   kernel_sources += files(
     'blur/cuda/engine.cpp',
     'blur/cuda/tensor.cpp',
-    'bm3d/cuda/matrices.cpp',
-    'bm3d/cuda/passes.cpp',
-    'bm3d/cuda/tiling.cpp',
-    'cuda/fft.cpp',
-    'cuda/runtime.cpp',
+    'denoise/bm3d/cuda/matrices.cpp',
+    'denoise/bm3d/cuda/passes.cpp',
+    'denoise/bm3d/cuda/tiling.cpp',
+    'core/cuda/fft.cpp',
+    'core/cuda/runtime.cpp',
     'hog/cuda/describer.cpp',
     'hog/cuda/scanner.cpp',
   )
@@ -59,14 +59,14 @@ if have_cuda
     'blur/cuda/paint.cu',
     'blur/cuda/resampled.cu',
     'blur/cuda/integer.cu',
-    'bm3d/cuda/engine.cu',
-    'bm3d/cuda/filter_far.cu',
-    'bm3d/cuda/filter_near.cu',
-    'bm3d/cuda/finish.cu',
-    'bm3d/cuda/fourier.cu',
-    'bm3d/cuda/match.cu',
-    'bm3d/cuda/prepare.cu',
-    'cuda/probe.cu',
+    'denoise/bm3d/cuda/engine.cu',
+    'denoise/bm3d/cuda/filter_far.cu',
+    'denoise/bm3d/cuda/filter_near.cu',
+    'denoise/bm3d/cuda/finish.cu',
+    'denoise/bm3d/cuda/fourier.cu',
+    'denoise/bm3d/cuda/match.cu',
+    'denoise/bm3d/cuda/prepare.cu',
+    'core/cuda/probe.cu',
     'hog/cuda/general.cu',
     'hog/cuda/glyphs.cu',
     'hog/cuda/resize.cu',
@@ -78,7 +78,7 @@ if have_cuda
   endforeach
   kernel_deps += cudart_dep
 else
-  kernel_sources += files('cuda/absent.cpp')
+  kernel_sources += files('core/cuda/absent.cpp')
 endif
 
 library_args = {

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <yaml.h>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters {
 namespace {

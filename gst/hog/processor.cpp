@@ -18,7 +18,7 @@ class HogProcessor final : public Processor {
       : element_(element),
         plan_(plan),
         setup_(setup),
-        painter_(blur::make_blurrer(frame(), Part::kFrame, setup.backend)) {}
+        painter_(blur::make_blurrer(frame(), Field::kFrame, setup.backend)) {}
 
   void process(const Task& task) override {
     if (!describer_ || plan_.params != params_ || plan_.model != model_) configure(task);

@@ -20,8 +20,8 @@ Params for_side(Params params, double shorter_side) {
 
 class MaskedBlurrer final : public Blurrer {
  public:
-  MaskedBlurrer(Size frame, Part part, const Backend& backend)
-      : frame_(frame), part_(part), backend_(backend) {}
+  MaskedBlurrer(Size frame, Field field, const Backend& backend)
+      : frame_(frame), field_(field), backend_(backend) {}
 
   void blur(const Image& in, const Image& out, const Params& params, const Regions* regions,
             Stream stream) override {
@@ -54,7 +54,7 @@ class MaskedBlurrer final : public Blurrer {
   };
 
   void make_painters(const Image& shape) {
-    for (const Placement& placement : find_surfaces(shape, part_)) {
+    for (const Placement& placement : find_surfaces(shape, field_)) {
       painters_.emplace_back(placement, backend_.kind == Backend::Kind::kCuda
                                             ? make_cuda_engine()
                                             : make_cpu_engine(backend_.threads));
@@ -95,7 +95,7 @@ class MaskedBlurrer final : public Blurrer {
   }
 
   Size frame_;
-  Part part_;
+  Field field_;
   Backend backend_;
   std::vector<Painter> painters_;
 
@@ -110,8 +110,8 @@ class MaskedBlurrer final : public Blurrer {
 
 }  // namespace
 
-std::unique_ptr<Blurrer> make_blurrer(Size frame, Part part, const Backend& backend) {
-  return std::make_unique<MaskedBlurrer>(frame, part, backend);
+std::unique_ptr<Blurrer> make_blurrer(Size frame, Field field, const Backend& backend) {
+  return std::make_unique<MaskedBlurrer>(frame, field, backend);
 }
 
 }  // namespace cudafilters::blur

@@ -4,9 +4,9 @@
 #include <array>
 #include <memory>
 
-#include "kernels/backend.h"
 #include "kernels/blur/regions.h"
-#include "kernels/image.h"
+#include "kernels/core/backend.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters::blur {
 
@@ -55,6 +55,6 @@ class Blurrer {
 };
 
 // For whole frames, or one field, of frames of this size in luma pixels.
-std::unique_ptr<Blurrer> make_blurrer(Size frame, Part part, const Backend& backend);
+std::unique_ptr<Blurrer> make_blurrer(Size frame, Field field, const Backend& backend);
 
 }  // namespace cudafilters::blur

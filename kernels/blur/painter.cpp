@@ -16,7 +16,7 @@ Rect bounds_of(std::span<const Rect> rects) {
 
 }  // namespace
 
-std::vector<Placement> find_surfaces(const Image& image, Part part) {
+std::vector<Placement> find_surfaces(const Image& image, Field field) {
   std::vector<Placement> placements;
   for (int i = 0; i < static_cast<int>(image.planes.size()); i++) {
     const Plane& plane = image.planes[i];
@@ -26,7 +26,7 @@ std::vector<Placement> find_surfaces(const Image& image, Part part) {
         is_chroma ? Size{1 << image.chroma_shift_x, 1 << image.chroma_shift_y} : Size{1, 1};
     const bool joins =
         i > 0 && plane.step > image.sample.bytes() && plane.step == image.planes[i - 1].step;
-    if (!joins) placements.push_back({.subsampling = subsampling, .part = part});
+    if (!joins) placements.push_back({.subsampling = subsampling, .field = field});
     Placement& placement = placements.back();
     placement.planes[placement.channels++] = i;
     std::sort(placement.planes.begin(), placement.planes.begin() + placement.channels,
@@ -59,9 +59,9 @@ void Painter::treat(const Params& params, std::span<const Rect> mask) {
 }
 
 void Painter::project(std::span<const Rect> mask) {
-  const auto luma_row = [part = placement_.part](int frame_row) {
-    if (part == Part::kFrame) return frame_row;
-    return part == Part::kEvenRows ? (frame_row + 1) / 2 : frame_row / 2;
+  const auto luma_row = [field = placement_.field](int frame_row) {
+    if (field == Field::kFrame) return frame_row;
+    return field == Field::kTop ? (frame_row + 1) / 2 : frame_row / 2;
   };
   const auto [across, down] = placement_.subsampling;
   rects_.clear();
@@ -105,7 +105,7 @@ void Painter::fill(const Params& params) {
 
 void Painter::blur(const Params& params) {
   Size spacing = placement_.subsampling;
-  if (placement_.part != Part::kFrame) spacing.height *= 2;
+  if (placement_.field != Field::kFrame) spacing.height *= 2;
   filter_.set(specify_filter(params, in_.sample, spacing));
   if (filter_.is_identity()) return engine_->copy(in_, out_, rects_, stream_);
   const Rect bounds = bounds_of(rects_);

@@ -10,11 +10,11 @@ struct Placement {
   std::array<int, Surface::kMaxChannels> planes{};  // the image's plane for each channel
   int channels = 0;
   Size subsampling{1, 1};
-  Part part = Part::kFrame;
+  Field field = Field::kFrame;
 };
 
 // Planes whose samples interleave make one surface.
-std::vector<Placement> find_surfaces(const Image& image, Part part);
+std::vector<Placement> find_surfaces(const Image& image, Field field);
 
 class Painter {
  public:

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <string>
 
-#include "kernels/backend.h"
 #include "kernels/blur/regions.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters::blur {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/image.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters::blur {
 

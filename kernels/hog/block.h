@@ -51,7 +51,7 @@ class Normaliser {
 
   [[nodiscard]] HOST_DEVICE float finish(int round, float scaled) const {
     if (norm_ == Norm::kL1Sqrt) return std::sqrt(scaled);
-    return round + 1 < rounds() ? lesser(scaled, clip_) : scaled;
+    return round + 1 < rounds() ? min(scaled, clip_) : scaled;
   }
 
  private:

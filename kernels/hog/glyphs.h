@@ -21,14 +21,14 @@ struct GlyphJob {
   // has in the last block to begin before it. There must be a block.
   [[nodiscard]] HOST_DEVICE float brightness(int x, int y) const {
     const Size blocks = params.blocks(size());
-    const int column = lesser(x / params.stride.width, blocks.width - 1);
-    const int row = lesser(y / params.stride.height, blocks.height - 1);
+    const int column = min(x / params.stride.width, blocks.width - 1);
+    const int row = min(y / params.stride.height, blocks.height - 1);
     x -= column * params.stride.width;
     y -= row * params.stride.height;
     const auto [width, height] = params.cell;
     const int u = x % width - width / 2;
     const int v = y % height - height / 2;
-    const int side = lesser(width, height);
+    const int side = min(width, height);
     if (x >= params.block_pixels().width || y >= params.block_pixels().height ||
         4 * (u * u + v * v) >= side * side) {
       return 0;
@@ -41,12 +41,12 @@ struct GlyphJob {
       const Direction across = tables->directions[bin];
       const float distance =
           std::abs(static_cast<float>(u) * across.x + static_cast<float>(v) * across.y);
-      most = greater(most, values[bin] * lesser(1.25F - 1.5F * distance, 1.0F));
+      most = max(most, values[bin] * min(1.25F - 1.5F * distance, 1.0F));
     }
     // Full white is one straight edge through the whole block.
     const auto cells = static_cast<float>(params.block.width * params.block.height);
     const bool is_linear = params.variant == Variant::kSkimage && params.norm == Norm::kL1;
-    return lesser(most * (is_linear ? cells : std::sqrt(cells)), 1.0F);
+    return min(most * (is_linear ? cells : std::sqrt(cells)), 1.0F);
   }
 
   HOST_DEVICE void draw(int x, int y) const {

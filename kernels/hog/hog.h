@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/backend.h"
-#include "kernels/image.h"
+#include "kernels/core/backend.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters::hog {
 

@@ -30,7 +30,7 @@ struct Source {
     const int level = at(x, y, channel);
     if (sample.bytes() == 1) return level;
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative
-    return lesser(static_cast<int>(static_cast<float>(level) * to_eight_bits + 0.5F), 255);
+    return min(static_cast<int>(static_cast<float>(level) * to_eight_bits + 0.5F), 255);
   }
 };
 
@@ -42,7 +42,7 @@ HOST_DEVICE inline Source packed_source(const uint8_t* data, Size size, int chan
 
 // A gradient's neighbour. Mirroring at the edge leaves no gradient across it.
 HOST_DEVICE inline int mirrored(int position, int size) {
-  return clamped(position < 0 ? 1 : position >= size ? size - 2 : position, 0, size - 1);
+  return clamp(position < 0 ? 1 : position >= size ? size - 2 : position, 0, size - 1);
 }
 
 }  // namespace cudafilters::hog

@@ -12,14 +12,14 @@ struct AxisWeights {
   int spill;  // how far a cell reaches into its neighbours; 0 for hard votes
   std::array<float, size_t{kMaxCellSide} * kMaxBlockCells> window;
 
-  [[nodiscard]] HOST_DEVICE int first(int index) const { return greater(index * cell - spill, 0); }
+  [[nodiscard]] HOST_DEVICE int first(int index) const { return max(index * cell - spill, 0); }
   [[nodiscard]] HOST_DEVICE int end(int index) const {
-    return lesser((index + 1) * cell + spill, pixels);
+    return min((index + 1) * cell + spill, pixels);
   }
   // For a pixel from first(index) up to end(index).
   [[nodiscard]] HOST_DEVICE float at(int index, int pixel) const {
     const int twice_distance = 2 * (pixel - index * cell) + 1 - cell;
-    const auto share = static_cast<float>(2 * cell - greater(twice_distance, -twice_distance));
+    const auto share = static_cast<float>(2 * cell - max(twice_distance, -twice_distance));
     return spill == 0 ? window[pixel] : window[pixel] * share;
   }
 };

@@ -88,7 +88,7 @@ HOST_DEVICE inline float soft_position(Gradient<float> gradient, float bins, boo
   constexpr float kTiny = 1e-30F;
   const float x = std::abs(gradient.x);
   const float y = std::abs(gradient.y);
-  const float c = lesser(x, y) / (greater(x, y) + kTiny);
+  const float c = min(x, y) / (max(x, y) + kTiny);
   const float c2 = c * c;
   float angle =
       c * (0.9997878413F + c2 * (-0.3258083975F + c2 * (0.1555786518F - c2 * 0.0443265555F)));
@@ -103,7 +103,7 @@ HOST_DEVICE inline float soft_position(Gradient<float> gradient, float bins, boo
 // A bin's share of a vote at a soft position, or at a hard bin's number.
 HOST_DEVICE inline float share_of(float bin, float position, float bins) {
   const float distance = std::abs(position - bin);
-  return greater(1 - distance, 0.0F) + greater(distance - (bins - 1), 0.0F);
+  return max(1 - distance, 0.0F) + max(distance - (bins - 1), 0.0F);
 }
 
 }  // namespace cudafilters::hog

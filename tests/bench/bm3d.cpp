@@ -15,7 +15,7 @@
 namespace cudafilters::test {
 namespace {
 
-void time_cpu(const Picture& noisy, const bm3d::Method& method, const bm3d::Params& params,
+void time_cpu(const Picture& noisy, const denoise::Method& method, const denoise::Params& params,
               int repeats) {
   const auto denoiser = make_denoiser(noisy.image(), method, {.threads = 1});
   const Picture out = noisy.blank();
@@ -23,7 +23,7 @@ void time_cpu(const Picture& noisy, const bm3d::Method& method, const bm3d::Para
   std::cout << time_on_cpu(repeats, denoise) / 1000 << '\n';
 }
 
-void time_cuda(const Picture& noisy, const bm3d::Method& method, const bm3d::Params& params,
+void time_cuda(const Picture& noisy, const denoise::Method& method, const denoise::Params& params,
                int repeats) {
   GpuFrames frames(noisy);
   const double free_before = free_gpu_bytes();
@@ -44,11 +44,12 @@ Enum named(const std::string& name, const std::vector<std::string>& names) {
 
 void run(const std::vector<std::string>& words) {
   const Backend::Kind kind = words.at(0) == "cuda" ? Backend::Kind::kCuda : Backend::Kind::kCpu;
-  const bm3d::Method method{named<bm3d::Preset>(words.at(1), {"fast", "balanced", "best"}),
-                            named<bm3d::Basis>(words.at(2), {"auto", "dct", "haar", "bior", "fft"}),
-                            std::stoi(words.at(3)), std::stoi(words.at(4)), std::stoi(words.at(5))};
+  const denoise::Method method{
+      named<denoise::Preset>(words.at(1), {"fast", "balanced", "best"}),
+      named<denoise::Basis>(words.at(2), {"auto", "dct", "haar", "bior", "fft"}),
+      std::stoi(words.at(3)), std::stoi(words.at(4)), std::stoi(words.at(5))};
   const Picture noisy = read_frame(std::span(words).subspan(6));
-  const bm3d::Params params{.sigma = std::stof(words.at(9))};
+  const denoise::Params params{.sigma = std::stof(words.at(9))};
 
   if (words.size() > 10) {
     (kind == Backend::Kind::kCuda ? time_cuda : time_cpu)(noisy, method, params,

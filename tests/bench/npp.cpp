@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 #include "tests/bench/peers.h"
 
 namespace cudafilters::test::peers {
@@ -80,8 +80,8 @@ Call npp_hog(const Image& shape) {
   const int count = across * ceil_div(size.height, kWindowStep);
   std::vector<NppiPoint> corners(count);
   for (int i = 0; i < count; i++) {
-    corners[i] = {lesser(i % across * kWindowStep, size.width - kWindow.width),
-                  lesser(i / across * kWindowStep, size.height - kWindow.height)};
+    corners[i] = {min(i % across * kWindowStep, size.width - kWindow.width),
+                  min(i / across * kWindowStep, size.height - kWindow.height)};
   }
   int scratch_bytes = 0;
   int descriptor_bytes = 0;

@@ -1,4 +1,4 @@
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 #include "tests/bench/peers.h"
 
 namespace cudafilters::test::peers {
@@ -28,7 +28,7 @@ __global__ void naive_pass(const In* in, Out* out, int width, int height, int dx
   float sum = sizeof(Out) == 1 ? 0.5F : 0;
   for (int k = -radius; k <= radius; k++) {
     sum += taps[k + radius] *
-           in[clamped(y + k * dy, 0, height - 1) * width + clamped(x + k * dx, 0, width - 1)];
+           in[clamp(y + k * dy, 0, height - 1) * width + clamp(x + k * dx, 0, width - 1)];
   }
   out[y * width + x] = static_cast<Out>(sum);
 }

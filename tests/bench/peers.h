@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/backend.h"
-#include "kernels/image.h"
+#include "kernels/core/backend.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters::test::peers {
 

@@ -14,7 +14,7 @@
 #include <list>
 #include <span>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 #include "tests/bench/timing.h"
 #include "tests/support/gpu.h"
 

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #if HAVE_CUDA
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 #endif
 
 namespace cudafilters::test {

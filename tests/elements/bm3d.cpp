@@ -9,10 +9,10 @@
 namespace cudafilters::test {
 namespace {
 
-using bm3d::Preset;
+using denoise::Preset;
 
-Picture by_kernels(const Picture& noisy, const bm3d::Params& params,
-                   const bm3d::Method& method = {}) {
+Picture by_kernels(const Picture& noisy, const denoise::Params& params,
+                   const denoise::Method& method = {}) {
   return denoise(noisy, params, method, {backend_under_test()});
 }
 
@@ -29,8 +29,8 @@ double read_double(GstElement* element, const char* name) {
 TEST(each_property_reaches_the_kernels_while_playing) {
   const Picture noisy = noisy_frame();
   Rig rig(Properties{{"temporal", "false"}});
-  bm3d::Params params;
-  bm3d::Method method;
+  denoise::Params params;
+  denoise::Method method;
   const auto expect_after = [&](const Properties& change) {
     set_properties(rig.element(), change);
     ck_assert(rig.process(noisy) == by_kernels(noisy, params, method));
@@ -42,11 +42,11 @@ TEST(each_property_reaches_the_kernels_while_playing) {
   expect_after({{"chroma-sigma", "30"}});
   params.strength = 1.5;
   expect_after({{"strength", "1.5"}});
-  params.estimate = bm3d::Estimate::kBasic;
+  params.estimate = denoise::Estimate::kBasic;
   expect_after({{"estimate", "basic"}});
-  params.view = bm3d::View::kSplit;
+  params.view = denoise::View::kSplit;
   expect_after({{"view", "split"}});
-  params.view = bm3d::View::kNoise;
+  params.view = denoise::View::kNoise;
   method.preset = Preset::kFast;
   expect_after({{"view", "noise"}, {"preset", "fast"}});
   method.preset = Preset::kBest;
@@ -57,7 +57,7 @@ TEST(each_property_reaches_the_kernels_while_playing) {
   expect_after({{"search-radius", "100000"}});
   method.group_size = 8;
   expect_after({{"group-size", "8"}});
-  using bm3d::Basis;
+  using denoise::Basis;
   for (const auto& [name, basis] :
        {std::pair{"dct", Basis::kDct}, std::pair{"haar", Basis::kHaar},
         std::pair{"bior", Basis::kBior}, std::pair{"fft", Basis::kFourier},
@@ -254,7 +254,7 @@ TEST(each_field_has_earlier_fields_of_its_own) {
 Picture field_by_field(const Picture& noisy) {
   Picture result = noisy;
   for (const int parity : {0, 1}) {
-    const Image field = noisy.image().part(static_cast<Part>(parity));
+    const Image field = noisy.image().field(static_cast<Field>(parity));
     Picture alone(GST_VIDEO_FORMAT_NV12, field.planes[0].width, field.planes[0].height);
     alone.fill([&](int component, int x, int y) { return field.planes[component].at(x, y); });
     const Picture denoised = by_kernels(alone, {.sigma = 15});

@@ -39,7 +39,7 @@ void use(const blur::Regions& regions) {
   Pixels in{};
   Pixels out{};
   for (size_t i = 0; i < in.size(); i++) in[i] = 50 + i * 37 % 100;
-  blur::make_blurrer(kFrame, Part::kFrame, {.threads = 1})
+  blur::make_blurrer(kFrame, Field::kFrame, {.threads = 1})
       ->blur(as_grey(in), as_grey(out), {.relative_sigma = 0.2}, &regions, nullptr);
   for (size_t i = 0; i < in.size(); i++) {
     g_assert_cmpint(inside[i] + outside[i], ==, 1);

@@ -29,8 +29,8 @@ Picture noise(GstVideoFormat format, int width, int height) {
 }
 
 void expect_plane_like_reference(const Image& in, const Image& out, int plane, const Params& params,
-                                 Part part, const std::string& name) {
-  const auto [levels, is_exact] = reference::blur_plane(in, plane, params, part);
+                                 Field field, const std::string& name) {
+  const auto [levels, is_exact] = reference::blur_plane(in, plane, params, field);
   // Rounding takes 0.5 of it. In 16 bits the rest is single precision's.
   const double tolerance = in.sample.bits == 16 ? 0.75 : 0.65;
   const int width = in.planes[plane].width;
@@ -45,11 +45,12 @@ void expect_plane_like_reference(const Image& in, const Image& out, int plane, c
 }
 
 void expect_like_reference(const Picture& in, const Picture& out, const Params& params,
-                           Part part = Part::kFrame) {
-  const Image image = in.image().part(part);
+                           Field field = Field::kFrame) {
+  const Image image = in.image().field(field);
   for (int plane = 0; plane < 4; plane++) {
     if (image.planes[plane].empty()) continue;
-    expect_plane_like_reference(image, out.image().part(part), plane, params, part, in.describe());
+    expect_plane_like_reference(image, out.image().field(field), plane, params, field,
+                                in.describe());
   }
   // This also finds stray bits under or over a 10-bit sample.
   ck_assert_msg(out.padding_is_untouched(), "%s: wrote outside the samples", in.describe().c_str());
@@ -181,10 +182,10 @@ TEST(a_field_gets_the_same_blur_in_the_frames_terms) {
   for (const Params& params : every_kind()) {
     const Resident in(picture, backend_under_test());
     const Resident out(picture.blank(), backend_under_test());
-    for (const Part part : {Part::kEvenRows, Part::kOddRows}) {
-      blurrer_for(picture, {backend_under_test()}, part)
-          ->blur(in.image().part(part), out.image().part(part), params, nullptr, nullptr);
-      expect_like_reference(picture, out.fetch(), params, part);
+    for (const Field field : {Field::kTop, Field::kBottom}) {
+      blurrer_for(picture, {backend_under_test()}, field)
+          ->blur(in.image().field(field), out.image().field(field), params, nullptr, nullptr);
+      expect_like_reference(picture, out.fetch(), params, field);
     }
   }
 }

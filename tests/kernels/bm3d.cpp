@@ -6,13 +6,13 @@
 #include <random>
 #include <utility>
 
-#include "kernels/bm3d/grid.h"
+#include "kernels/denoise/bm3d/grid.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
 namespace {
 
-using bm3d::View;
+using denoise::View;
 
 constexpr std::array kPresets = {Preset::kFast, Preset::kBalanced, Preset::kBest};
 
@@ -217,7 +217,7 @@ TEST(a_noisy_ramp_shows_no_grid) {
     const Picture out = run(clean.with_noise(25), {.sigma = 25}, method);
     const Plane plane = out.image().planes[0];
     // A grid shows as larger jumps between neighbours at some phase of the cells.
-    std::vector<double> jumps(static_cast<size_t>(step) * bm3d::kCellSide);
+    std::vector<double> jumps(static_cast<size_t>(step) * denoise::kCellSide);
     for (int y = 0; y < plane.height; y++) {
       for (int x = 56; x < plane.width - 56; x++) {
         jumps[x % jumps.size()] += std::abs(plane.at(x, y) - plane.at(x - 1, y)) +
@@ -235,7 +235,7 @@ TEST(the_bytes_depend_on_neither_threads_nor_earlier_frames) {
   const Picture expected = denoise(noisy, {}, {Preset::kBalanced}, {backend_under_test(), 1});
   for (const int threads : {0, 1, 2, 7}) {
     const auto denoiser =
-        bm3d::make_denoiser(noisy.image(), {Preset::kBalanced}, {backend_under_test(), threads});
+        denoise::make_denoiser(noisy.image(), {Preset::kBalanced}, {backend_under_test(), threads});
     for (const Params& before : {Params{.estimate = Estimate::kBasic}, Params{.sigma = 0},
                                  Params{.sigma = 9, .chroma_sigma = 0}}) {
       denoise_with(*denoiser, backend_under_test(), other, before);

@@ -9,11 +9,11 @@
 
 namespace cudafilters::test {
 
-using bm3d::Basis;
-using bm3d::Estimate;
-using bm3d::Method;
-using bm3d::Params;
-using bm3d::Preset;
+using denoise::Basis;
+using denoise::Estimate;
+using denoise::Method;
+using denoise::Params;
+using denoise::Preset;
 
 constexpr GstVideoFormat kGrey = GST_VIDEO_FORMAT_GRAY8;
 
@@ -31,11 +31,11 @@ class Clip {
     params.temporal = true;
     return denoise_with(*denoiser_, backend_under_test(), noisy, params);
   }
-  void forget() { denoiser_->forget(); }
+  void reset() { denoiser_->reset(); }
   [[nodiscard]] float luma_sigma() const { return denoiser_->luma_sigma(); }
 
  private:
-  std::unique_ptr<bm3d::Denoiser> denoiser_;
+  std::unique_ptr<denoise::Denoiser> denoiser_;
 };
 
 inline Picture run_reference(const Picture& noisy, const Params& params, const Method& method) {

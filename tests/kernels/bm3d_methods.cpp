@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "kernels/bm3d/plan.h"
+#include "kernels/denoise/bm3d/plan.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
@@ -104,7 +104,7 @@ TEST(batches_of_groups_are_like_the_reference_in_both_layers) {
   for (const Method& method : {Method{.block_step = 1, .search_radius = 5, .group_size = 32},
                                Method{Preset::kBest, Basis::kPreset, 2, kWholeImage},
                                Method{.basis = Basis::kFourier, .block_step = 2}}) {
-    ck_assert_int_gt(bm3d::make_plan(noisy.image(), method).batches, 1);
+    ck_assert_int_gt(denoise::make_plan(noisy.image(), method).batches, 1);
     expect_like_reference(noisy, {.sigma = 20}, method);
   }
 }
@@ -118,18 +118,18 @@ TEST(the_fourier_transform_of_a_large_frame_is_as_on_the_cpu) {
 }
 
 TEST(every_reference_searches_its_radius_and_lies_in_its_tile) {
-  for (int step = 1; step <= bm3d::kBlock; step++) {
+  for (int step = 1; step <= denoise::kBlock; step++) {
     for (const int radius : {1, 4, 9, 18, 26, 70, 400}) {
-      for (int size = bm3d::min_side(bm3d::kFewMatches); size <= 300; size++) {
-        const bm3d::Axis axis(size, step, bm3d::area_for_radius(radius, step));
-        bool holds = axis.reference(axis.references - 1) == size - bm3d::kBlock;
-        for (int i = 0; i < axis.cells * bm3d::kCellSide; i++) {
-          const int cell = i / bm3d::kCellSide;
+      for (int size = denoise::min_side(denoise::kFewMatches); size <= 300; size++) {
+        const denoise::Axis axis(size, step, denoise::area_for_radius(radius, step));
+        bool holds = axis.reference(axis.references - 1) == size - denoise::kBlock;
+        for (int i = 0; i < axis.cells * denoise::kCellSide; i++) {
+          const int cell = i / denoise::kCellSide;
           const int first = axis.window(cell);
           const int at = axis.reference(i);
           holds = holds && first % 2 == 0 && first <= std::max(at - radius, 0) &&
                   first + axis.area > std::min(at + radius, axis.positions() - 1) &&
-                  axis.window(cell + 1) - first <= bm3d::kCellSide * step;
+                  axis.window(cell + 1) - first <= denoise::kCellSide * step;
         }
         ck_assert_msg(holds, "%d samples, step %d, radius %d", size, step, radius);
       }
@@ -173,7 +173,7 @@ TEST(the_bytes_of_every_path_depend_on_neither_threads_nor_earlier_frames) {
   for (const Method& method : {Method{Preset::kBest}, Method{.basis = Basis::kFourier},
                                Method{.block_step = 2, .search_radius = 40}}) {
     const Picture expected = denoise(noisy, {}, method, {backend_under_test(), 1});
-    const auto denoiser = bm3d::make_denoiser(noisy.image(), method, {backend_under_test()});
+    const auto denoiser = denoise::make_denoiser(noisy.image(), method, {backend_under_test()});
     for (const Params& before : {Params{.estimate = Estimate::kBasic}, Params{.chroma_sigma = 0}}) {
       denoise_with(*denoiser, backend_under_test(), other, before);
       ck_assert_msg(denoise_with(*denoiser, backend_under_test(), noisy, {}) == expected, "%s",
@@ -187,12 +187,12 @@ TEST(groups_take_bounded_memory_whatever_the_method) {
   for (const auto& [width, height] :
        {std::pair{1920, 1080}, std::pair{kMaxImageSide, kMaxImageSide}}) {
     shape.planes[0] = {nullptr, 0, 1, width, height};
-    const bm3d::Plan plan =
-        bm3d::make_plan(shape, {.block_step = 1, .search_radius = kWholeImage, .group_size = 32});
-    const double bytes = 32.0 * (sizeof(bm3d::FarBlock) + 4) * plan.most_groups(plan.layers[0]);
+    const denoise::Plan plan = denoise::make_plan(
+        shape, {.block_step = 1, .search_radius = kWholeImage, .group_size = 32});
+    const double bytes = 32.0 * (sizeof(denoise::FarBlock) + 4) * plan.most_groups(plan.layers[0]);
     ck_assert(bytes <= 32.0 * width * height);
     for (const Preset preset : {Preset::kFast, Preset::kBalanced, Preset::kBest}) {
-      const bm3d::Plan usual = bm3d::make_plan(shape, {preset});
+      const denoise::Plan usual = denoise::make_plan(shape, {preset});
       ck_assert(usual.batches == 1 && !usual.is_far && !usual.is_slow);
     }
   }

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/bm3d/passes.h"
+#include "kernels/denoise/bm3d/passes.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
@@ -11,7 +11,8 @@ namespace {
 using reference::Matrix;
 
 float measure(const Picture& noisy, float strength = 1) {
-  const auto denoiser = bm3d::make_denoiser(noisy.image(), {Preset::kFast}, {backend_under_test()});
+  const auto denoiser =
+      denoise::make_denoiser(noisy.image(), {Preset::kFast}, {backend_under_test()});
   denoise_with(*denoiser, backend_under_test(), noisy, {.strength = strength});
   return denoiser->luma_sigma();
 }
@@ -144,7 +145,7 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
       centred.push_back(static_cast<float>(noisy(i % kWidth, i / kWidth) - 128));
       levels.push_back(static_cast<float>(by_place(i % kWidth, i / kWidth)));
     }
-    for (int i = 0; i < bm3d::kMaxPasses * 64; i++)
+    for (int i = 0; i < denoise::kMaxPasses * 64; i++)
       spectrum.push_back(static_cast<float>(by_frequency(i / 64, i % 64)));
     ResidentFloats in(centred, kind);
     ResidentFloats map(levels, kind);
@@ -155,11 +156,11 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
           Method{.basis = Basis::kFourier}, Method{.search_radius = 30, .group_size = 32},
           Method{Preset::kBest, Basis::kPreset, 5, 30}}) {
       ResidentFloats out(centred.size(), 0, kind);
-      const bm3d::FloatChannel channel{
+      const denoise::FloatChannel channel{
           {in.data(), kWidth, kHeight},
           {out.data(), kWidth, kHeight},
-          {reinterpret_cast<bm3d::NoiseSpectrum*>(shape.data()), {map.data(), kWidth, kHeight}}};
-      const auto passes = bm3d::make_passes(bm3d::make_plan(picture.image(), method), {kind});
+          {reinterpret_cast<denoise::NoiseSpectrum*>(shape.data()), {map.data(), kWidth, kHeight}}};
+      const auto passes = denoise::make_passes(denoise::make_plan(picture.image(), method), {kind});
       passes->denoise_floats({channel}, Estimate::kFinal, nullptr);
       const std::vector<float>& actual = out.fetch();
       const Matrix expected = reference::denoise(

@@ -6,7 +6,7 @@
 
 // Its wide vectors are passed only to inline functions.
 #pragma GCC diagnostic ignored "-Wpsabi"
-#include "kernels/bm3d/camera/lanes.h"
+#include "kernels/denoise/bm3d/camera/lanes.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
@@ -121,8 +121,8 @@ TEST(any_format_size_and_settings_give_the_same_bytes_at_any_thread_count_and_st
 }
 
 TEST(packed_blocks_keep_eight_bits_and_no_denormals) {
-  const bm3d::camera::Eight given = {1.003F, -0.37F, 255.4F, -1e8F, 0, 1e-20F, -1e-40F, 0.01F};
-  const bm3d::camera::Eight kept = bm3d::camera::PackedEight(given).unpacked();
+  const denoise::camera::Eight given = {1.003F, -0.37F, 255.4F, -1e8F, 0, 1e-20F, -1e-40F, 0.01F};
+  const denoise::camera::Eight kept = denoise::camera::PackedEight(given).unpacked();
   for (int i = 0; i < 8; i++) {
     const float expected = std::abs(given[i]) < 1e-9F ? 0 : given[i];
     ck_assert_msg(std::abs(kept[i] - expected) <= std::abs(expected) / 256, "lane %d", i);
@@ -257,7 +257,7 @@ TEST(after_forgetting_a_frame_is_a_first_one) {
   Clip clip(clean);
   const Picture first = clip.next(clean.with_noise(10), {});
   for (unsigned seed = 2; seed < 6; seed++) clip.next(clean.with_noise(25, seed), {});
-  clip.forget();
+  clip.reset();
   ck_assert(clip.next(clean.with_noise(10), {}) == first);
 }
 

@@ -107,14 +107,14 @@ std::vector<double> filter_and_transpose(const std::vector<double>& in, int widt
 
 }  // namespace
 
-Blurred blur_plane(const Image& in, int plane, const blur::Params& params, Part part) {
+Blurred blur_plane(const Image& in, int plane, const blur::Params& params, Field field) {
   const bool is_vertical_only = params.sigma == 0 && params.sigma_y != 0;
   const Axis x{params.sigma, is_vertical_only ? 1 : params.kernel_size};
   const Axis y{params.sigma_y != 0 ? params.sigma_y : params.sigma, params.kernel_size};
   const bool is_exact = in.sample.bits == 8 && x.is_short() && y.is_short();
   const bool is_chroma = plane == 1 || plane == 2;
   const int across = is_chroma ? 1 << in.chroma_shift_x : 1;
-  const int down = (is_chroma ? 1 << in.chroma_shift_y : 1) * (part == Part::kFrame ? 1 : 2);
+  const int down = (is_chroma ? 1 << in.chroma_shift_y : 1) * (field == Field::kFrame ? 1 : 2);
 
   const Plane& own = in.planes[plane];
   std::vector<double> levels;

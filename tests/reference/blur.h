@@ -14,7 +14,7 @@ struct Blurred {
 
 // One plane of the whole frame. Fills and masks are not its concern.
 Blurred blur_plane(const Image& in, int plane, const blur::Params& params,
-                   Part part = Part::kFrame);
+                   Field field = Field::kFrame);
 
 // Whether a polygon winds round the centre of a luma pixel.
 bool covers(std::span<const blur::Point> corners, int x, int y);

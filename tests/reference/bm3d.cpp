@@ -6,9 +6,9 @@
 namespace cudafilters::reference {
 namespace {
 
-using bm3d::Basis;
-using bm3d::Method;
-using bm3d::Preset;
+using denoise::Basis;
+using denoise::Method;
+using denoise::Preset;
 
 Search search_of(const Method& method) {
   const int preset_step = method.preset == Preset::kFast   ? 7
@@ -30,7 +30,7 @@ std::vector<Pass> passes_of(const Method& method) {
     return {{Basis::kBior, nullptr, true}, {Basis::kDct, nullptr, is_best}};
   }
   std::vector<Pass> passes;
-  for (const bm3d::FittedPass& pass : bm3d::fitted_passes()) {
+  for (const denoise::FittedPass& pass : denoise::fitted_passes()) {
     passes.push_back({Basis::kPreset, &pass, pass.matches});
   }
   return passes;
@@ -89,7 +89,7 @@ Matrix guide_of(const Matrix& estimate, Colour colour) {
 }
 
 Channel read_channel(const Image& in, int channel, const Method& method,
-                     const bm3d::Params& params) {
+                     const denoise::Params& params) {
   const auto sigma_of = [&](int which) {
     return params.strength *
            (which > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
@@ -113,14 +113,15 @@ Channel read_channel(const Image& in, int channel, const Method& method,
 
 std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Matrix& guide,
                                   bool is_luma, Colour colour, const Method& method,
-                                  bm3d::Estimate estimate) {
+                                  denoise::Estimate estimate) {
   std::vector<Matrix> estimates;
   estimates.reserve(channels.size());
   for (const Channel& channel : channels) estimates.push_back(channel.noisy);
   const Search search = search_of(method);
   std::vector<Group> groups = find_groups(guide, search);
   std::vector<Pass> passes = passes_of(method);
-  for (size_t pass = 0; pass < (estimate == bm3d::Estimate::kBasic ? 1 : passes.size()); pass++) {
+  for (size_t pass = 0; pass < (estimate == denoise::Estimate::kBasic ? 1 : passes.size());
+       pass++) {
     passes[pass].index = static_cast<int>(pass);
     if (pass > 0 && passes[pass].matches && is_luma) {
       groups = find_groups(guide_of(estimates[0], colour), search);
@@ -150,7 +151,8 @@ void write_picture(const std::vector<Matrix>& channels, const Image& in, const I
   }
 }
 
-void denoise(const Image& in, const Image& out, const Method& method, const bm3d::Params& params) {
+void denoise(const Image& in, const Image& out, const Method& method,
+             const denoise::Params& params) {
   const int count = in.planes[1].empty() ? 1 : 3;
   const int full_size = in.chroma_shift_x + in.chroma_shift_y > 0 ? 1 : count;
   std::vector<Matrix> estimates;
@@ -171,7 +173,7 @@ Matrix denoise(const Matrix& noisy, double sigma, const Deviation& deviation,
                const Method& method) {
   return denoise_layer({{noisy, sigma, max_weight(noisy, method), deviation}},
                        guide_of(noisy, Colour::kGrey), true, Colour::kGrey, method,
-                       bm3d::Estimate::kFinal)
+                       denoise::Estimate::kFinal)
       .front();
 }
 

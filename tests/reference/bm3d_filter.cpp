@@ -9,7 +9,7 @@
 namespace cudafilters::reference {
 namespace {
 
-using bm3d::Basis;
+using denoise::Basis;
 using Complex = std::complex<double>;
 
 constexpr int kFrequencies = kBlock * kBlock;
@@ -91,9 +91,9 @@ double dot(const float (&weights)[kCount], const std::array<double, kCount>& fea
   return std::inner_product(features.begin(), features.end(), weights, 0.0);
 }
 
-// kernels/bm3d/fitted.h gives the letters.
+// kernels/denoise/bm3d/fitted.h gives the letters.
 void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& noise, double kept,
-                   const bm3d::FittedPass& fitted) {
+                   const denoise::FittedPass& fitted) {
   const int size = spectrum.height();
   const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / noise.at(x); });
   const Matrix q(kFrequencies, size,
@@ -111,7 +111,7 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& nois
     const std::array place = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
                               std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25), 1.0};
     for (int y = x == 0 ? 1 : 0; y < size; y++) {
-      const bm3d::Curve& curve = fitted.curves[y == 0 ? 0 : 1];
+      const denoise::Curve& curve = fitted.curves[y == 0 ? 0 : 1];
       const double r = 1 / (1 + p(x, y) * p(x, y));
       const std::array own = {r, std::clamp(q(x, y) * p(x, y) * r + 0.5, 0.0, 1.0),
                               std::min(q(x, y) * q(x, y), 1.0)};

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/bm3d/fitted.h"
+#include "kernels/denoise/bm3d/fitted.h"
 #include "tests/reference/bm3d.h"
 #include "tests/reference/matrix.h"
 
@@ -25,8 +25,8 @@ std::vector<Group> find_groups(const Matrix& guide, const Search& search);
 int deepest_overlap(const Matrix& guide, const Search& search);
 
 struct Pass {
-  bm3d::Basis basis;
-  const bm3d::FittedPass* fitted;  // with Basis::kPreset
+  denoise::Basis basis;
+  const denoise::FittedPass* fitted;  // with Basis::kPreset
   bool matches;
   int index = 0;
 };
@@ -45,12 +45,12 @@ Matrix filter(const Channel& channel, const Matrix* pilot, const std::vector<Gro
 // In 8-bit levels. A sample at either end of the range is moved `overshoot` past it.
 double mirrored_level(const Image& in, int component, int x, int y, double overshoot = 0);
 // Mirrored out to the least size that the method takes.
-Channel read_channel(const Image& in, int channel, const bm3d::Method& method,
-                     const bm3d::Params& params);
+Channel read_channel(const Image& in, int channel, const denoise::Method& method,
+                     const denoise::Params& params);
 // Channels of one size share their groups. If the first is luma, later passes match on it.
 std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Matrix& guide,
-                                  bool is_luma, Colour colour, const bm3d::Method& method,
-                                  bm3d::Estimate estimate);
+                                  bool is_luma, Colour colour, const denoise::Method& method,
+                                  denoise::Estimate estimate);
 // From the first channel, in 7 bits centred on zero.
 Matrix guide_of(const Matrix& estimate, Colour colour);
 Matrix dct();

@@ -175,22 +175,22 @@ std::vector<Matrix> denoise_means(std::vector<Channel> channels, const Image& in
   const Point step = subsampling_of(in, channels.size() - 1);
   const Matrix guide = guide_of(luma, in.colour);
   if (step.x == 1)
-    return denoise_layer(channels, guide, true, in.colour, {}, bm3d::Estimate::kFinal);
+    return denoise_layer(channels, guide, true, in.colour, {}, denoise::Estimate::kFinal);
   const Matrix small(luma.width() / 2, luma.height() / step.y, [&](int x, int y) {
     const auto pair = [&](int row) { return luma(2 * x, row) + luma(2 * x + 1, row); };
     return (pair(y * step.y) + pair((y + 1) * step.y - 1)) / 4;
   });
   std::vector<Matrix> estimates =
       denoise_layer({channels[1], channels[2]}, guide_of(small, in.colour), false, in.colour, {},
-                    bm3d::Estimate::kFinal);
+                    denoise::Estimate::kFinal);
   estimates.insert(estimates.begin(), denoise_layer({channels[0]}, guide, true, in.colour, {},
-                                                    bm3d::Estimate::kFinal)[0]);
+                                                    denoise::Estimate::kFinal)[0]);
   return estimates;
 }
 
 }  // namespace
 
-void Video::denoise(const Image& in, const Image& out, const bm3d::Params& params) {
+void Video::denoise(const Image& in, const Image& out, const denoise::Params& params) {
   const bool is_first = means_.empty();
   std::vector<Channel> channels;
   for (int i = 0; i < 3 && !in.planes[i].empty(); i++) {

@@ -7,8 +7,8 @@
 namespace cudafilters::test {
 
 inline std::unique_ptr<blur::Blurrer> blurrer_for(const Picture& picture, const Backend& backend,
-                                                  Part part = Part::kFrame) {
-  return blur::make_blurrer({picture.info().width, picture.info().height}, part, backend);
+                                                  Field field = Field::kFrame) {
+  return blur::make_blurrer({picture.info().width, picture.info().height}, field, backend);
 }
 
 inline Picture blur_with(blur::Blurrer& blurrer, Backend::Kind kind, const Picture& picture,

@@ -8,7 +8,7 @@
 #include <atomic>
 
 #include "gst/planes.h"
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters::test::gpu {
 namespace {

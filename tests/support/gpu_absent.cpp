@@ -1,5 +1,5 @@
 // Stands in for gpu.cpp in a build without CUDA, where every test that needs more is skipped.
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 #include "tests/support/gpu.h"
 
 namespace cudafilters::test::gpu {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/image.h"
+#include "kernels/core/image.h"
 
 namespace cudafilters::test {
 

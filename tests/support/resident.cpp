@@ -1,7 +1,7 @@
 #include "tests/support/resident.h"
 
 #if HAVE_CUDA
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 #endif
 
 namespace cudafilters::test {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 #include "tests/support/picture.h"
 
 namespace cudafilters::test {

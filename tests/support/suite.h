@@ -11,7 +11,7 @@
 
 #include <string>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters::test {
 

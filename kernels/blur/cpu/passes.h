@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/blur/cpu/rows.h"
-#include "kernels/cpu/threads.h"
+#include "kernels/core/cpu/threads.h"
 
 namespace cudafilters::blur::host {
 

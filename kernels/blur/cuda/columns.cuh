@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/blur/cuda/stages.h"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/warp.cuh"
 
 namespace cudafilters::blur::gpu {
 
@@ -29,7 +29,7 @@ struct Patch {
 
 __device__ inline float tap(const Axis& axis, int offset) {
   // No branch, so that neighbouring loads overlap.
-  const float nearest = axis.taps[lesser(axis.radius + abs(offset), 2 * axis.radius)];
+  const float nearest = axis.taps[min(axis.radius + abs(offset), 2 * axis.radius)];
   return abs(offset) <= axis.radius ? nearest : 0;
 }
 
@@ -110,7 +110,7 @@ __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_
     for (int y = 0; y < kPatch; y++) add_scaled(patch.rows[y], element(weights, y), values);
   };
   for (; first < end; first += cuda::kWarpSize) {
-    const int batch = lesser(end - first, cuda::kWarpSize);
+    const int batch = min(end - first, cuda::kWarpSize);
     __syncwarp();
     if (lane < batch) {
       const Term term = term_of(first + lane);

@@ -3,7 +3,7 @@
 // A block filters four rows down their columns, a patch for each thread, into shared memory. A
 // thread then takes one sample of all four rows across.
 #include "kernels/blur/cuda/columns.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/core/cuda/launch.cuh"
 
 namespace cudafilters::blur::gpu {
 namespace {
@@ -56,8 +56,8 @@ __global__ void __launch_bounds__(kThreads) blur_rows(const __grid_constant__ Ar
   __syncthreads();
   fill_border(columns, left, a);
 
-  const int end = lesser(first + a.tile_samples(), a.written.end);
-  for (int x = greater(first, a.written.first) + threadIdx.x; x < end; x += kThreads) {
+  const int end = min(first + a.tile_samples(), a.written.end);
+  for (int x = max(first, a.written.first) + threadIdx.x; x < end; x += kThreads) {
     const float4* column = &columns[x - left - a.x.radius * a.in.channels];
     float4 sum{};
 #pragma unroll 4

@@ -6,9 +6,9 @@
 // Channels need no sorting out: the weights across simply skip the other channels' bytes.
 #include "kernels/blur/cuda/stages.h"
 #include "kernels/blur/cuda/tensor.h"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/shared.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/shared.cuh"
+#include "kernels/core/cuda/warp.cuh"
 
 namespace cudafilters::blur::gpu {
 namespace {
@@ -56,7 +56,7 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
   constexpr int kRowsAtOnce = kThreads / Tile::kSquares;
   const int square = threadIdx.x % Tile::kSquares;
   const int x = extent.left + square * kSquare;
-  const int bytes = lesser(a.in.row_samples() - x, kSquare);
+  const int bytes = min(a.in.row_samples() - x, kSquare);
   if (threadIdx.x >= kRowsAtOnce * Tile::kSquares || x < 0 || bytes <= 0 ||
       x + kSquare <= extent.first || x >= extent.end) {
     return;
@@ -89,8 +89,8 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
 // A tap that folds back lands no further from its pixel than it reached, so it is in the tile.
 template <typename Tile>
 __device__ void fill_border(Tile& tile, const Arguments& a, const Extent& extent) {
-  const int before = greater(-extent.first, 0);
-  const int count = before + greater(extent.end - a.in.row_samples(), 0);
+  const int before = max(-extent.first, 0);
+  const int count = before + max(extent.end - a.in.row_samples(), 0);
   if (count == 0) return;
   const int rows_at_once = kThreads / count;
   static_assert(kThreads >= 2 * kMaxExactRadius * Surface::kMaxChannels);
@@ -206,8 +206,8 @@ class StripWriter {
         rows_left_(a.bottom - top - row_) {
     const int x = left + square_ * kSquare;
     to_ = a.out.row(top + row_) + x;
-    first_ = greater(a.written.first - x, 0);
-    end_ = lesser(a.written.end - x, kSquare);
+    first_ = max(a.written.first - x, 0);
+    end_ = min(a.written.end - x, kSquare);
     is_wide_ = end_ - first_ == kSquare && a.out.is_aligned(kSquare);
   }
 
@@ -243,10 +243,9 @@ __global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
   __shared__ Tile<kHalo, kTall> tile;
   const int left = a.written.first / kSquare * kSquare + blockIdx.x * kTileBytes;
   const int top = a.top + blockIdx.y * kTileRows;
-  const int rows = lesser(a.bottom - top, kTileRows);
-  const Extent extent{left - kHalo * kSquare, top - a.radius,
-                      greater(left, a.written.first) - a.reach,
-                      lesser(left + kTileBytes, a.written.end) + a.reach, rows + 2 * a.radius};
+  const int rows = min(a.bottom - top, kTileRows);
+  const Extent extent{left - kHalo * kSquare, top - a.radius, max(left, a.written.first) - a.reach,
+                      min(left + kTileBytes, a.written.end) + a.reach, rows + 2 * a.radius};
   const int warp = threadIdx.x / kWarpSize;
   const int lane = threadIdx.x % kWarpSize;
 

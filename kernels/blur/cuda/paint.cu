@@ -2,8 +2,8 @@
 // uploaded or waited for. Each rectangle has its own blocks, and a thread takes 16 bytes of a row.
 // Samples with gaps move one at a time, so there a warp takes a run of them, side by side.
 #include "kernels/blur/cuda/stages.h"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/warp.cuh"
 
 namespace cudafilters::blur::gpu {
 namespace {
@@ -103,7 +103,7 @@ void paint_rects(const cuda::Queue& queue, Arguments& a, std::span<const Rect> r
   const bool has_gaps = !a.out.is_dense() || (a.in.data != nullptr && !a.in.is_dense());
   const int lanes = has_gaps ? cuda::kWarpSize : 1;
   for (; !rects.empty(); rects = rects.subspan(a.count)) {
-    a.count = static_cast<int>(lesser<size_t>(rects.size(), kMaxRects));
+    a.count = static_cast<int>(min<size_t>(rects.size(), kMaxRects));
     int blocks = 0;
     for (int i = 0; i < a.count; i++) {
       const Rect& rect = rects[i];

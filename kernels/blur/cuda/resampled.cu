@@ -4,7 +4,7 @@
 // The wider the blur, the fewer the coarse samples and the longer their sums, so those sums are
 // shared between warps or lanes. How depends on the filter alone, so no window changes a result.
 #include "kernels/blur/cuda/columns.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/core/cuda/launch.cuh"
 
 namespace cudafilters::blur::gpu {
 namespace {
@@ -57,7 +57,7 @@ size_t floats_in_rows(const Arguments& a) { return size_t{kPatch} * a.bands * a.
 
 int power_of_two_within(int value, int most) {
   int power = 1;
-  while (2 * power <= lesser(value, most)) power *= 2;
+  while (2 * power <= min(value, most)) power *= 2;
   return power;
 }
 
@@ -171,7 +171,7 @@ __global__ void __launch_bounds__(kThreads) grow_rows(const __grid_constant__ Ar
   const int x =
       a.written.first / kPatch * kPatch + blockIdx.x * kWarpSamples + threadIdx.x * kPatch;
   const int top = a.top + (blockIdx.y * kWarps + threadIdx.y) * kPatch;
-  const int bottom = lesser(top + kPatch, a.bottom);
+  const int bottom = min(top + kPatch, a.bottom);
   const CoarseRange near(top, bottom, a.y.step, a.y.radius);
   const auto term_of = [&](int row) -> Term {
     const int offset = top - row * a.y.step;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "kernels/blur/job.h"
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 
 namespace cudafilters::blur::gpu {
 

@@ -10,11 +10,11 @@ constexpr int kSquare = 16;
 
 // Squares on each side of a square that its rows' taps reach.
 HOST_DEVICE constexpr int halo_squares(int radius, int channels) {
-  return greater(1, ceil_div(radius * channels, kSquare));
+  return max(1, ceil_div(radius * channels, kSquare));
 }
 // Squares that its columns' taps reach, counted from `radius` rows above it.
 HOST_DEVICE constexpr int tall_squares(int radius) {
-  return greater(2, ceil_div(kSquare + 2 * radius, kSquare));
+  return max(2, ceil_div(kSquare + 2 * radius, kSquare));
 }
 constexpr int kMaxHalo = halo_squares(kMaxExactRadius, Surface::kMaxChannels);
 constexpr int kMaxTall = tall_squares(kMaxExactRadius);

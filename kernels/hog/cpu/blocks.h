@@ -3,7 +3,7 @@
 // crosses lanes.
 #pragma once
 
-#include "kernels/cpu/array2d.h"
+#include "kernels/core/cpu/array2d.h"
 #include "kernels/hog/block.h"
 #include "kernels/hog/source.h"
 #include "kernels/hog/tables.h"

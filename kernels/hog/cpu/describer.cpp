@@ -1,4 +1,4 @@
-#include "kernels/cpu/threads.h"
+#include "kernels/core/cpu/threads.h"
 #include "kernels/hog/backends.h"
 #include "kernels/hog/cpu/blocks.h"
 #include "kernels/hog/glyphs.h"

@@ -1,7 +1,7 @@
 // Takes the levels one at a time: resizes, computes the blocks, and scores the windows.
 #include <atomic>
 
-#include "kernels/cpu/threads.h"
+#include "kernels/core/cpu/threads.h"
 #include "kernels/hog/backends.h"
 #include "kernels/hog/cpu/windows.h"
 

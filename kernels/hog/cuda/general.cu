@@ -1,7 +1,7 @@
 // Blocks of any geometry, in two kernels. A thread casts each pixel's vote. Then a warp takes each
 // block, and a lane gathers each of its values, so no two threads ever add to one sum.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
 #include "kernels/hog/votes.h"
 

@@ -1,5 +1,5 @@
 // A thread for each pixel.
-#include "kernels/cuda/launch.cuh"
+#include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 
 namespace cudafilters::hog::gpu {

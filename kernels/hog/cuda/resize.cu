@@ -1,5 +1,5 @@
 // Every level of a batch from the frame. A thread keeps one column's tap and walks down some rows.
-#include "kernels/cuda/launch.cuh"
+#include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 
 namespace cudafilters::hog::gpu {
@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(kThreads)
   const Batch::Picture& level = batch.pictures[blockIdx.z];
   const int x = blockIdx.x * kThreads + threadIdx.x;
   const int top = blockIdx.y * kRows;
-  const int bottom = lesser(top + kRows, level.size.height);
+  const int bottom = min(top + kRows, level.size.height);
   cuda::await_previous_kernel();
   if (x >= level.size.width || top >= bottom) return;
 
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads)
     int sums[kRowsInFlight][kChannels];
 #pragma unroll
     for (int i = 0; i < kRowsInFlight; i++) {
-      const Tap row = rows[lesser(y + i, bottom - 1)];
+      const Tap row = rows[min(y + i, bottom - 1)];
 #pragma unroll
       for (int channel = 0; channel < kChannels; channel++)
         sums[i][channel] =

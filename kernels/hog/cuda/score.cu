@@ -3,8 +3,8 @@
 // A thread scores eight windows that lie one below another, so each quad of values that it loads
 // serves all eight as it slides through its registers. Lanes are neighbouring columns, and the L1
 // cache shares the blocks between them.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
 
 namespace cudafilters::hog::gpu {
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(cuda::kWarpSize* kSharers)
 
   const Layout layout = batch.layout(blocks);
   const float* corner = batch.floats + batch.pictures[blockIdx.z].first_float +
-                        layout.offset(lesser(x, windows.width - 1), lesser(y, windows.height - 1));
+                        layout.offset(min(x, windows.width - 1), min(y, windows.height - 1));
   float scores[kScoredRows] = {};
   for (int quad = threadIdx.y; quad < ceil_div(batch.params.block_floats(), 4); quad += kSharers) {
     const auto* values = reinterpret_cast<const float4*>(corner + quad * layout.quad);

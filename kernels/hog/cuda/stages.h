@@ -1,7 +1,7 @@
 // The launches of the CUDA back end. Each only queues work, for a whole batch of pictures at once.
 #pragma once
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/core/cuda/runtime.h"
 #include "kernels/hog/backends.h"
 #include "kernels/hog/block.h"
 #include "kernels/hog/glyphs.h"

@@ -4,8 +4,8 @@
 // an indexed update, it keeps for each bin the sum of all votes beyond it, and takes differences
 // at the end. After every two rows of blocks the columns meet in shared memory: four lanes, one
 // for each cell, sum a block's columns, and normalise it by shuffles.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
 #include "kernels/hog/votes.h"
 
@@ -209,7 +209,7 @@ __device__ void finish_blocks(const Arguments& a, Shared& shared, Size blocks, i
 
   const Layout layout = a.batch.layout(blocks);
   const int left = blockIdx.x * kTileBlocks + first_block;
-  const int count = lesser(lesser(kTileBlocks - first_block, kWarpBlocks), blocks.width - left);
+  const int count = min(min(kTileBlocks - first_block, kWarpBlocks), blocks.width - left);
   float* out =
       a.batch.floats + a.batch.pictures[blockIdx.z].first_float + layout.offset(left, top + row);
 #pragma unroll
@@ -233,14 +233,14 @@ __global__ void __launch_bounds__(kThreads, kChannels == 1 ? 5 : 4)
   const Size blocks{(source.size.width - origin.width) / kCell - 1,
                     (source.size.height - origin.height) / kCell - 1};
   const int top = blockIdx.y * a.tile_rows;
-  const int rows = lesser(blocks.height - top, a.tile_rows);
+  const int rows = min(blocks.height - top, a.tile_rows);
   for (int i = threadIdx.x; kGamma && i < 256; i += kThreads)
     shared.roots[i] = exact_root<float>(i);
 
   cuda::await_previous_kernel();
   if (rows <= 0 || static_cast<int>(blockIdx.x) * kTileBlocks >= blocks.width) return;
-  const int x = lesser<int>(origin.width + blockIdx.x * kTileBlocks * kCell + threadIdx.x,
-                            source.size.width - 1);
+  const int x = min<int>(origin.width + blockIdx.x * kTileBlocks * kCell + threadIdx.x,
+                         source.size.width - 1);
   const int y = origin.height + top * kCell;
   if (kGamma) __syncthreads();
 

@@ -135,21 +135,21 @@ TEST(when_idle_the_buffer_itself_passes_through) {
   const Picture picture = noisy_frame();
   Rig rig(subject().active);
   gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
-  for (const bool is_idle : {true, false, true}) {
-    set_properties(rig.element(), is_idle ? subject().idle : subject().active);
+  for (const bool is_passthrough : {true, false, true}) {
+    set_properties(rig.element(), is_passthrough ? subject().idle : subject().active);
     Owned<GstBuffer> in = rig.buffer_of(picture);
     const GstBuffer* address = in.get();
     const Owned<GstBuffer> out = rig.process(std::move(in));
-    ck_assert((out.get() == address) == is_idle);
-    ck_assert((read_picture(out.get(), picture) == picture) == is_idle);
+    ck_assert((out.get() == address) == is_passthrough);
+    ck_assert((read_picture(out.get(), picture) == picture) == is_passthrough);
   }
 }
 
 TEST(downstream_without_video_meta_gets_default_strides) {
   const Picture picture = noisy_frame(50, 30);
-  for (const bool is_idle : {true, false}) {
+  for (const bool is_passthrough : {true, false}) {
     Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
-    set_properties(rig.element(), is_idle ? subject().idle : subject().active);
+    set_properties(rig.element(), is_passthrough ? subject().idle : subject().active);
     const Picture expected = rig.process(picture);
     const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture.with_padding(6)));
     Picture as_bytes = picture;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/backend.h"
+#include "kernels/core/backend.h"
 
 namespace cudafilters::test {
 

@@ -1,0 +1,106 @@
+// Which part of which layer a thread block works on.
+#pragma once
+
+#include "kernels/core/cuda/launch.cuh"
+#include "kernels/core/cuda/warp.cuh"
+#include "kernels/denoise/bm3d/cuda/stages.h"
+
+namespace cudafilters::denoise::gpu {
+
+constexpr int kMaxTileThreads = kMaxTileWarps * cuda::kWarpSize;
+
+struct Place {
+  int layer;
+  int x, y, z;
+};
+
+// A grid for each layer, laid end to end along blockIdx.x.
+class BlockGrid {
+ public:
+  template <typename GridOfLayer>
+  BlockGrid(const Work& work, GridOfLayer grid_of) {
+    for (int i = 0; i < work.layer_count; i++) {
+      const dim3 grid = grid_of(work.layers[i]);
+      layers_[i] = {size_, Divisor(grid.x), Divisor(grid.y)};
+      size_ += grid.x * grid.y * grid.z;
+    }
+  }
+
+  [[nodiscard]] unsigned size() const { return size_; }
+
+  [[nodiscard]] __device__ Place place() const {
+    static_assert(kMaxLayers == 2);
+    const bool second = blockIdx.x >= layers_[1].first;
+    const LayerGrid grid = second ? layers_[1] : layers_[0];
+    const int index = blockIdx.x - grid.first;
+    const int row = grid.columns.divide(index);
+    const int z = grid.rows.divide(row);
+    return {second, index - row * grid.columns.value, row - z * grid.rows.value, z};
+  }
+
+ private:
+  // Division by multiplication, exact while dividend * value stays below 2^kShift.
+  struct Divisor {
+    static constexpr int kShift = 40;
+    // No thread block takes less than a cell, of at least kCellSide pixels each way.
+    static constexpr uint64_t kMostOnASide = kMaxImageSide / kCellSide;
+    static_assert(kMaxChannels * kMostOnASide * kMostOnASide * kMostOnASide < uint64_t{1}
+                                                                                  << kShift);
+
+    int value;
+    uint64_t reciprocal;
+
+    explicit Divisor(int value = 1)
+        : value(value), reciprocal((uint64_t{1} << kShift) / max(value, 1) + 1) {}
+    [[nodiscard]] __device__ int divide(unsigned dividend) const {
+      return dividend * reciprocal >> kShift;
+    }
+  };
+  struct LayerGrid {
+    unsigned first = UINT_MAX;
+    Divisor columns{1}, rows{1};
+  };
+
+  LayerGrid layers_[kMaxLayers];
+  unsigned size_ = 0;
+};
+
+// The pixels under a block's search windows.
+struct Tile {
+  int cell_x, cell_y;  // the first
+  int x, y;
+  int rows;  // that the windows reach, inside the picture
+
+  __device__ Tile(const Layer& layer, const Tiling& tiling, const Place& place)
+      : cell_x(place.x * tiling.cells_x),
+        cell_y(layer.first_row + place.y * tiling.cells_y),
+        x(layer.x.window(cell_x) & -kQuad),
+        y(layer.y.window(cell_y)),
+        rows(min(layer.y.extent(tiling.cells_y), layer.y.size - y)) {}
+};
+
+inline dim3 tile_grid(const Layer& layer, const Tiling& tiling, int depth) {
+  return dim3(ceil_div(layer.x.cells, tiling.cells_x), ceil_div(layer.rows, tiling.cells_y), depth);
+}
+
+// Blocks are a warp wide.
+__device__ inline int lane_index() { return threadIdx.x; }
+__device__ inline int warp_index() { return threadIdx.y + threadIdx.z * blockDim.y; }
+__device__ inline int warp_count() { return blockDim.y * blockDim.z; }
+
+// Shares a tile's rows among the warps, each of which has several loads in flight before it stores.
+template <int kBatch = 6, typename Load, typename Store>
+__device__ void for_rows(int rows, Load load, Store store) {
+#pragma unroll 1
+  for (int top = warp_index() * kBatch; top < rows; top += warp_count() * kBatch) {
+    decltype(load(0)) values[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; i++) values[i] = load(min(top + i, rows - 1));
+#pragma unroll
+    for (int i = 0; i < kBatch; i++) {
+      if (top + i < rows) store(top + i, values[i]);
+    }
+  }
+}
+
+}  // namespace cudafilters::denoise::gpu

@@ -1,0 +1,110 @@
+#include "kernels/denoise/bm3d/transform.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+namespace cudafilters::denoise {
+namespace {
+
+using Row = std::array<double, kBlock>;
+using Matrix = std::array<Row, kBlock>;
+
+Matrix identity() {
+  Matrix matrix{};
+  for (int i = 0; i < kBlock; i++) matrix[i][i] = 1;
+  return matrix;
+}
+
+void add_scaled(Row& to, const Row& from, double factor) {
+  for (int i = 0; i < kBlock; i++) to[i] += factor * from[i];
+}
+
+void scale(Row& row, double factor) {
+  for (double& value : row) value *= factor;
+}
+
+Matrix dct() {
+  Matrix matrix;
+  for (int frequency = 0; frequency < kBlock; frequency++) {
+    for (int i = 0; i < kBlock; i++) {
+      matrix[frequency][i] = std::cos(std::numbers::pi * frequency * (i + 0.5) / kBlock);
+    }
+  }
+  return matrix;
+}
+
+// A periodic wavelet with Haar's high-pass filter, down to one mean.
+Matrix wavelet(const std::vector<double>& low_pass) {
+  const int taps = static_cast<int>(low_pass.size());
+  const int lead = taps / 2 - 1;
+  Matrix matrix = identity();
+  for (int length = kBlock; length > 1; length /= 2) {
+    const Matrix finer = matrix;
+    for (int even = 0; even < length; even += 2) {
+      Row& mean = matrix[even / 2] = {};
+      for (int tap = 0; tap < taps; tap++) {
+        add_scaled(mean, finer[(even + tap - lead + kBlock) % length], low_pass[tap]);
+      }
+      add_scaled(matrix[(length + even) / 2] = finer[even], finer[even + 1], -1);
+    }
+  }
+  return matrix;
+}
+
+// Gauss-Jordan elimination.
+Matrix inverted(Matrix matrix) {
+  Matrix inverse = identity();
+  for (int column = 0; column < kBlock; column++) {
+    const auto* pivot = std::max_element(
+        matrix.cbegin() + column, matrix.cend(),
+        [&](const Row& a, const Row& b) { return std::abs(a[column]) < std::abs(b[column]); });
+    std::swap(inverse[column], inverse[pivot - matrix.cbegin()]);
+    std::swap(matrix[column], matrix[pivot - matrix.cbegin()]);
+    scale(inverse[column], 1 / matrix[column][column]);
+    scale(matrix[column], 1 / matrix[column][column]);
+    for (int row = 0; row < kBlock; row++) {
+      if (row == column) continue;
+      add_scaled(inverse[row], inverse[column], -matrix[row][column]);
+      add_scaled(matrix[row], matrix[column], -matrix[row][column]);
+    }
+  }
+  return inverse;
+}
+
+Transform transform_of(Matrix forward) {
+  for (Row& row : forward) {
+    scale(row, 1 / std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0)));
+  }
+  const Matrix inverse = inverted(forward);
+  Transform transform{};
+  for (int i = 0; i < kBlock; i++) {
+    for (int j = 0; j < kBlock; j++) {
+      transform.forward[i][j] = static_cast<float>(forward[i][j]);
+      transform.tapered_inverse[i][j] = static_cast<float>(inverse[i][j]) * Taper().at[i];
+    }
+  }
+  return transform;
+}
+
+}  // namespace
+
+Transform make_transform(Basis basis) {
+  if (basis == Basis::kDct) return transform_of(dct());
+  if (basis == Basis::kHaar) return transform_of(wavelet({1, 1}));
+  return transform_of(wavelet({3, -3, -22, 22, 128, 128, 22, -22, -3, 3}));
+}
+
+Transform make_transform(const float (&rows)[kBlock][kBlock]) {
+  Matrix forward;
+  for (int i = 0; i < kBlock; i++) {
+    const double mean = i == 0 ? 0 : std::accumulate(rows[i], rows[i] + kBlock, 0.0) / kBlock;
+    for (int j = 0; j < kBlock; j++) forward[i][j] = rows[i][j] - mean;
+  }
+  return transform_of(forward);
+}
+
+}  // namespace cudafilters::denoise

@@ -1,0 +1,223 @@
+#!/usr/bin/env python3
+"""Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/fitted.cpp.
+
+It needs jax, optax and pillow. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
+adjusts an earlier fit in few steps. Pass the output through clang-format.
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import model
+import numpy as np
+import optax
+from model import Array, Constants
+from PIL import Image
+
+# Samples of scikit-image and OpenCV, with their scales: shrinking takes out JPEG's blocks.
+PICTURES = [
+    *((name + ".png", 1.0) for name in ("astronaut", "brick", "chelsea", "coffee", "coins", "ihc")),
+    *((name + ".png", 1.0) for name in ("motorcycle_left", "rubberwhale1")),
+    *((name + ".png", 0.6) for name in ("astronaut", "basketball1", "graf1", "motorcycle_right")),
+    *((name + ".jpg", 0.6) for name in ("aloeL", "building", "leuvenA")),
+    *((name + ".jpg", 0.75) for name in ("aero1", "baboon", "board", "fruits", "squirrel_cls")),
+]
+CROP, BATCH = 104, 6
+LEAST_SIGMA, MOST_SIGMA = 3, 100
+
+DCT = np.cos(np.pi * np.outer(np.arange(8), np.arange(8) + 0.5) / 8)
+BIOR = model.wavelet(8, [3, -3, -22, 22, 128, 128, 22, -22, -3, 3])
+# What each feature is centred on and stretched by while fitting, so that one step size suits all.
+CENTRES = np.array([0.5, 0.5, 0.06, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0, 0, 0])
+STRETCHES = np.array([2, 4, 4, 2, 2, 4, 2, 2, 2, 1, 1, 1])
+BASIS_SCALE, OUTPUT_SCALES, WIENER_BASE = 0.05, np.array([16, 4]), np.array([4, 1])
+
+
+def load_pictures(folders: list[Path]) -> list[Array]:
+    files = {path.name: path for folder in folders for path in folder.iterdir()}
+    pictures = []
+    for name, scale in PICTURES:
+        image = Image.open(files[name]).convert("L")
+        size = (round(image.width * scale), round(image.height * scale))
+        pictures.append(np.array(image.resize(size, Image.Resampling.LANCZOS), np.float32))
+    return pictures
+
+
+def draw_batch(pictures: list[Array], random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """The noise is always sigma. Shown weaker noise too, the curves learn to ignore sigma."""
+    crops = []
+    for i in random.integers(len(pictures), size=BATCH):
+        y, x = random.integers(np.array(pictures[i].shape) - CROP)
+        crops.append(np.rot90(pictures[i][y : y + CROP, x : x + CROP], int(random.integers(4))))
+    clean = np.array(crops)
+    spread = (np.arange(BATCH) + random.random(BATCH)) / BATCH
+    sigma = LEAST_SIGMA * (MOST_SIGMA / LEAST_SIGMA) ** spread
+    noisy = clean + random.normal(size=clean.shape) * sigma[:, None, None]
+    return clean, noisy.round().clip(0, 255), sigma
+
+
+def draw_faint_groups(random: np.random.Generator) -> tuple[Array, Array]:
+    """Noisy spectra and their pilots, in sigmas, from a flat area that is nearly clean."""
+    count = 32
+    noisy, pilot = (
+        np.exp(random.uniform(np.log(0.003), np.log(most), (count, 1, 1)))
+        * random.normal(size=(count, model.GROUP, 64))
+        for most in (0.5, 0.05)
+    )
+    return noisy, pilot
+
+
+def leak(constants: Constants, noisy: Array, pilot: Array, sigma: Array) -> Array:
+    """The share of faint groups that a pass lets through. Unchecked, it grows from pass to pass."""
+    removed, _ = model.follow_curves(constants, noisy, pilot, sigma)
+    slots = removed.shape[1]
+    left = (noisy[:, :slots] - removed) * (1 - model.IS_MEAN[:slots])
+    return ((left**2).mean((1, 2)) / (noisy**2 + pilot**2).mean((1, 2))).mean()
+
+
+def draw_stars(random: np.random.Generator) -> tuple[Array, Array]:
+    """Lone points on a dark ground, which the photographs lack, and a sigma to filter them at."""
+    sky = np.ones((64, 64))
+    y, x = np.mgrid[6:64:22, 6:64:22] + random.integers(8, size=(2, 3, 3))
+    sky[y, x] = random.uniform(180, 254, (3, 3))
+    return sky, random.uniform(6, 14)
+
+
+def spill(passes: list[Constants], matches: list[bool], sky: Array, sigma: Array) -> Array:
+    """The squared error round a lone point, in sigmas. The point itself counts for little."""
+    error = (model.estimates(passes, matches, sky, sigma)[-1] - sky) / sigma
+    return (error**2 * jnp.where(sky > 1, 0.003, 1)).sum() / (sky > 1).sum()
+
+
+def first_guess(random: np.random.Generator) -> Constants:
+    """The Wiener gain, on the basis that the pass starts from."""
+    return {
+        "basis": np.zeros((7, 8)),
+        "inputs": random.normal(0, 0.35, (2, model.UNITS, len(CENTRES))),
+        "outputs": np.zeros((2, model.UNITS, 2)),
+        "base": np.zeros((2, 2)),
+    }
+
+
+def plain_basis(index: int, count: int) -> Array:
+    # Unlike bases in turn leave unlike errors, which the next pass can tell from the picture.
+    basis = BIOR if index == 0 or (count - index) % 2 == 0 else DCT
+    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
+
+
+def constants_of(variables: list[Constants]) -> list[Constants]:
+    passes = []
+    for i, own in enumerate(variables):
+        change = own["basis"] - own["basis"].mean(1, keepdims=True)
+        basis = plain_basis(i, len(variables)) + BASIS_SCALE * jnp.pad(change, ((1, 0), (0, 0)))
+        inputs = own["inputs"] * STRETCHES / 4
+        passes.append(
+            {
+                "basis": basis / jnp.linalg.norm(basis, axis=1, keepdims=True),
+                "inputs": inputs.at[..., -1].add(-inputs @ CENTRES),
+                "outputs": own["outputs"] * OUTPUT_SCALES,
+                "base": (1 + own["base"]) * WIENER_BASE,
+            }
+        )
+    return passes
+
+
+def read_variables(source: Path) -> list[Constants]:
+    """Undoes print_source() and constants_of()."""
+    texts = source.read_text().split(".matches")[1:]
+    variables = []
+    for i, text in enumerate(texts):
+        numbers = np.array(re.findall(r"-?\d+\.\d+", text), float)
+        own = first_guess(np.random.default_rng(0))
+        own["basis"] = (numbers[:64].reshape(8, 8) - plain_basis(i, len(texts)))[1:] / BASIS_SCALE
+        if i > 0:
+            curves = numbers[64:].reshape(2, -1)
+            inputs, outputs = np.split(curves[:, :-2].reshape(2, model.UNITS, -1), [-2], -1)
+            inputs[..., -1] += inputs @ CENTRES
+            own["inputs"] = inputs * 4 / STRETCHES
+            own["outputs"] = outputs / OUTPUT_SCALES
+            own["base"] = curves[:, -2:] / WIENER_BASE - 1
+        variables.append(own)
+    return variables
+
+
+def fit(
+    pictures: list[Array], matches: list[bool], steps: int, earlier: list[Constants] | None
+) -> list[Constants]:
+    def error(
+        passes: list[Constants], faint: Array, clean: Array, noisy: Array, sigma: Array
+    ) -> Array:
+        results = model.estimates(passes, matches, noisy, sigma)
+        first, last = (((results[i] - clean) ** 2).mean() for i in (0, -1))
+        leaks = sum(leak(constants, faint[0], faint[1], sigma) for constants in passes[1:])
+        # The first pass counts a little, being the result of estimate=basic.
+        return (last + 0.05 * first) / sigma**1.2 + 0.1 * leaks
+
+    def loss(variables: list[Constants], stars: Array, *batch: Array) -> Array:
+        passes = constants_of(variables)
+        errors = jax.vmap(error, (None, None, 0, 0, 0))(passes, *batch)
+        return errors.mean() + 0.15 * spill(passes, matches, *stars)
+
+    peak = 0.003 if earlier else 0.025
+    rate = optax.warmup_cosine_decay_schedule(0, peak, steps // 20 + 1, steps + 1)
+    optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
+    gradient = jax.jit(jax.grad(loss))
+    update = jax.jit(optimiser.update)
+    apply = jax.jit(optax.apply_updates)
+    random = np.random.default_rng(0)
+    variables = jax.tree.map(jnp.asarray, earlier or [first_guess(random) for _ in matches])
+    state = optimiser.init(variables)
+    for _ in range(steps):
+        batch = (draw_stars(random), draw_faint_groups(random), *draw_batch(pictures, random))
+        change, state = update(gradient(variables, *batch), state)
+        variables = apply(variables, change)
+    return constants_of(variables)
+
+
+def braced(value: Array) -> str:
+    if isinstance(value, list) or np.ndim(value) > 0:
+        return "{" + ", ".join(braced(item) for item in value) + "}"
+    return f"{float(value):.4f}"
+
+
+def print_source(passes: list[Constants], matches: list[bool]) -> None:
+    print('// Written by kernels/denoise/fit/fit.py.\n#include "kernels/denoise/bm3d/fitted.h"\n')
+    print("namespace cudafilters::denoise {\n")
+    print("std::span<const FittedPass, kMaxPasses> fitted_passes() {")
+    print("static constexpr FittedPass kPasses[] = {")
+    ends = np.cumsum([model.OWN_FEATURES, model.GROUP_FEATURES])
+    for i, (own, again) in enumerate(zip(passes, matches, strict=True)):
+        fields = [f".matches = {str(again).lower()}", f".basis = {braced(own['basis'])}"]
+        curves = [
+            [[[*np.split(x, ends), y] for x, y in zip(inputs, outputs, strict=True)], base]
+            for inputs, outputs, base in zip(
+                own["inputs"], own["outputs"], own["base"], strict=True
+            )
+        ]
+        fields.append(f".curves = {braced(curves if i > 0 else [])}")
+        print("{" + ", ".join(fields) + "},")
+    print("};\nreturn kPasses;\n}\n\n}  // namespace cudafilters::denoise")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="that hold the pictures")
+    parser.add_argument("--matches", default="10100", help="for each pass, 1 if it matches anew")
+    parser.add_argument("--steps", type=int, default=2300)
+    parser.add_argument("--resume", type=Path, help="a fitted.cpp with the same passes")
+    options = parser.parse_args()
+    matches = [digit == "1" for digit in options.matches]
+    try:
+        pictures = load_pictures(options.folders)
+    except KeyError as name:
+        sys.exit(f"{name} is in none of the folders; see docs/performance.md")
+    earlier = read_variables(options.resume) if options.resume else None
+    print_source(fit(pictures, matches, options.steps, earlier), matches)
+
+
+if __name__ == "__main__":
+    main()
