@@ -16,6 +16,7 @@ endforeach
 
 subdir('kernels')
 subdir('gst')
+subdir('tools')
 subdir('examples')
 if get_option('tests').allowed()
   subdir('tests')

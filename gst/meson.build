@@ -24,21 +24,7 @@ model_sources = files('hog/model_file.cpp', 'hog/model_syntax.cpp')
 yaml_dep = dependency('yaml-0.1', include_type: 'system')
 plugin_deps = [kernels_dep, gst_deps, dependency('dl'), yaml_dep]
 
-# A distribution's OpenCV is for its own Python, which may not be the first on the path.
-have_people = false
-foreach name : ['/usr/bin/python3', 'python3']
-  python = find_program(name, required: false)
-  if python.found() and run_command(python, '-c', 'import cv2; cv2.HOGDescriptor', check: false).returncode() == 0
-    have_people = true
-    break
-  endif
-endforeach
-if have_people
-  plugin_sources += custom_target(input: 'hog/export_people.py', output: 'people.cpp',
-    command: [python, '@INPUT@', '@OUTPUT@'])
-else
-  plugin_sources += files('hog/people_absent.cpp')
-endif
+subdir('hog/people')
 
 if have_cuda
   gst_cuda_dep = declare_dependency(compile_args: '-DGST_USE_UNSTABLE_API',

@@ -1,41 +1,13 @@
 subdir('core/cuda')
 
-kernel_sources = files(
-  'blur/blur.cpp',
-  'blur/filter.cpp',
-  'blur/mask.cpp',
-  'blur/painter.cpp',
-  'blur/parse.cpp',
-  'blur/regions.cpp',
-  'blur/cpu/engine.cpp',
-  'blur/cpu/passes.cpp',
-  'blur/cpu/real.cpp',
-  'blur/cpu/integer.cpp',
-  'denoise/pipeline.cpp',
-  'denoise/bm3d/fitted.cpp',
-  'denoise/bm3d/passes.cpp',
-  'denoise/bm3d/plan.cpp',
-  'denoise/bm3d/transform.cpp',
-  'denoise/bm3d/camera/cleaner.cpp',
-  'denoise/bm3d/cpu/engine.cpp',
-  'denoise/bm3d/cpu/filter_far.cpp',
-  'denoise/bm3d/cpu/filter_near.cpp',
-  'denoise/bm3d/cpu/finish.cpp',
-  'denoise/bm3d/cpu/fourier.cpp',
-  'denoise/bm3d/cpu/match.cpp',
-  'denoise/bm3d/cpu/passes.cpp',
-  'denoise/bm3d/cpu/prepare.cpp',
-  'denoise/bm3d/cpu/shrinker.cpp',
-  'hog/grouping.cpp',
-  'hog/hog.cpp',
-  'hog/pyramid.cpp',
-  'hog/source.cpp',
-  'hog/tables.cpp',
-  'hog/cpu/blocks.cpp',
-  'hog/cpu/describer.cpp',
-  'hog/cpu/scanner.cpp',
-  'hog/cpu/windows.cpp',
-)
+# Each folder adds its own. The sources for nvcc are paths from here, which name their objects.
+kernel_sources = []
+cuda_host_sources = []
+cuda_device_sources = []
+foreach folder : ['core', 'blur', 'denoise', 'hog']
+  subdir(folder)
+endforeach
+
 # Vectors of no fixed length cannot be kept in arrays.
 hwy_dep = declare_dependency(
   compile_args: '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
@@ -43,38 +15,10 @@ hwy_dep = declare_dependency(
 kernel_deps = [hwy_dep, dependency('tbb', include_type: 'system')]
 
 if have_cuda
-  kernel_sources += files(
-    'blur/cuda/engine.cpp',
-    'blur/cuda/tensor.cpp',
-    'denoise/bm3d/cuda/matrices.cpp',
-    'denoise/bm3d/cuda/passes.cpp',
-    'denoise/bm3d/cuda/tiling.cpp',
-    'core/cuda/fft.cpp',
-    'core/cuda/runtime.cpp',
-    'hog/cuda/describer.cpp',
-    'hog/cuda/scanner.cpp',
-  )
-  foreach source : [
-    'blur/cuda/direct.cu',
-    'blur/cuda/paint.cu',
-    'blur/cuda/resampled.cu',
-    'blur/cuda/integer.cu',
-    'denoise/bm3d/cuda/engine.cu',
-    'denoise/bm3d/cuda/filter_far.cu',
-    'denoise/bm3d/cuda/filter_near.cu',
-    'denoise/bm3d/cuda/finish.cu',
-    'denoise/bm3d/cuda/fourier.cu',
-    'denoise/bm3d/cuda/match.cu',
-    'denoise/bm3d/cuda/prepare.cu',
-    'core/cuda/probe.cu',
-    'hog/cuda/general.cu',
-    'hog/cuda/glyphs.cu',
-    'hog/cuda/resize.cu',
-    'hog/cuda/score.cu',
-    'hog/cuda/standard.cu',
-  ]
+  kernel_sources += cuda_host_sources
+  foreach source : cuda_device_sources
     kernel_sources += custom_target(input: source, output: source.underscorify() + '.o',
-      depfile: source.underscorify() + '.d', command: nvcc_command)
+      depfile: source.underscorify() + '.d', command: [nvcc, nvcc_arguments])
   endforeach
   kernel_deps += cudart_dep
 else

@@ -12,20 +12,9 @@ if have_cuda
 endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
-support = static_library('support',
-  'reference/blur.cpp',
-  'reference/bm3d.cpp',
-  'reference/bm3d_filter.cpp',
-  'reference/bm3d_match.cpp',
-  'reference/bm3d_motion.cpp',
-  'reference/bm3d_video.cpp',
-  'reference/hog.cpp',
-  have_cuda ? 'support/gpu.cpp' : 'support/gpu_absent.cpp',
-  'support/picture.cpp',
-  'support/resident.cpp',
-  'support/rig.cpp',
-  'support/suite.cpp',
-  planes_source,
+subdir('reference')
+subdir('support')
+support = static_library('support', reference_sources, support_sources,
   cpp_args: test_args,
   dependencies: test_deps)
 support_dep = declare_dependency(link_with: support, dependencies: test_deps,
@@ -34,29 +23,13 @@ support_dep = declare_dependency(link_with: support, dependencies: test_deps,
 subdir('bench')
 subdir('fuzz')
 
-kernel_tests = {
-  'blur': ['kernels/blur.cpp', 'kernels/blur_mask.cpp'],
-  'bm3d': ['kernels/bm3d.cpp', 'kernels/bm3d_methods.cpp', 'kernels/bm3d_noise.cpp',
-    'kernels/bm3d_temporal.cpp', have_cuda ? 'kernels/bm3d_tiling.cpp' : []],
-  'hog': ['kernels/hog.cpp'],
-}
-contract = executable('elements-contract',
-  'elements/contract/failures.cpp',
-  'elements/contract/frames.cpp',
-  'elements/contract/memory.cpp',
-  'elements/contract/resources.cpp',
-  'elements/contract/stream.cpp',
-  dependencies: support_dep,
+subdir('kernels')
+subdir('elements')
+subdir('tools')
+
+contract = executable('elements-contract', contract_sources, dependencies: support_dep,
   export_dynamic: true)
-torture = executable('elements-torture',
-  'elements/torture/audience.cpp',
-  'elements/torture/chain.cpp',
-  'elements/torture/film.cpp',
-  'elements/torture/playback.cpp',
-  'elements/torture/shot.cpp',
-  'elements/torture/soak.cpp',
-  'elements/torture/twins.cpp',
-  dependencies: support_dep)
+torture = executable('elements-torture', torture_sources, dependencies: support_dep)
 
 # A leak is a warning from the tracer, and a warning is fatal.
 base_env = {
@@ -77,7 +50,7 @@ foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d', 'hog': 
   test(program.name() + ' cuda from compute_75 PTX', program, args: 'cuda',
     env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, is_parallel: false, kwargs: common)
 
-  program = executable('elements-' + name, 'elements' / name + '.cpp', dependencies: support_dep)
+  program = executable('elements-' + name, element_tests[name], dependencies: support_dep)
   element_suites += [[program.name(), program, element], ['contract ' + element, contract, element]]
 endforeach
 

@@ -6,7 +6,7 @@ if have_cuda
     bench_deps += cpp.find_library(name, dirs: cuda_library_dirs)
   endforeach
   bench_sources += custom_target(input: 'peers.cu', output: 'peers.o', depfile: 'peers.d',
-    command: nvcc_command)
+    command: [nvcc, nvcc_arguments])
   bench_sources += files(have_npp ? 'npp.cpp' : 'npp_absent.cpp')
 endif
 timing = static_library('timing', bench_sources, dependencies: bench_deps)

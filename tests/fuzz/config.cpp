@@ -1,9 +1,9 @@
 // The restreamer's key file. Whatever is accepted must name cameras, with no login left in a URL.
-#include "examples/restream/config.h"
+#include "tools/restream/config.h"
 
 #include <set>
 
-#include "examples/restream/key_file.h"
+#include "tools/restream/key_file.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -146,7 +146,7 @@ def test_a_file_as_people_save_it_works_and_flags_override_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", ["examples/restream/cudafilters-restream.conf", "tests/pipelines/restream-1.conf"]
+    "path", ["tools/restream/cudafilters-restream.conf", "tests/pipelines/restream-1.conf"]
 )
 def test_stored_configurations_open(path):
     result = check("--config", ROOT / path)

@@ -15,7 +15,7 @@ import film
 import numpy as np
 
 BUILD = Path(__file__).parents[2] / "build"
-RESTREAM = os.environ.get("RESTREAM", str(BUILD / "examples/restream/cudafilters-restream"))
+RESTREAM = os.environ.get("RESTREAM", str(BUILD / "tools/restream/cudafilters-restream"))
 PATIENCE = 60  # seconds: long enough that a busy machine fails no test
 Found = TypeVar("Found")
 

@@ -63,12 +63,12 @@ cudart_dep = declare_dependency(
     dependency('threads'),
   ])
 
-nvcc_command = [nvcc, nvcc_host_args, '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
+nvcc_arguments = nvcc_host_args + ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
   '-I', meson.project_source_root(), '-std=c++20', '-O3', '-lineinfo', '--use_fast_math',
   '--expt-relaxed-constexpr', '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all',
   '-gencode=arch=compute_75,code=compute_75']
 if get_option('werror')
-  nvcc_command += '-Werror=all-warnings'
+  nvcc_arguments += '-Werror=all-warnings'
 endif
 
 cuda_architectures = []
@@ -76,6 +76,6 @@ known_architectures = run_command(nvcc, '--list-gpu-code', check: true).stdout()
 foreach architecture : get_option('gpu_architectures')
   if 'sm_' + architecture in known_architectures
     cuda_architectures += architecture
-    nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+    nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
   endif
 endforeach

@@ -1,0 +1,22 @@
+kernel_sources += files(
+  'grouping.cpp',
+  'hog.cpp',
+  'pyramid.cpp',
+  'source.cpp',
+  'tables.cpp',
+  'cpu/blocks.cpp',
+  'cpu/describer.cpp',
+  'cpu/scanner.cpp',
+  'cpu/windows.cpp',
+)
+cuda_host_sources += files(
+  'cuda/describer.cpp',
+  'cuda/scanner.cpp',
+)
+cuda_device_sources += [
+  'hog/cuda/general.cu',
+  'hog/cuda/glyphs.cu',
+  'hog/cuda/resize.cu',
+  'hog/cuda/score.cu',
+  'hog/cuda/standard.cu',
+]

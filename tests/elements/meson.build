@@ -1,0 +1,21 @@
+element_tests = {
+  'blur': files('blur.cpp'),
+  'bm3d': files('bm3d.cpp'),
+  'hog': files('hog.cpp'),
+}
+contract_sources = files(
+  'contract/failures.cpp',
+  'contract/frames.cpp',
+  'contract/memory.cpp',
+  'contract/resources.cpp',
+  'contract/stream.cpp',
+)
+torture_sources = files(
+  'torture/audience.cpp',
+  'torture/chain.cpp',
+  'torture/film.cpp',
+  'torture/playback.cpp',
+  'torture/shot.cpp',
+  'torture/soak.cpp',
+  'torture/twins.cpp',
+)

@@ -1,0 +1,108 @@
+#include "tools/restream/filter_checks.h"
+
+#include <algorithm>
+
+#include "tools/restream/filters.h"
+#include "tools/restream/property.h"
+
+namespace cudafilters::restream {
+namespace {
+
+// A blur below these hides nothing.
+constexpr double kLeastSigma = 2;
+constexpr double kLeastRelativeSigma = 0.02;
+constexpr int kLeastKernelSize = 9;
+
+void play_a_frame(const Pipeline& pipeline, std::vector<GstElement*> filters,
+                  const std::string& place) {
+  for (GstElement* filter : filters) set_properties(filter, {{"backend", "cpu"}});
+  filters.insert(
+      filters.begin(),
+      {pipeline.add("videotestsrc", {{"num-buffers", "1"}}),
+       pipeline.add("capsfilter", {{"caps", "video/x-raw, format=NV12, width=32, height=32"}})});
+  filters.push_back(pipeline.add("fakesink", {{"async", "false"}}));
+  link(filters);
+  try {
+    pipeline.play_through();
+  } catch (const Failure& failure) {
+    throw ConfigError(place, failure.what());
+  }
+}
+
+void try_property(const Setting& setting) {
+  const std::string name = element_of(setting);
+  if (std::ranges::find(kElements, name) == kElements.end())
+    throw ConfigError(setting, quoted(name) + " is no element. Use " + joined(kElements) + ".");
+  const Pipeline pipeline;
+  GstElement* element = pipeline.add(name.c_str());
+  set_property(element, setting);
+  play_a_frame(pipeline, {element}, setting.place);
+}
+
+// A build may lack the people detector.
+void try_hiding_people(const CameraConfig& camera) {
+  const Pipeline pipeline;
+  play_a_frame(pipeline, add_filters(pipeline, camera), "hide-people of " + camera.name);
+}
+
+void check_label(GstElement* detector, const Setting& roi_type) {
+  g_autofree char* label = nullptr;
+  g_object_get(detector, "label", &label, nullptr);
+  g_auto(GStrv) types = g_strsplit_set(roi_type.value.c_str(), ",;", -1);
+  for (char** type = types; *type != nullptr; type++) {
+    if (stripped(*type) == label || stripped(*type) == "*") return;
+  }
+  throw ConfigError(roi_type, "nothing would be hidden, since cudahog labels what it finds " +
+                                  quoted(label) + ". Name that type, or *.");
+}
+
+void check_strength(GstElement* blur, const Setting& fill) {
+  double sigma = 0;
+  double sigma_y = 0;
+  double relative = 0;
+  int kernel_size = 0;
+  g_object_get(blur, "sigma", &sigma, "sigma-y", &sigma_y, "relative-sigma", &relative,
+               "kernel-size", &kernel_size, nullptr);
+  const bool is_strong = sigma >= kLeastSigma && (sigma_y == 0 || sigma_y >= kLeastSigma) &&
+                         (kernel_size == 0 || kernel_size >= kLeastKernelSize);
+  if (relative > 0 ? relative >= kLeastRelativeSigma : is_strong) return;
+  throw ConfigError(fill,
+                    "so weak a blur hides nothing. Set relative-sigma to 0.02 or more, or else "
+                    "sigma and sigma-y to 2 or more and kernel-size to 0.");
+}
+
+// Refuses settings under which a mask would let through what it is there to hide.
+void check_masks(const CameraConfig& camera) {
+  const Setting* model = camera.property("cudahog.model");
+  const bool detects = model != nullptr ? !model->value.empty() : camera.hide_people;
+  const Setting* roi_type = camera.property("cudagaussianblur.roi-type");
+  if (!detects && (camera.hide_people || roi_type != nullptr)) {
+    throw ConfigError(model != nullptr ? *model : *roi_type,
+                      "nothing would be found to hide. Set cudahog.model=people.");
+  }
+  for (const std::string key : {"cudagaussianblur.invert", "cudagaussianblur.roi-type"}) {
+    if (const Setting* setting = camera.property(key); setting != nullptr && camera.hide_people)
+      throw ConfigError(*setting, key + " could show what hide-people hides. Remove one of them.");
+  }
+  const Pipeline pipeline;
+  const std::vector<GstElement*> filters = add_filters(pipeline, camera);
+  if (roi_type != nullptr) check_label(filters[1], *roi_type);
+  const Setting* fill = camera.property("cudagaussianblur.fill");
+  if (fill != nullptr && lower_case(fill->value) == "blur") check_strength(filters.back(), *fill);
+}
+
+}  // namespace
+
+void check_filters(const CameraConfig& camera) {
+  std::ranges::for_each(camera.properties, try_property);
+  const Setting* regions = camera.property("cudagaussianblur.regions");
+  if (regions != nullptr && camera.property("cudagaussianblur.regions-size") == nullptr) {
+    throw ConfigError(*regions,
+                      "regions needs regions-size=WxH, the frame size that it was drawn for, so "
+                      "that it stays in place when the camera changes size");
+  }
+  if (camera.has_mask()) check_masks(camera);
+  if (camera.hide_people) try_hiding_people(camera);
+}
+
+}  // namespace cudafilters::restream
