@@ -1,25 +1,25 @@
 plugin_sources = files(
-  'allocation.cpp',
-  'blur.cpp',
-  'blur_mask.cpp',
-  'bm3d.cpp',
-  'caps.cpp',
-  'colour.cpp',
-  'errors.cpp',
-  'filter.cpp',
-  'frame.cpp',
+  'base/caps.cpp',
+  'base/colour.cpp',
+  'base/errors.cpp',
+  'base/filter.cpp',
+  'base/properties.cpp',
+  'base/runner.cpp',
+  'blur/element.cpp',
+  'blur/mask.cpp',
+  'bm3d/element.cpp',
   'hog/caps.cpp',
   'hog/descriptor_pool.cpp',
   'hog/element.cpp',
   'hog/metas.cpp',
   'hog/processor.cpp',
   'hog/properties.cpp',
-  'host_pool.cpp',
+  'memory/allocation.cpp',
+  'memory/frame.cpp',
+  'memory/host_pool.cpp',
   'plugin.cpp',
-  'properties.cpp',
-  'runner.cpp',
 )
-planes_source = files('planes.cpp')
+planes_source = files('memory/planes.cpp')
 model_sources = files('hog/model_file.cpp', 'hog/model_syntax.cpp')
 yaml_dep = dependency('yaml-0.1', include_type: 'system')
 plugin_deps = [kernels_dep, gst_deps, dependency('dl'), yaml_dep]
@@ -29,10 +29,10 @@ subdir('hog/people')
 if have_cuda
   gst_cuda_dep = declare_dependency(compile_args: '-DGST_USE_UNSTABLE_API',
     dependencies: dependency('gstreamer-cuda-1.0', version: '>= 1.22', include_type: 'system'))
-  plugin_sources += files('device.cpp')
+  plugin_sources += files('memory/device.cpp')
   plugin_deps += gst_cuda_dep
 else
-  plugin_sources += files('device_absent.cpp')
+  plugin_sources += files('memory/device_absent.cpp')
 endif
 
 plugin = shared_library('gstcudafilters', plugin_sources, planes_source, model_sources,

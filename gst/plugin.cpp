@@ -1,8 +1,8 @@
 // Registration only. A plugin that fails to load stays blacklisted, so nothing here touches CUDA.
 #include <gst/gst.h>
 
-#include "gst/blur.h"
-#include "gst/bm3d.h"
+#include "gst/blur/element.h"
+#include "gst/bm3d/element.h"
 #include "gst/hog/element.h"
 
 namespace {

@@ -1,7 +1,7 @@
 // Buffers for descriptors. Those on the GPU are downloaded when they are first mapped, if ever.
 #pragma once
 
-#include "gst/device.h"
+#include "gst/memory/device.h"
 
 namespace cudafilters {
 

@@ -1,6 +1,6 @@
 #include "gst/hog/element.h"
 
-#include "gst/caps.h"
+#include "gst/base/caps.h"
 #include "gst/hog/caps.h"
 #include "gst/hog/metas.h"
 #include "gst/hog/model_file.h"

@@ -1,6 +1,6 @@
 #include "gst/hog/processor.h"
 
-#include "gst/colour.h"
+#include "gst/base/colour.h"
 #include "gst/hog/descriptor_pool.h"
 #include "gst/hog/metas.h"
 #include "kernels/blur/blur.h"

@@ -1,7 +1,7 @@
 // What cudahog does with each frame: describes it, searches it, and draws the view.
 #pragma once
 
-#include "gst/filter.h"
+#include "gst/base/filter.h"
 #include "gst/hog/properties.h"
 
 namespace cudafilters {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "gst/properties.h"
+#include "gst/base/properties.h"
 #include "kernels/hog/hog.h"
 
 namespace cudafilters {

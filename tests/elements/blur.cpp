@@ -1,7 +1,7 @@
 // cudagaussianblur's own properties. The kernels' tests cover the pixels.
 #include "tests/support/blur.h"
 
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 namespace cudafilters::test {
 namespace {
@@ -19,10 +19,10 @@ Picture by_kernels(const Picture& picture, const Params& params, const char* tex
 
 TEST(properties_reach_the_kernels_while_playing) {
   const Picture picture = noise();
-  Rig rig({});
+  Harness harness({});
   const auto expect = [&](const Properties& change, const Params& params, const char* regions) {
-    set_properties(rig.element(), change);
-    ck_assert_msg(rig.process(picture) == by_kernels(picture, params, regions), "%s",
+    set_properties(harness.element(), change);
+    ck_assert_msg(harness.process(picture) == by_kernels(picture, params, regions), "%s",
                   change.empty() ? "defaults" : change.begin()->first.c_str());
   };
   Params params;
@@ -44,46 +44,48 @@ TEST(properties_reach_the_kernels_while_playing) {
 
 TEST(text_properties_read_back_as_written_and_can_be_unset) {
   const Picture picture = noise();
-  Rig rig({});
+  Harness harness({});
   for (const auto& [name, text] :
        Properties{{"regions", " 1, 2,3,4;"}, {"regions-size", "9X9"}, {"roi-type", "face"}}) {
     gchar* read = nullptr;
-    g_object_set(rig.element(), name.c_str(), text.c_str(), nullptr);
-    g_object_get(rig.element(), name.c_str(), &read, nullptr);
+    g_object_set(harness.element(), name.c_str(), text.c_str(), nullptr);
+    g_object_get(harness.element(), name.c_str(), &read, nullptr);
     ck_assert_str_eq(read, text.c_str());
     g_free(read);
-    g_object_set(rig.element(), name.c_str(), nullptr, nullptr);
-    g_object_get(rig.element(), name.c_str(), &read, nullptr);
-    ck_assert(read == nullptr && rig.process(picture) == by_kernels(picture, {}));
+    g_object_set(harness.element(), name.c_str(), nullptr, nullptr);
+    g_object_get(harness.element(), name.c_str(), &read, nullptr);
+    ck_assert(read == nullptr && harness.process(picture) == by_kernels(picture, {}));
   }
 }
 
 TEST(a_mask_stays_on_its_target_when_the_size_changes) {
   // The first frame passes through, and still sets the size that the regions were drawn for.
-  Rig rig({{"sigma", "0"}, {"regions", "24,16,48,16"}});
-  gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
-  ck_assert(rig.process(noise(96, 64)) == noise(96, 64));
-  set_properties(rig.element(), {{"sigma", "3"}});
-  ck_assert(rig.process(noise(192, 32)) == by_kernels(noise(192, 32), {.sigma = 3}, "48,8,96,8"));
-  ck_assert(rig.process(noise(50, 50)) == by_kernels(noise(50, 50), {.sigma = 3}, "12,12,26,13"));
+  Harness harness({{"sigma", "0"}, {"regions", "24,16,48,16"}});
+  gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
+  ck_assert(harness.process(noise(96, 64)) == noise(96, 64));
+  set_properties(harness.element(), {{"sigma", "3"}});
+  ck_assert(harness.process(noise(192, 32)) ==
+            by_kernels(noise(192, 32), {.sigma = 3}, "48,8,96,8"));
+  ck_assert(harness.process(noise(50, 50)) ==
+            by_kernels(noise(50, 50), {.sigma = 3}, "12,12,26,13"));
 }
 
 TEST(decimals_are_rounded_only_in_the_frames_pixels) {
-  Rig rig({{"regions", "0.25,0.25,0.5,0.51"}, {"regions-size", "1x1"}});
-  ck_assert(rig.process(noise(96, 64)) == by_kernels(noise(96, 64), {}, "24,16,48,33"));
+  Harness harness({{"regions", "0.25,0.25,0.5,0.51"}, {"regions-size", "1x1"}});
+  ck_assert(harness.process(noise(96, 64)) == by_kernels(noise(96, 64), {}, "24,16,48,33"));
 }
 
 TEST(regions_of_interest_join_the_mask_by_type) {
   const Picture picture = noise();
   const auto process = [&](const Properties& properties, bool with_metas) {
-    Rig rig(properties);
-    Owned<GstBuffer> in = rig.buffer_of(picture);
+    Harness harness(properties);
+    Owned<GstBuffer> in = harness.buffer_of(picture);
     if (with_metas) {
       gst_buffer_add_video_region_of_interest_meta(in.get(), "face", 11, 5, 20, 21);
       gst_buffer_add_video_region_of_interest_meta(in.get(), "car", 50, 30, G_MAXUINT, 9);
       gst_buffer_add_video_region_of_interest_meta(in.get(), "face", -4, 50, 10, 99);
     }
-    return read_picture(rig.process(std::move(in)).get(), picture);
+    return read_picture(harness.process(std::move(in)).get(), picture);
   };
   ck_assert(process({{"roi-type", "face"}}, true) ==
             by_kernels(picture, {}, "11,5,20,21;0,50,6,14"));
@@ -114,8 +116,8 @@ TEST(the_fill_colour_follows_the_matrix_range_and_depth) {
                          {GST_VIDEO_FORMAT_BGRA, 8, "0x40102030", {16, 32, 48, 64}},
                          {GST_VIDEO_FORMAT_GRAY8, 8, "0xff000000", {0}},
                          {GST_VIDEO_FORMAT_GRAY16_LE, 8, "0xffffffff", {65535}}}) {
-    Rig rig({{"sigma", "0"}, {"fill", "solid"}, {"fill-color", colour}});
-    const Picture out = rig.process(noise(8, height, format));
+    Harness harness({{"sigma", "0"}, {"fill", "solid"}, {"fill-color", colour}});
+    const Picture out = harness.process(noise(8, height, format));
     for (int i = 0; i < static_cast<int>(levels.size()); i++)
       ck_assert_int_eq(level_at(out.image(), i, 1, 1), levels[i]);
   }
@@ -125,13 +127,13 @@ TEST(fields_do_not_mix_and_a_mask_covers_its_rows_in_both) {
   for (const int height : {1, 2, 6, 21}) {
     Picture combed(GST_VIDEO_FORMAT_I420, 20, height);
     combed.fill([](int, int, int y) { return y % 2 == 0 ? 40 : 200; });
-    Rig rig(Properties{{"sigma", "3"}});
-    rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-    gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
-    ck_assert(rig.process(combed) == combed);
+    Harness harness(Properties{{"sigma", "3"}});
+    harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+    gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
+    ck_assert(harness.process(combed) == combed);
 
-    set_properties(rig.element(), {{"fill", "solid"}, {"regions", "0,1,20,5"}});
-    const Picture out = rig.process(combed);
+    set_properties(harness.element(), {{"fill", "solid"}, {"regions", "0,1,20,5"}});
+    const Picture out = harness.process(combed);
     for (int y = 0; y < height; y++) {
       const bool is_masked = y >= 1 && y <= 5;
       ck_assert(out.at(0, 3, y) == (is_masked ? 16 : combed.at(0, 3, y)));
@@ -198,13 +200,13 @@ TEST(a_mistake_keeps_the_element_from_starting) {
 TEST(a_mistake_while_playing_lets_no_frame_out) {
   for (const Mistake& mistake : mistakes()) {
     for (const char* sigma : {"0", "2"}) {
-      Rig rig(Properties{{"sigma", sigma}});
-      rig.process(noise());
-      set_properties(rig.element(), {{mistake.property, mistake.text}});
-      ck_assert(gst_harness_push(rig.harness(), rig.buffer_of(noise()).release()) ==
+      Harness harness(Properties{{"sigma", sigma}});
+      harness.process(noise());
+      set_properties(harness.element(), {{mistake.property, mistake.text}});
+      ck_assert(gst_harness_push(harness.get(), harness.buffer_of(noise()).release()) ==
                 GST_FLOW_ERROR);
-      ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
-      expect_one_error(rig.messages(GST_MESSAGE_ERROR), mistake);
+      ck_assert_int_eq(gst_harness_buffers_in_queue(harness.get()), 0);
+      expect_one_error(harness.messages(GST_MESSAGE_ERROR), mistake);
     }
   }
 }

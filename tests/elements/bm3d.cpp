@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 namespace cudafilters::test {
 namespace {
@@ -28,12 +28,12 @@ double read_double(GstElement* element, const char* name) {
 
 TEST(each_property_reaches_the_kernels_while_playing) {
   const Picture noisy = noisy_frame();
-  Rig rig(Properties{{"temporal", "false"}});
+  Harness harness(Properties{{"temporal", "false"}});
   denoise::Params params;
   denoise::Method method;
   const auto expect_after = [&](const Properties& change) {
-    set_properties(rig.element(), change);
-    ck_assert(rig.process(noisy) == by_kernels(noisy, params, method));
+    set_properties(harness.element(), change);
+    ck_assert(harness.process(noisy) == by_kernels(noisy, params, method));
   };
   expect_after({});
   params.sigma = 12.5;
@@ -83,20 +83,21 @@ TEST(a_group_size_that_is_none_of_the_four_keeps_the_element_from_starting) {
 
 TEST(such_a_group_size_while_playing_is_one_error) {
   for (const char* size : {"1", "2", "12", "31"}) {
-    Rig rig(Properties{});
-    set_properties(rig.element(), {{"group-size", size}});
-    ck_assert(gst_harness_push(rig.harness(), rig.buffer_of(noisy_frame()).release()) ==
+    Harness harness(Properties{});
+    set_properties(harness.element(), {{"group-size", size}});
+    ck_assert(gst_harness_push(harness.get(), harness.buffer_of(noisy_frame()).release()) ==
               GST_FLOW_ERROR);
-    expect_group_size_error(rig.messages(GST_MESSAGE_ERROR));
+    expect_group_size_error(harness.messages(GST_MESSAGE_ERROR));
   }
 }
 
 // Calls interrupt() while a frame that would take minutes on any GPU is being denoised.
-void expect_interruption(Rig& rig, const std::function<void()>& interrupt) {
-  set_properties(rig.element(), {{"block-step", "1"}, {"search-radius", "16384"}, {"sigma", "15"}});
-  Owned<GstBuffer> frame = rig.buffer_of(Picture(GST_VIDEO_FORMAT_NV12, 4096, 2160));
+void expect_interruption(Harness& harness, const std::function<void()>& interrupt) {
+  set_properties(harness.element(),
+                 {{"block-step", "1"}, {"search-radius", "16384"}, {"sigma", "15"}});
+  Owned<GstBuffer> frame = harness.buffer_of(Picture(GST_VIDEO_FORMAT_NV12, 4096, 2160));
   std::atomic<bool> has_entered = false;
-  GstPad* pad = GST_PAD_PEER(rig.harness()->srcpad);
+  GstPad* pad = GST_PAD_PEER(harness.get()->srcpad);
   gst_pad_add_probe(
       pad, GST_PAD_PROBE_TYPE_BUFFER,
       [](GstPad*, GstPadProbeInfo*, gpointer flag) {
@@ -105,39 +106,40 @@ void expect_interruption(Rig& rig, const std::function<void()>& interrupt) {
       },
       &has_entered, nullptr);
   GstFlowReturn flow = GST_FLOW_OK;
-  std::thread streaming([&] { flow = gst_pad_push(rig.harness()->srcpad, frame.release()); });
+  std::thread streaming([&] { flow = gst_pad_push(harness.get()->srcpad, frame.release()); });
   while (!has_entered) std::this_thread::yield();
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
   interrupt();
   streaming.join();
-  ck_assert(flow == GST_FLOW_FLUSHING && rig.messages(GST_MESSAGE_ERROR).empty());
-  ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
+  ck_assert(flow == GST_FLOW_FLUSHING && harness.messages(GST_MESSAGE_ERROR).empty());
+  ck_assert_int_eq(gst_harness_buffers_in_queue(harness.get()), 0);
 }
 
 // Any frame of a slow method looks for a stop, so it shows that none is left over.
-void expect_to_carry_on(Rig& rig) {
-  rig.negotiate(noisy_frame().info());
+void expect_to_carry_on(Harness& harness) {
+  harness.negotiate(noisy_frame().info());
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment)));
-  ck_assert(rig.process(noisy_frame()) == by_kernels(noisy_frame(), {.sigma = 15, .temporal = true},
-                                                     {.block_step = 1, .search_radius = 16384}));
+  ck_assert(gst_harness_push_event(harness.get(), gst_event_new_segment(&segment)));
+  ck_assert(harness.process(noisy_frame()) ==
+            by_kernels(noisy_frame(), {.sigma = 15, .temporal = true},
+                       {.block_step = 1, .search_radius = 16384}));
 }
 
 TEST(a_slow_frame_gives_way_to_a_state_change_and_the_element_starts_again) {
-  Rig rig({});
-  expect_interruption(rig, [&] { gst_element_set_state(rig.element(), GST_STATE_READY); });
-  gst_harness_play(rig.harness());
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_stream_start("again")));
-  expect_to_carry_on(rig);
+  Harness harness({});
+  expect_interruption(harness, [&] { gst_element_set_state(harness.element(), GST_STATE_READY); });
+  gst_harness_play(harness.get());
+  ck_assert(gst_harness_push_event(harness.get(), gst_event_new_stream_start("again")));
+  expect_to_carry_on(harness);
 }
 
 TEST(a_slow_frame_gives_way_to_a_flush_and_the_next_is_whole) {
-  Rig rig({});
-  expect_interruption(rig,
-                      [&] { gst_harness_push_event(rig.harness(), gst_event_new_flush_start()); });
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE)));
-  expect_to_carry_on(rig);
+  Harness harness({});
+  expect_interruption(harness,
+                      [&] { gst_harness_push_event(harness.get(), gst_event_new_flush_start()); });
+  ck_assert(gst_harness_push_event(harness.get(), gst_event_new_flush_stop(TRUE)));
+  expect_to_carry_on(harness);
 }
 
 TEST(properties_read_back_exactly) {
@@ -149,92 +151,92 @@ TEST(properties_read_back_exactly) {
 
 TEST(measured_sigma_is_the_level_in_use) {
   const Picture noisy = Picture::flat(GST_VIDEO_FORMAT_NV12, 320, 240, 100).with_noise(12);
-  Rig rig({}, memory_under_test(), Memory::kSystem);
+  Harness harness({}, memory_under_test(), Memory::kSystem);
   const auto level_with = [&](const Properties& change) {
-    set_properties(rig.element(), change);
-    rig.process(noisy);
-    return read_double(rig.element(), "measured-sigma");
+    set_properties(harness.element(), change);
+    harness.process(noisy);
+    return read_double(harness.element(), "measured-sigma");
   };
   ck_assert(std::abs(level_with({}) - 12) < 0.3);
   ck_assert(level_with({{"sigma", "7"}, {"strength", "2"}}) == 14);
   ck_assert(level_with({{"sigma", "0"}}) == 0);
 
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
   ck_assert(level_with({{"sigma", "3"}}) == 6);
-  set_properties(rig.element(), {{"sigma", "4"}});
-  Owned<GstBuffer> interlaced = rig.buffer_of(noisy);
+  set_properties(harness.element(), {{"sigma", "4"}});
+  Owned<GstBuffer> interlaced = harness.buffer_of(noisy);
   GST_BUFFER_FLAG_SET(interlaced.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  rig.process(std::move(interlaced));
-  ck_assert(read_double(rig.element(), "measured-sigma") == 8);
+  harness.process(std::move(interlaced));
+  ck_assert(read_double(harness.element(), "measured-sigma") == 8);
 }
 
 TEST(with_nothing_removed_the_noise_view_is_grey) {
   const Picture noisy = noisy_frame();
-  ck_assert(Rig({{"sigma", "0"}, {"view", "noise"}}).process(noisy) ==
+  ck_assert(Harness({{"sigma", "0"}, {"view", "noise"}}).process(noisy) ==
             Picture::flat(GST_VIDEO_FORMAT_NV12, 112, 80, 128));
 }
 
 TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
   const Picture before = Picture::flat(GST_VIDEO_FORMAT_NV12, 112, 80, 230).with_noise(15);
   const Picture after = noisy_frame();
-  Rig rig(Properties{{"sigma", "15"}});
-  ck_assert(rig.process(before) == by_kernels(before, {.sigma = 15, .temporal = true}));
-  ck_assert(rig.process(after) == by_kernels(after, {.sigma = 15, .temporal = true}));
+  Harness harness(Properties{{"sigma", "15"}});
+  ck_assert(harness.process(before) == by_kernels(before, {.sigma = 15, .temporal = true}));
+  ck_assert(harness.process(after) == by_kernels(after, {.sigma = 15, .temporal = true}));
 }
 
 TEST(earlier_frames_help_by_default_and_across_dropped_ones) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
-  Rig rig({});
+  Harness harness({});
   for (unsigned seed = 1; seed < 8; seed++) {
-    Owned<GstBuffer> after_a_drop = rig.buffer_of(clean.with_noise(15, seed));
+    Owned<GstBuffer> after_a_drop = harness.buffer_of(clean.with_noise(15, seed));
     GST_BUFFER_FLAG_SET(after_a_drop.get(), GST_BUFFER_FLAG_DISCONT);
-    rig.process(std::move(after_a_drop));
+    harness.process(std::move(after_a_drop));
   }
   const Picture noisy = clean.with_noise(15, 99);
-  ck_assert(psnr(rig.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
+  ck_assert(psnr(harness.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
 }
 
 TEST(a_seek_a_new_stream_or_a_time_without_them_drops_the_earlier_frames) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
   const Picture noisy = clean.with_noise(15, 99);
-  Rig rig({});
+  Harness harness({});
   const auto expect_fresh_start_after = [&](const std::function<void()>& interrupt) {
-    for (unsigned seed = 1; seed < 4; seed++) rig.process(clean.with_noise(15, seed));
+    for (unsigned seed = 1; seed < 4; seed++) harness.process(clean.with_noise(15, seed));
     interrupt();
-    ck_assert(rig.process(noisy) == by_kernels(noisy, {}));
+    ck_assert(harness.process(noisy) == by_kernels(noisy, {}));
   };
   expect_fresh_start_after([&] {
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE),
                             gst_event_new_segment(&segment)})
-      ck_assert(gst_harness_push_event(rig.harness(), event));
+      ck_assert(gst_harness_push_event(harness.get(), event));
   });
   expect_fresh_start_after(
-      [&] { ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_stream_start("b"))); });
-  expect_fresh_start_after([&] { set_properties(rig.element(), {{"temporal", "false"}}); });
-  expect_fresh_start_after([&] { set_properties(rig.element(), {{"temporal", "true"}}); });
+      [&] { ck_assert(gst_harness_push_event(harness.get(), gst_event_new_stream_start("b"))); });
+  expect_fresh_start_after([&] { set_properties(harness.element(), {{"temporal", "false"}}); });
+  expect_fresh_start_after([&] { set_properties(harness.element(), {{"temporal", "true"}}); });
   expect_fresh_start_after([&] {
-    set_properties(rig.element(), {{"strength", "0"}});
-    rig.process(clean);
-    set_properties(rig.element(), {{"strength", "1"}});
+    set_properties(harness.element(), {{"strength", "0"}});
+    harness.process(clean);
+    set_properties(harness.element(), {{"strength", "1"}});
   });
 }
 
 TEST(an_idle_frame_that_cannot_pass_through_drops_the_earlier_fields_too) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
-  Rig rig({}, Memory::kSystem);
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+  Harness harness({}, Memory::kSystem);
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
   const auto as_fields = [&](unsigned seed) {
-    Owned<GstBuffer> in = rig.buffer_of(clean.with_noise(15, seed));
+    Owned<GstBuffer> in = harness.buffer_of(clean.with_noise(15, seed));
     GST_BUFFER_FLAG_SET(in.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
-    return read_picture(rig.process(std::move(in)).get(), clean);
+    return read_picture(harness.process(std::move(in)).get(), clean);
   };
   const Picture first = as_fields(1);
   as_fields(2);
-  set_properties(rig.element(), {{"strength", "0"}});
-  rig.process(clean.with_padding(4));
-  set_properties(rig.element(), {{"strength", "1"}});
+  set_properties(harness.element(), {{"strength", "0"}});
+  harness.process(clean.with_padding(4));
+  set_properties(harness.element(), {{"strength", "1"}});
   ck_assert(as_fields(1) == first);
 }
 
@@ -244,11 +246,11 @@ TEST(each_field_has_earlier_fields_of_its_own) {
   clean.fill([&](int component, int x, int y) {
     return y % 2 == 0 ? scene.at(component, x, y) : 255 - scene.at(component, x, y);
   });
-  Rig rig(Properties{{"sigma", "15"}});
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  const double first = psnr(rig.process(clean.with_noise(15)), clean);
-  for (unsigned seed = 2; seed < 8; seed++) rig.process(clean.with_noise(15, seed));
-  ck_assert(psnr(rig.process(clean.with_noise(15, 8)), clean) > first + 2);
+  Harness harness(Properties{{"sigma", "15"}});
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  const double first = psnr(harness.process(clean.with_noise(15)), clean);
+  for (unsigned seed = 2; seed < 8; seed++) harness.process(clean.with_noise(15, seed));
+  ck_assert(psnr(harness.process(clean.with_noise(15, 8)), clean) > first + 2);
 }
 
 Picture field_by_field(const Picture& noisy) {
@@ -268,19 +270,20 @@ Picture field_by_field(const Picture& noisy) {
 
 TEST(interlaced_frames_are_denoised_field_by_field) {
   const Picture noisy = noisy_frame();
-  Rig rig({{"sigma", "15"}, {"temporal", "false"}});
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  ck_assert(rig.process(noisy) == field_by_field(noisy));
+  Harness harness({{"sigma", "15"}, {"temporal", "false"}});
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  ck_assert(harness.process(noisy) == field_by_field(noisy));
   for (int height = 1; height <= 7; height++) {
     const Picture flat = Picture::flat(GST_VIDEO_FORMAT_NV12, 20, height, 77);
-    ck_assert_msg(rig.process(flat) == flat, "%d rows", height);
+    ck_assert_msg(harness.process(flat) == flat, "%d rows", height);
   }
 
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
-  ck_assert(rig.process(noisy) == by_kernels(noisy, {.sigma = 15}));
-  Owned<GstBuffer> flagged = rig.buffer_of(noisy);
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+  ck_assert(harness.process(noisy) == by_kernels(noisy, {.sigma = 15}));
+  Owned<GstBuffer> flagged = harness.buffer_of(noisy);
   GST_BUFFER_FLAG_SET(flagged.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  ck_assert(read_picture(rig.process(std::move(flagged)).get(), noisy) == field_by_field(noisy));
+  ck_assert(read_picture(harness.process(std::move(flagged)).get(), noisy) ==
+            field_by_field(noisy));
 }
 
 }  // namespace

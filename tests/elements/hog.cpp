@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 namespace cudafilters::test {
 namespace {
@@ -73,8 +73,8 @@ std::vector<Detection> regions_on(GstBuffer* buffer, const char* label) {
   return boxes;
 }
 
-void pass_video_meta(Rig& rig) {
-  gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
+void pass_video_meta(Harness& harness) {
+  gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
 }
 
 const Properties kEveryWindow = {
@@ -82,11 +82,11 @@ const Properties kEveryWindow = {
 
 TEST(properties_reach_the_kernels_and_the_meta_while_playing) {
   const Picture picture = noise();
-  Rig rig({});
-  pass_video_meta(rig);
+  Harness harness({});
+  pass_video_meta(harness);
   const auto expect = [&](const Properties& change, const Params& params, const char* fields) {
-    set_properties(rig.element(), change);
-    const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
+    set_properties(harness.element(), change);
+    const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture));
     ck_assert_msg(floats_in(data_of(out.get())) == by_kernels(picture, params), "%s", fields);
     expect_fields(meta_of(out.get()), fields);
   };
@@ -114,18 +114,18 @@ TEST(properties_reach_the_kernels_and_the_meta_while_playing) {
 }
 
 TEST(a_shared_buffer_keeps_its_memory_and_gets_no_meta) {
-  Rig rig({});
-  pass_video_meta(rig);
-  const Owned<GstBuffer> in = rig.buffer_of(noise());
-  const Owned<GstBuffer> out = rig.process(Owned<GstBuffer>(gst_buffer_ref(in.get())));
+  Harness harness({});
+  pass_video_meta(harness);
+  const Owned<GstBuffer> in = harness.buffer_of(noise());
+  const Owned<GstBuffer> out = harness.process(Owned<GstBuffer>(gst_buffer_ref(in.get())));
   ck_assert(gst_buffer_peek_memory(out.get(), 0) == gst_buffer_peek_memory(in.get(), 0));
   ck_assert(gst_buffer_get_custom_meta(in.get(), "GstHogMeta") == nullptr);
   ck_assert(floats_in(data_of(out.get())) == by_kernels(noise()));
 }
 
 TEST(a_second_element_replaces_the_meta) {
-  Rig first({});
-  Rig second(Properties{{"bins", "4"}});
+  Harness first({});
+  Harness second(Properties{{"bins", "4"}});
   second.negotiate(noise().info());
   const Owned<GstBuffer> out = second.process(first.process(first.buffer_of(noise())));
   const GType api = gst_buffer_get_custom_meta(out.get(), "GstHogMeta")->meta.info->api;
@@ -136,12 +136,12 @@ TEST(a_second_element_replaces_the_meta) {
 TEST(descriptors_outlive_later_frames_and_the_element) {
   std::vector<Owned<GstBuffer>> held;
   {
-    Rig rig({});
+    Harness harness({});
     // This one is read and goes back to the pool, where its old values must not linger.
-    floats_in(data_of(rig.process(rig.buffer_of(noise())).get()));
+    floats_in(data_of(harness.process(harness.buffer_of(noise())).get()));
     for (unsigned seed = 2; seed < 6; seed++) {
       const Owned<GstBuffer> out =
-          rig.process(rig.buffer_of(noise(100, 150, GST_VIDEO_FORMAT_NV12, seed)));
+          harness.process(harness.buffer_of(noise(100, 150, GST_VIDEO_FORMAT_NV12, seed)));
       held.emplace_back(gst_buffer_ref(data_of(out.get())));
     }
   }
@@ -156,69 +156,70 @@ TEST(descriptors_outlive_later_frames_and_the_element) {
 
 TEST(an_interlaced_frame_is_taken_whole) {
   const Picture picture = noise(100, 152);
-  Rig rig({});
-  rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  ck_assert(floats_in(data_of(rig.process(rig.buffer_of(picture)).get())) == by_kernels(picture));
+  Harness harness({});
+  harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  ck_assert(floats_in(data_of(harness.process(harness.buffer_of(picture)).get())) ==
+            by_kernels(picture));
 }
 
 TEST(descriptors_are_the_buffers_when_downstream_takes_nothing_else) {
-  Rig rig(Properties{{"view", "glyphs"}});
-  rig.downstream_caps = "application/x-hog";
+  Harness harness(Properties{{"view", "glyphs"}});
+  harness.downstream_caps = "application/x-hog";
   const auto expect = [&](const Picture& picture, const Params& params, const char* fields) {
-    Owned<GstBuffer> in = rig.buffer_of(picture);
+    Owned<GstBuffer> in = harness.buffer_of(picture);
     GST_BUFFER_PTS(in.get()) = GST_SECOND;
-    const Owned<GstBuffer> out = rig.process(std::move(in));
+    const Owned<GstBuffer> out = harness.process(std::move(in));
     ck_assert(floats_in(out.get()) == by_kernels(picture, params) &&
               GST_BUFFER_PTS(out.get()) == GST_SECOND);
     ck_assert(gst_buffer_get_video_meta(out.get()) == nullptr);
-    const Owned<GstCaps> caps(gst_pad_get_current_caps(rig.harness()->sinkpad));
+    const Owned<GstCaps> caps(gst_pad_get_current_caps(harness.get()->sinkpad));
     expect_fields(gst_caps_get_structure(caps.get(), 0), fields);
   };
   expect(noise(), {},
          "variant=skimage, blocks-x=11, blocks-y=17, block-size=2, bins=9, width=100, height=150");
   expect(noise(9, 40, GST_VIDEO_FORMAT_RGB), {}, "blocks-x=0, blocks-y=4");
   expect(noise(40, 40), {}, "blocks-x=4, width=40");
-  set_properties(rig.element(), {{"bins", "5"}});
+  set_properties(harness.element(), {{"bins", "5"}});
   expect(noise(40, 40), {.bins = 5}, "bins=5");
 }
 
 TEST(the_first_caps_show_what_was_set_after_the_start) {
-  Rig rig({});
-  rig.downstream_caps = "application/x-hog, bins=12";
-  set_properties(rig.element(), {{"bins", "12"}, {"attach-descriptor", "false"}});
-  ck_assert(floats_in(rig.process(rig.buffer_of(noise())).get()) ==
+  Harness harness({});
+  harness.downstream_caps = "application/x-hog, bins=12";
+  set_properties(harness.element(), {{"bins", "12"}, {"attach-descriptor", "false"}});
+  ck_assert(floats_in(harness.process(harness.buffer_of(noise())).get()) ==
             by_kernels(noise(), {.bins = 12}));
 }
 
 TEST(the_descriptor_can_be_left_off) {
-  Rig rig(Properties{{"view", "glyphs"}});
-  const Picture glyphs = rig.process(noise());
-  set_properties(rig.element(), {{"attach-descriptor", "false"}});
-  const Owned<GstBuffer> out = rig.process(rig.buffer_of(noise()));
+  Harness harness(Properties{{"view", "glyphs"}});
+  const Picture glyphs = harness.process(noise());
+  set_properties(harness.element(), {{"attach-descriptor", "false"}});
+  const Owned<GstBuffer> out = harness.process(harness.buffer_of(noise()));
   ck_assert(gst_buffer_get_custom_meta(out.get(), "GstHogMeta") == nullptr &&
             read_picture(out.get(), glyphs) == glyphs);
 }
 
 TEST(video_is_preferred_wherever_downstream_lists_it) {
-  Rig rig({}, Memory::kSystem, Memory::kSystem);
-  rig.downstream_caps = "application/x-hog; video/x-raw";
-  ck_assert(rig.process(noise()) == noise());
+  Harness harness({}, Memory::kSystem, Memory::kSystem);
+  harness.downstream_caps = "application/x-hog; video/x-raw";
+  ck_assert(harness.process(noise()) == noise());
 }
 
 TEST(detections_are_regions_and_on_request_messages) {
-  Rig rig(kEveryWindow);
+  Harness harness(kEveryWindow);
   const std::vector<Detection> boxes =
-      regions_on(rig.process(rig.buffer_of(noise())).get(), "person");
+      regions_on(harness.process(harness.buffer_of(noise())).get(), "person");
   ck_assert_int_eq(boxes.size(), 15);
-  ck_assert(rig.pop_message(GST_MESSAGE_ELEMENT) == nullptr);
+  ck_assert(harness.pop_message(GST_MESSAGE_ELEMENT) == nullptr);
 
   for (const auto& [threshold, expected] : {std::pair{"-99", boxes}, {"99", {}}}) {
-    set_properties(rig.element(),
+    set_properties(harness.element(),
                    {{"post-messages", "true"}, {"label", "walker"}, {"hit-threshold", threshold}});
-    Owned<GstBuffer> in = rig.buffer_of(noise());
+    Owned<GstBuffer> in = harness.buffer_of(noise());
     GST_BUFFER_PTS(in.get()) = 42;
-    ck_assert(regions_on(rig.process(std::move(in)).get(), "walker") == expected);
-    const Owned<GstMessage> message = rig.pop_message(GST_MESSAGE_ELEMENT);
+    ck_assert(regions_on(harness.process(std::move(in)).get(), "walker") == expected);
+    const Owned<GstMessage> message = harness.pop_message(GST_MESSAGE_ELEMENT);
     ck_assert(message && gst_message_has_name(message.get(), "cudahog"));
     const GstStructure* fields = gst_message_get_structure(message.get());
     expect_fields(fields, "timestamp=(guint64)42");
@@ -243,8 +244,8 @@ TEST_IF(analytics() != nullptr, detections_are_analytics_objects_too) {
     return reinterpret_cast<Result (*)(decltype(arguments)...)>(dlsym(analytics(), name))(
         arguments...);
   };
-  Rig rig(kEveryWindow);
-  const Owned<GstBuffer> out = rig.process(rig.buffer_of(noise()));
+  Harness harness(kEveryWindow);
+  const Owned<GstBuffer> out = harness.process(harness.buffer_of(noise()));
   const std::vector<Detection> boxes = regions_on(out.get(), "person");
   gpointer meta = call(gpointer{}, "gst_buffer_get_analytics_relation_meta", out.get());
   ck_assert(meta != nullptr &&
@@ -258,26 +259,26 @@ TEST_IF(analytics() != nullptr, detections_are_analytics_objects_too) {
 }
 
 TEST(a_controller_drives_the_threshold) {
-  Rig rig(kEveryWindow);
+  Harness harness(kEveryWindow);
   const Owned<GstControlSource> source(gst_interpolation_control_source_new());
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), 0, 99);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), GST_SECOND, -99);
-  gst_object_add_control_binding(GST_OBJECT(rig.element()),
+  gst_object_add_control_binding(GST_OBJECT(harness.element()),
                                  gst_direct_control_binding_new_absolute(
-                                     GST_OBJECT(rig.element()), "hit-threshold", source.get()));
+                                     GST_OBJECT(harness.element()), "hit-threshold", source.get()));
   for (const GstClockTime time : {GstClockTime{0}, GstClockTime{GST_SECOND}}) {
-    Owned<GstBuffer> in = rig.buffer_of(noise());
+    Owned<GstBuffer> in = harness.buffer_of(noise());
     GST_BUFFER_PTS(in.get()) = time;
-    ck_assert(regions_on(rig.process(std::move(in)).get(), "person").empty() == (time == 0));
+    ck_assert(regions_on(harness.process(std::move(in)).get(), "person").empty() == (time == 0));
   }
 }
 
 TEST(views_draw_on_black_or_on_the_picture) {
   const Picture picture = noise(70, 130, GST_VIDEO_FORMAT_RGB);
-  Rig rig(kEveryWindow);
+  Harness harness(kEveryWindow);
   const auto view = [&](const char* name) {
-    set_properties(rig.element(), {{"view", name}});
-    return rig.process(picture);
+    set_properties(harness.element(), {{"view", name}});
+    return harness.process(picture);
   };
   const Picture glyphs = view("glyphs");
   const Picture overlay = view("overlay");
@@ -293,11 +294,12 @@ TEST(views_draw_on_black_or_on_the_picture) {
 }
 
 TEST(a_bad_model_while_playing_is_one_error) {
-  Rig rig({});
-  rig.process(noise());
-  set_properties(rig.element(), {{"model", "no such %s.yml"}});
-  ck_assert(gst_harness_push(rig.harness(), rig.buffer_of(noise()).release()) == GST_FLOW_ERROR);
-  const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
+  Harness harness({});
+  harness.process(noise());
+  set_properties(harness.element(), {{"model", "no such %s.yml"}});
+  ck_assert(gst_harness_push(harness.get(), harness.buffer_of(noise()).release()) ==
+            GST_FLOW_ERROR);
+  const std::vector<std::string> errors = harness.messages(GST_MESSAGE_ERROR);
   ck_assert(errors.size() == 1 &&
             errors[0].find("\"no such %s.yml\": No such file") != std::string::npos);
 }

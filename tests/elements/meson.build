@@ -11,11 +11,11 @@ contract_sources = files(
   'contract/stream.cpp',
 )
 torture_sources = files(
-  'torture/audience.cpp',
   'torture/chain.cpp',
-  'torture/film.cpp',
+  'torture/checking_sink.cpp',
+  'torture/differential.cpp',
   'torture/playback.cpp',
-  'torture/shot.cpp',
+  'torture/segment.cpp',
   'torture/soak.cpp',
-  'torture/twins.cpp',
+  'torture/source.cpp',
 )

@@ -6,9 +6,9 @@ import socket
 from contextlib import ExitStack
 from urllib.parse import urlparse
 
-import film
 import numpy as np
 import pytest
+import video_source
 from launch import VTEST
 from restreaming import PLAYING, free_port, make_clip, record, streams
 from rtsp import Camera, Program, Restreamer, Viewer, wait_until
@@ -24,13 +24,13 @@ def test_a_camera_comes_out_denoised(codec, transport):
         Viewer(restreamer.url("door"), transport) as viewer,
     ):
         frames = viewer.next(15)
-        assert all(frame.luma[60:].std() < film.NOISE / 4 for frame in frames)
+        assert all(frame.luma[60:].std() < video_source.NOISE / 4 for frame in frames)
         levels = {round(frame.luma[60:].mean() / 30) * 30 for frame in frames}
         assert len(levels) == 2, "both the grey and the flash"
         status = restreamer.wait_for(
             r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n"
         )
-        assert float(status[1]) == pytest.approx(film.NOISE, rel=0.3)
+        assert float(status[1]) == pytest.approx(video_source.NOISE, rel=0.3)
 
 
 def test_clients_share_one_connection_and_are_counted():
@@ -135,7 +135,7 @@ def test_a_slow_filter_drops_and_counts_frames():
         Restreamer(f"door={camera.url}", *slow, "--set=cudabm3d.n-threads=1") as restreamer,
         Viewer(restreamer.url("door")) as viewer,
     ):
-        stamps = [film.read_stamp(frame.luma) for frame in viewer.next(8)]
+        stamps = [video_source.read_stamp(frame.luma) for frame in viewer.next(8)]
         restreamer.wait_for(r"fps, [1-9]\d+ dropped")
     assert np.median(np.diff(stamps)) > 1.5 * 1000 / 25, "it skips ahead, and does not queue"
 

@@ -2,8 +2,8 @@
 
 import re
 
-import film
 import pytest
+import video_source
 from restreaming import make_clip
 from rtsp import Camera, Restreamer, Viewer
 
@@ -77,4 +77,4 @@ def test_nvdec_feeds_the_denoiser_on_a_gpu(nvdec):
         Viewer(restreamer.url("door")) as viewer,
     ):
         restreamer.wait_for(r"on GPU 0 through nvh264dec, cudabm3d \(cuda\)")
-        assert all(frame.luma[60:].std() < film.NOISE / 4 for frame in viewer.next(25))
+        assert all(frame.luma[60:].std() < video_source.NOISE / 4 for frame in viewer.next(25))

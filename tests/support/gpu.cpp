@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "gst/planes.h"
+#include "gst/memory/planes.h"
 #include "kernels/core/backend.h"
 
 namespace cudafilters::test::gpu {

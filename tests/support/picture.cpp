@@ -6,7 +6,7 @@
 #include <random>
 #include <sstream>
 
-#include "gst/planes.h"
+#include "gst/memory/planes.h"
 
 namespace cudafilters::test {
 namespace {

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self, TypeVar
 
-import film
 import numpy as np
+import video_source
 
 BUILD = Path(__file__).parents[2] / "build"
 RESTREAM = os.environ.get("RESTREAM", str(BUILD / "tools/restream/cudafilters-restream"))
@@ -104,7 +104,7 @@ class Restreamer(Program):
 
 @dataclass
 class Frame:
-    luma: film.Luma
+    luma: video_source.Luma
     arrived: float
     delay: float | None  # since the camera took it; None for "no signal"
 
@@ -127,7 +127,11 @@ class Viewer(Program):
     def read_output(self, stream: IO[bytes]) -> None:
         while len(data := stream.read(320 * 360)) == 320 * 360:
             luma = np.frombuffer(data, np.uint8).reshape(360, 320)[:240]
-            delay = None if film.is_slate(luma) else film.age(film.read_stamp(luma))
+            delay = (
+                None
+                if video_source.is_slate(luma)
+                else video_source.age(video_source.read_stamp(luma))
+            )
             self.frames.append(Frame(luma, time.monotonic(), delay))
 
     def next(self, count: int = 1, signal: bool = True) -> list[Frame]:

@@ -7,9 +7,9 @@ import threading
 import time
 from typing import Any
 
-import film
 import gi
 import numpy as np
+import video_source
 
 gi.require_versions({"Gst": "1.0", "GstRtsp": "1.0", "GstRtspServer": "1.0"})
 from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
@@ -57,10 +57,12 @@ def shoot(media: Any, options: argparse.Namespace) -> None:
             payloader = media.get_element().get_by_name("pay0")
             payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
-        level = film.FLASH if flashes else film.GREY
+        level = video_source.FLASH if flashes else video_source.GREY
         # Drawn anew, since noise that only scrolls is a pan over a texture, and is kept.
-        luma = random.normal(level, film.NOISE, (height, width)).clip(0, 255).astype(np.uint8)
-        film.stamp(luma, film.milliseconds())
+        luma = (
+            random.normal(level, video_source.NOISE, (height, width)).clip(0, 255).astype(np.uint8)
+        )
+        video_source.stamp(luma, video_source.milliseconds())
         beep = flashes * 12000 * np.sin(np.arange(RATE // options.fps) * np.pi / 4)
         picture = luma.tobytes() + b"\x80" * (width * height // 2)
         for source, data in ((video, picture), (audio, beep.astype("<i2").tobytes())):

@@ -7,17 +7,17 @@ namespace {
 Properties demanding() { return subject().remembering.value_or(subject().other); }
 
 // As a source does it: it asks for a pool first, and ends the stream when a frame fails.
-GstFlowReturn play(Rig& rig, GstBuffer* frame) {
-  const Owned<GstCaps> caps(gst_pad_get_current_caps(rig.harness()->srcpad));
+GstFlowReturn play(Harness& harness, GstBuffer* frame) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(harness.get()->srcpad));
   const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
-  gst_pad_peer_query(rig.harness()->srcpad, query.get());
-  const GstFlowReturn flow = gst_harness_push(rig.harness(), gst_buffer_ref(frame));
-  if (flow != GST_FLOW_OK) gst_harness_push_event(rig.harness(), gst_event_new_eos());
+  gst_pad_peer_query(harness.get()->srcpad, query.get());
+  const GstFlowReturn flow = gst_harness_push(harness.get(), gst_buffer_ref(frame));
+  if (flow != GST_FLOW_OK) gst_harness_push_event(harness.get(), gst_event_new_eos());
   return flow;
 }
 
-void expect_one_error(Rig& rig, const char* words) {
-  const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
+void expect_one_error(Harness& harness, const char* words) {
+  const std::vector<std::string> errors = harness.messages(GST_MESSAGE_ERROR);
   ck_assert_msg(!errors.empty(), "no error was posted");
   ck_assert_msg(errors.size() == 1, "\"%s\" came after \"%s\"", errors.back().c_str(),
                 errors[0].c_str());
@@ -28,18 +28,18 @@ void expect_one_error(Rig& rig, const char* words) {
 TEST_IF(uses_gpu(), gpu_memory_that_runs_out_is_one_error) {
   const Picture picture = noisy_frame(1280, 720);
   const Picture expected = alone(picture, demanding());
-  Rig rig(demanding());
-  const Owned<GstBuffer> in = rig.buffer_of(picture);
+  Harness harness(demanding());
+  const Owned<GstBuffer> in = harness.buffer_of(picture);
   gpu::Hoard hoard;
   int failures = 0;
-  for (; play(rig, in.get()) != GST_FLOW_OK; failures++) {
-    expect_one_error(rig, "memory");
+  for (; play(harness, in.get()) != GST_FLOW_OK; failures++) {
+    expect_one_error(harness, "memory");
     ck_assert_msg(hoard.give_some_back(), "the element never had enough");
-    rig.restart();
+    harness.restart();
   }
   ck_assert_int_gt(failures, 0);
-  ck_assert(rig.messages(GST_MESSAGE_ERROR).empty());
-  ck_assert(read_picture(Owned<GstBuffer>(gst_harness_pull(rig.harness())).get(), picture) ==
+  ck_assert(harness.messages(GST_MESSAGE_ERROR).empty());
+  ck_assert(read_picture(Owned<GstBuffer>(gst_harness_pull(harness.get())).get(), picture) ==
             expected);
 }
 
@@ -47,21 +47,21 @@ TEST_IF(uses_gpu(), gpu_memory_that_runs_out_is_one_error) {
 TEST_IF(on_cuda_memory(), a_failed_launch_is_one_error) {
   const Picture picture = noisy_frame(96, 140);
   const Picture expected = alone(picture, demanding());
-  Rig rig(demanding());
-  const Owned<GstBuffer> in = rig.buffer_of(picture);
-  ck_assert(play(rig, in.get()) == GST_FLOW_OK);
-  Owned<GstBuffer> out(gst_harness_pull(rig.harness()));
+  Harness harness(demanding());
+  const Owned<GstBuffer> in = harness.buffer_of(picture);
+  ck_assert(play(harness, in.get()) == GST_FLOW_OK);
+  Owned<GstBuffer> out(gst_harness_pull(harness.get()));
   ck_assert(read_picture(out.get(), picture) == expected);
   void* stream = gpu::has_streams() ? gpu::stream_of(out.get()) : gpu::newest_stream();
   out.reset();
   {
     const gpu::BrokenStream broken(stream);
-    ck_assert(gst_harness_push(rig.harness(), gst_buffer_ref(in.get())) == GST_FLOW_ERROR);
-    gst_harness_push_event(rig.harness(), gst_event_new_eos());
+    ck_assert(gst_harness_push(harness.get(), gst_buffer_ref(in.get())) == GST_FLOW_ERROR);
+    gst_harness_push_event(harness.get(), gst_event_new_eos());
   }
-  expect_one_error(rig, "CUDA could not");
-  rig.restart();
-  ck_assert(rig.process(picture) == expected);
+  expect_one_error(harness, "CUDA could not");
+  harness.restart();
+  ck_assert(harness.process(picture) == expected);
 }
 
 }  // namespace

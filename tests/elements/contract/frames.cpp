@@ -7,22 +7,22 @@ namespace cudafilters::test {
 namespace {
 
 TEST(every_format_is_processed_at_odd_and_even_sizes) {
-  Rig rig(subject().active);
+  Harness harness(subject().active);
   for (const GstVideoFormat format : all_formats()) {
     for (const Picture& picture : {noisy_frame(64, 48, format), noisy_frame(67, 45, format)}) {
-      const Picture out = rig.process(picture);
+      const Picture out = harness.process(picture);
       ck_assert_msg(out == alone(picture) && !(out == picture), "%s", picture.describe().c_str());
     }
   }
 }
 
 TEST(padding_is_never_read_into_the_picture) {
-  Rig rig(subject().active, Memory::kSystem);
+  Harness harness(subject().active, Memory::kSystem);
   // Eight more rows make 1080 into 1088.
   for (const Picture& picture : {noisy_frame(1366, 768), noisy_frame(1920, 1080)}) {
-    const Picture expected = rig.process(picture);
+    const Picture expected = harness.process(picture);
     for (const int padding : {8, 13})
-      ck_assert(rig.process(picture.with_padding(padding)) == expected);
+      ck_assert(harness.process(picture.with_padding(padding)) == expected);
   }
 }
 
@@ -31,12 +31,12 @@ TEST(a_bottom_up_frame_is_the_same_picture) {
   Picture flipped = picture;
   flipped.fill(
       [&](int component, int x, int y) { return picture.image().planes[component].at(x, 39 - y); });
-  Rig rig(subject().active);
-  Owned<GstBuffer> buffer = rig.buffer_of(flipped);
+  Harness harness(subject().active);
+  Owned<GstBuffer> buffer = harness.buffer_of(flipped);
   GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get());
   meta->offset[0] = gsize{39} * meta->stride[0];
   meta->stride[0] = -meta->stride[0];
-  ck_assert(read_picture(rig.process(std::move(buffer)).get(), picture) == alone(picture));
+  ck_assert(read_picture(harness.process(std::move(buffer)).get(), picture) == alone(picture));
 }
 
 TEST(planes_may_lie_in_separate_memories) {
@@ -50,9 +50,9 @@ TEST(planes_may_lie_in_separate_memories) {
   split.reset(gst_buffer_append(
       split.release(),
       gst_buffer_new_memdup(&picture.bytes()[luma], picture.bytes().size() - luma)));
-  Rig rig(subject().active, Memory::kSystem);
-  rig.negotiate(picture.info());
-  ck_assert(read_picture(rig.process(std::move(split)).get(), picture) == alone(picture));
+  Harness harness(subject().active, Memory::kSystem);
+  harness.negotiate(picture.info());
+  ck_assert(read_picture(harness.process(std::move(split)).get(), picture) == alone(picture));
 }
 
 TEST(a_crop_to_the_size_of_the_caps_is_applied) {
@@ -65,31 +65,31 @@ TEST(a_crop_to_the_size_of_the_caps_is_applied) {
   Owned<GstBuffer> buffer = system_buffer(whole);
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
   std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(11, 7, 48, 32);
-  Rig rig(subject().active, Memory::kSystem);
-  rig.negotiate(part.info());
-  const Owned<GstBuffer> out = rig.process(std::move(buffer));
+  Harness harness(subject().active, Memory::kSystem);
+  harness.negotiate(part.info());
+  const Owned<GstBuffer> out = harness.process(std::move(buffer));
   ck_assert(read_picture(out.get(), part) == alone(part));
   ck_assert(gst_buffer_get_video_crop_meta(out.get()) == nullptr);
 }
 
 TEST(size_and_format_may_change_with_every_frame) {
-  Rig rig(subject().active);
+  Harness harness(subject().active);
   for (const Picture& picture :
        {noisy_frame(1848, 1173, GST_VIDEO_FORMAT_I420),
         noisy_frame(1266, 1068, GST_VIDEO_FORMAT_GRAY8),
         noisy_frame(641, 481, GST_VIDEO_FORMAT_RGBA), noisy_frame(7, 5, GST_VIDEO_FORMAT_YUY2),
         noisy_frame(1, 1, GST_VIDEO_FORMAT_NV12), noisy_frame(641, 481, GST_VIDEO_FORMAT_NV21)}) {
-    ck_assert_msg(rig.process(picture) == alone(picture), "%s", picture.describe().c_str());
+    ck_assert_msg(harness.process(picture) == alone(picture), "%s", picture.describe().c_str());
   }
 }
 
 TEST(two_instances_in_two_threads_each_equal_their_run_alone) {
   const Picture picture = noisy_frame(200, 120);
-  Rig first(subject().active);
-  Rig second(subject().other);
-  const auto count_equal = [&](Rig& rig, const Picture& expected) {
+  Harness first(subject().active);
+  Harness second(subject().other);
+  const auto count_equal = [&](Harness& harness, const Picture& expected) {
     int equal = 0;
-    for (int i = 0; i < 50; i++) equal += static_cast<int>(rig.process(picture) == expected);
+    for (int i = 0; i < 50; i++) equal += static_cast<int>(harness.process(picture) == expected);
     return equal;
   };
   const Picture first_alone = alone(picture, subject().active);
@@ -105,8 +105,8 @@ TEST(two_instances_in_two_threads_each_equal_their_run_alone) {
 TEST(the_same_frame_a_thousand_times_gives_one_result) {
   const Picture picture = noisy_frame(130, 70);
   const Picture expected = alone(picture);
-  Rig rig(subject().active);
-  for (int i = 0; i < 1000; i++) ck_assert_msg(rig.process(picture) == expected, "frame %d", i);
+  Harness harness(subject().active);
+  for (int i = 0; i < 1000; i++) ck_assert_msg(harness.process(picture) == expected, "frame %d", i);
 }
 
 TEST(every_byte_of_an_output_buffer_is_defined) {
@@ -116,16 +116,17 @@ TEST(every_byte_of_an_output_buffer_is_defined) {
   expected.fill([result = alone(picture)](int component, int x, int y) {
     return result.image().planes[component].at(x, y);
   });
-  Rig rig(subject().active, memory_under_test(), Memory::kSystem);
-  const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
+  Harness harness(subject().active, memory_under_test(), Memory::kSystem);
+  const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture));
   gst_check_buffer_data(out.get(), expected.bytes().data(), expected.bytes().size());
 }
 
 TEST(interlaced_video_of_486_rows_has_its_spare_chroma_row) {
   for (const GstVideoFormat format : {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420}) {
-    Rig rig(subject().active, memory_under_test(), Memory::kSystem);
-    rig.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-    const Owned<GstBuffer> out = rig.process(rig.buffer_of(Picture::flat(format, 32, 486, 128)));
+    Harness harness(subject().active, memory_under_test(), Memory::kSystem);
+    harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+    const Owned<GstBuffer> out =
+        harness.process(harness.buffer_of(Picture::flat(format, 32, 486, 128)));
     const std::vector<uint8_t> flat(size_t{32} * (486 + 244), 128);
     gst_check_buffer_data(out.get(), flat.data(), flat.size());
   }
@@ -133,13 +134,13 @@ TEST(interlaced_video_of_486_rows_has_its_spare_chroma_row) {
 
 TEST(when_idle_the_buffer_itself_passes_through) {
   const Picture picture = noisy_frame();
-  Rig rig(subject().active);
-  gst_harness_add_propose_allocation_meta(rig.harness(), GST_VIDEO_META_API_TYPE, nullptr);
+  Harness harness(subject().active);
+  gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
   for (const bool is_passthrough : {true, false, true}) {
-    set_properties(rig.element(), is_passthrough ? subject().idle : subject().active);
-    Owned<GstBuffer> in = rig.buffer_of(picture);
+    set_properties(harness.element(), is_passthrough ? subject().idle : subject().active);
+    Owned<GstBuffer> in = harness.buffer_of(picture);
     const GstBuffer* address = in.get();
-    const Owned<GstBuffer> out = rig.process(std::move(in));
+    const Owned<GstBuffer> out = harness.process(std::move(in));
     ck_assert((out.get() == address) == is_passthrough);
     ck_assert((read_picture(out.get(), picture) == picture) == is_passthrough);
   }
@@ -148,10 +149,10 @@ TEST(when_idle_the_buffer_itself_passes_through) {
 TEST(downstream_without_video_meta_gets_default_strides) {
   const Picture picture = noisy_frame(50, 30);
   for (const bool is_passthrough : {true, false}) {
-    Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
-    set_properties(rig.element(), is_passthrough ? subject().idle : subject().active);
-    const Picture expected = rig.process(picture);
-    const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture.with_padding(6)));
+    Harness harness(subject().active, Memory::kSystem, Memory::kSystem);
+    set_properties(harness.element(), is_passthrough ? subject().idle : subject().active);
+    const Picture expected = harness.process(picture);
+    const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture.with_padding(6)));
     Picture as_bytes = picture;
     gst_buffer_extract(out.get(), 0, as_bytes.bytes().data(), as_bytes.bytes().size());
     ck_assert(as_bytes == expected);

@@ -10,10 +10,11 @@ bool is_cuda_caps(const GstCaps* caps, guint index = 0) {
 }
 
 // As a source would ask for it and set it up.
-std::shared_ptr<GstBufferPool> proposed_pool(Rig& rig, const GstVideoInfo& info, Memory memory) {
-  rig.negotiate(info);
+std::shared_ptr<GstBufferPool> proposed_pool(Harness& harness, const GstVideoInfo& info,
+                                             Memory memory) {
+  harness.negotiate(info);
   const Owned<GstQuery> query(gst_query_new_allocation(caps_of(info, memory).get(), TRUE));
-  ck_assert(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+  ck_assert(gst_pad_peer_query(harness.get()->srcpad, query.get()));
   ck_assert(gst_query_find_allocation_meta(query.get(), GST_VIDEO_META_API_TYPE, nullptr));
   GstBufferPool* pool = nullptr;
   guint size = 0;
@@ -24,16 +25,16 @@ std::shared_ptr<GstBufferPool> proposed_pool(Rig& rig, const GstVideoInfo& info,
   return active;
 }
 
-// Has downstream answer allocation queries with `pool`, which must outlive the rig.
+// Has downstream answer allocation queries with `pool`, which must outlive the harness.
 template <guint kHeld = 0>
-void offer_pool(Rig& rig, GstBufferPool* pool) {
+void offer_pool(Harness& harness, GstBufferPool* pool) {
   const auto answer = [](GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer offered) {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
     gst_query_add_allocation_pool(query, GST_BUFFER_POOL(offered), 0, kHeld, 0);
     return GST_PAD_PROBE_HANDLED;
   };
-  gst_pad_add_probe(rig.harness()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, pool,
+  gst_pad_add_probe(harness.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, pool,
                     nullptr);
 }
 
@@ -60,12 +61,12 @@ TEST(caps_queries_offer_cuda_memory_only_with_a_gpu) {
 TEST(system_memory_is_pinned_for_the_cuda_back_end) {
   const Picture picture = noisy_frame();
   const bool on_gpu = backend_under_test() == Backend::Kind::kCuda;
-  Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
-  const auto pool = proposed_pool(rig, picture.info(), Memory::kSystem);
+  Harness harness(subject().active, Memory::kSystem, Memory::kSystem);
+  const auto pool = proposed_pool(harness, picture.info(), Memory::kSystem);
   Owned<GstBuffer> in = acquire(pool.get());
   ck_assert(is_pinned(in.get()) == on_gpu);
   gst_buffer_fill(in.get(), 0, picture.bytes().data(), picture.bytes().size());
-  const Owned<GstBuffer> out = rig.process(std::move(in));
+  const Owned<GstBuffer> out = harness.process(std::move(in));
   ck_assert(out->pool != nullptr && is_pinned(out.get()) == on_gpu);
   ck_assert(read_picture(out.get(), picture) == alone(picture));
 }
@@ -80,38 +81,38 @@ TEST(an_upstream_pool_of_two_buffers_never_runs_dry) {
                                     picture.info().size, 2, 2);
   ck_assert(gst_buffer_pool_set_config(two.get(), config));
   const auto pool = activated(std::move(two));
-  Rig rig(subject().active);
-  rig.negotiate(picture.info());
+  Harness harness(subject().active);
+  harness.negotiate(picture.info());
   std::vector<Owned<GstBuffer>> held_downstream(10);
   for (Owned<GstBuffer>& out : held_downstream) {
     // As a decoder's output does, this holds its source through a meta.
     const Owned<GstBuffer> source = acquire(pool.get());
     Owned<GstBuffer> in(gst_buffer_copy(source.get()));
     gst_buffer_add_parent_buffer_meta(in.get(), source.get());
-    out = rig.process(std::move(in));
+    out = harness.process(std::move(in));
   }
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_eos()));
-  ck_assert(rig.messages(GST_MESSAGE_ERROR).empty());
+  ck_assert(gst_harness_push_event(harness.get(), gst_event_new_eos()));
+  ck_assert(harness.messages(GST_MESSAGE_ERROR).empty());
 }
 
 TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
   const Picture picture = noisy_frame();
   for (const bool idle_at_first : {false, true}) {
-    Rig rig(subject().active, Memory::kSystem, Memory::kSystem);
-    offer_pool<5>(rig, nullptr);
-    if (idle_at_first) set_properties(rig.element(), subject().idle);
-    rig.negotiate(picture.info());
+    Harness harness(subject().active, Memory::kSystem, Memory::kSystem);
+    offer_pool<5>(harness, nullptr);
+    if (idle_at_first) set_properties(harness.element(), subject().idle);
+    harness.negotiate(picture.info());
     const Owned<GstQuery> query(
         gst_query_new_allocation(caps_of(picture.info(), Memory::kSystem).get(), FALSE));
-    ck_assert(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+    ck_assert(gst_pad_peer_query(harness.get()->srcpad, query.get()));
     guint reserved = 0;
     gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &reserved, nullptr);
     ck_assert_int_eq(reserved, idle_at_first ? 5 : 0);
 
-    set_properties(rig.element(), subject().idle);
-    Owned<GstBuffer> in = rig.buffer_of(picture);
+    set_properties(harness.element(), subject().idle);
+    Owned<GstBuffer> in = harness.buffer_of(picture);
     const GstBuffer* address = in.get();
-    const Owned<GstBuffer> out = rig.process(std::move(in));
+    const Owned<GstBuffer> out = harness.process(std::move(in));
     ck_assert((out.get() == address) == idle_at_first &&
               read_picture(out.get(), picture) == picture);
   }
@@ -120,13 +121,13 @@ TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
 TEST_IF(on_cuda_memory(), the_two_pads_may_have_any_two_memories) {
   for (const Memory in : {Memory::kSystem, Memory::kCuda}) {
     for (const Memory out : {Memory::kSystem, Memory::kCuda}) {
-      Rig rig(subject().active, in, out);
+      Harness harness(subject().active, in, out);
       for (const int height : {48, 45}) {
         const Picture picture = noisy_frame(70, height, GST_VIDEO_FORMAT_I420);
-        ck_assert(rig.process(picture) == alone(picture));
+        ck_assert(harness.process(picture) == alone(picture));
       }
-      set_properties(rig.element(), subject().idle);
-      ck_assert(rig.process(noisy_frame()) == noisy_frame());
+      set_properties(harness.element(), subject().idle);
+      ck_assert(harness.process(noisy_frame()) == noisy_frame());
     }
   }
 }
@@ -135,41 +136,41 @@ TEST_IF(on_cuda_memory(), the_output_prefers_the_memory_of_the_input) {
   const GstVideoInfo info = noisy_frame().info();
   for (const auto& [in, other] :
        {std::pair{Memory::kSystem, Memory::kCuda}, std::pair{Memory::kCuda, Memory::kSystem}}) {
-    Rig rig(subject().active);
+    Harness harness(subject().active);
     gst_harness_set_sink_caps(
-        rig.harness(), gst_caps_merge(caps_of(info, other).release(), caps_of(info, in).release()));
-    gst_harness_set_src_caps(rig.harness(), caps_of(info, in).release());
-    const Owned<GstCaps> chosen(gst_pad_get_current_caps(rig.harness()->sinkpad));
+        harness.get(), gst_caps_merge(caps_of(info, other).release(), caps_of(info, in).release()));
+    gst_harness_set_src_caps(harness.get(), caps_of(info, in).release());
+    const Owned<GstCaps> chosen(gst_pad_get_current_caps(harness.get()->sinkpad));
     ck_assert(is_cuda_caps(chosen.get()) == (in == Memory::kCuda));
   }
 }
 
 TEST_IF(on_cuda_memory(), cuda_memory_is_refused_where_gstreamers_pool_is_too_small) {
-  Rig rig(subject().active);
+  Harness harness(subject().active);
   const auto accepts = [&](int height) {
     const Owned<GstCaps> caps =
         caps_of(noisy_frame(64, 48, GST_VIDEO_FORMAT_NV21).info(), Memory::kCuda);
     gst_caps_set_simple(caps.get(), "height", G_TYPE_INT, height, nullptr);
-    return gst_pad_peer_query_accept_caps(rig.harness()->srcpad, caps.get()) != FALSE;
+    return gst_pad_peer_query_accept_caps(harness.get()->srcpad, caps.get()) != FALSE;
   };
   ck_assert(accepts(46) && !accepts(45));
 }
 
 TEST_IF(on_cuda_memory(), the_context_and_stream_are_shared_with_upstream) {
   const Picture picture = noisy_frame();
-  Rig rig(subject().active);
-  const auto pool = proposed_pool(rig, picture.info(), Memory::kCuda);
+  Harness harness(subject().active);
+  const auto pool = proposed_pool(harness, picture.info(), Memory::kCuda);
   Owned<GstBuffer> in = acquire(pool.get());
   void* stream = gpu::stream_of(in.get());
   ck_assert(gpu::context_of(in.get()) == gpu::context() &&
             (stream != nullptr) == gpu::has_streams());
   gpu::upload(picture, in.get());
-  const Owned<GstBuffer> out = rig.process(std::move(in));
+  const Owned<GstBuffer> out = harness.process(std::move(in));
   ck_assert(gpu::context_of(out.get()) == gpu::context() && gpu::stream_of(out.get()) == stream);
   ck_assert(read_picture(out.get(), picture) == alone(picture));
 
   const Owned<GstQuery> query(gst_query_new_context("gst.cuda.context"));
-  ck_assert(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+  ck_assert(gst_pad_peer_query(harness.get()->srcpad, query.get()));
 }
 
 TEST_IF(on_cuda_memory(), downstreams_pool_is_used_only_if_it_is_on_our_context) {
@@ -178,13 +179,13 @@ TEST_IF(on_cuda_memory(), downstreams_pool_is_used_only_if_it_is_on_our_context)
   for (GstObject* context : {gpu::context(), other_context.get()}) {
     const Owned<GstBufferPool> offered =
         gpu::new_pool(context, picture.info(), gpu::PoolStream::kOwn);
-    Rig rig(subject().active);
-    offer_pool(rig, offered.get());
-    const Owned<GstBuffer> out = rig.process(rig.buffer_of(picture));
+    Harness harness(subject().active);
+    offer_pool(harness, offered.get());
+    const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture));
     ck_assert((out->pool == offered.get()) == (context == gpu::context()));
     ck_assert(gpu::context_of(out.get()) == gpu::context());
     ck_assert(read_picture(out.get(), picture) == alone(picture));
-    const auto upstream = proposed_pool(rig, picture.info(), Memory::kCuda);
+    const auto upstream = proposed_pool(harness, picture.info(), Memory::kCuda);
     ck_assert(gpu::stream_of(acquire(upstream.get()).get()) == gpu::stream_of(out.get()));
   }
 }
@@ -194,23 +195,23 @@ TEST_IF(on_cuda_memory(), cuda_caps_may_bring_system_memory_or_another_context) 
   const Owned<GstObject> other_context = gpu::new_context();
   const auto pool =
       activated(gpu::new_pool(other_context.get(), picture.info(), gpu::PoolStream::kOwn));
-  Rig rig(subject().active);
-  rig.negotiate(picture.info());
-  ck_assert(read_picture(rig.process(system_buffer(picture)).get(), picture) == alone(picture));
+  Harness harness(subject().active);
+  harness.negotiate(picture.info());
+  ck_assert(read_picture(harness.process(system_buffer(picture)).get(), picture) == alone(picture));
   Owned<GstBuffer> foreign = acquire(pool.get());
   const auto source = gpu::upload_late(picture.blank(), picture, foreign.get());
-  ck_assert(read_picture(rig.process(std::move(foreign)).get(), picture) == alone(picture));
+  ck_assert(read_picture(harness.process(std::move(foreign)).get(), picture) == alone(picture));
 }
 
 TEST_IF(on_cuda_memory(), a_frame_written_late_on_another_stream_is_waited_for) {
   for (const Memory out : {Memory::kCuda, Memory::kSystem}) {
-    Rig rig(subject().active, Memory::kCuda, out);
+    Harness harness(subject().active, Memory::kCuda, out);
     for (unsigned seed = 1; seed <= 4; seed++) {
       const Picture stale = noisy_frame(640, 360, GST_VIDEO_FORMAT_NV12, seed - 1);
       const Picture picture = noisy_frame(640, 360, GST_VIDEO_FORMAT_NV12, seed);
-      Owned<GstBuffer> in = rig.buffer_of(stale);
+      Owned<GstBuffer> in = harness.buffer_of(stale);
       const auto source = gpu::upload_late(stale, picture, in.get());
-      ck_assert(read_picture(rig.process(std::move(in)).get(), picture) == alone(picture));
+      ck_assert(read_picture(harness.process(std::move(in)).get(), picture) == alone(picture));
     }
   }
 }

@@ -71,9 +71,11 @@ TEST(a_frame_allocates_nothing) {
         std::pair{subject().active, memory_under_test()},
         std::pair{subject().other, memory_under_test()},
         std::pair{subject().remembering.value_or(subject().other), memory_under_test()}}) {
-    Rig rig(properties, memory_under_test(), out);
-    const Owned<GstBuffer> in = rig.buffer_of(picture);
-    const auto process = [&] { return rig.process(Owned<GstBuffer>(gst_buffer_ref(in.get()))); };
+    Harness harness(properties, memory_under_test(), out);
+    const Owned<GstBuffer> in = harness.buffer_of(picture);
+    const auto process = [&] {
+      return harness.process(Owned<GstBuffer>(gst_buffer_ref(in.get())));
+    };
     const int before_first = allocations;
     Owned<GstBuffer> first = process();
     const GstBuffer* first_out = first.get();

@@ -17,14 +17,14 @@ bool mentions(const std::string& text, const char* words) {
 }
 
 TEST(times_flags_and_metas_are_kept) {
-  Rig rig(subject().active);
-  Owned<GstBuffer> in = at_time(rig.buffer_of(noisy_frame()), 7 * GST_SECOND);
+  Harness harness(subject().active);
+  Owned<GstBuffer> in = at_time(harness.buffer_of(noisy_frame()), 7 * GST_SECOND);
   GST_BUFFER_OFFSET(in.get()) = 175;
   GST_BUFFER_FLAG_SET(in.get(), GST_BUFFER_FLAG_MARKER);
   gst_buffer_add_video_region_of_interest_meta(in.get(), "face", 1, 2, 30, 40);
   gst_buffer_add_video_time_code_meta_full(in.get(), 25, 1, nullptr, GST_VIDEO_TIME_CODE_FLAGS_NONE,
                                            1, 2, 3, 4, 0);
-  const Owned<GstBuffer> out = rig.process(std::move(in));
+  const Owned<GstBuffer> out = harness.process(std::move(in));
   ck_assert(GST_BUFFER_PTS(out.get()) == 7 * GST_SECOND &&
             GST_BUFFER_DURATION(out.get()) == 40 * GST_MSECOND);
   ck_assert(GST_BUFFER_OFFSET(out.get()) == 175 &&
@@ -37,39 +37,41 @@ TEST(times_flags_and_metas_are_kept) {
 }
 
 TEST(a_stream_without_time_is_processed) {
-  Rig rig(subject().active);
-  rig.negotiate(noisy_frame().info());
+  Harness harness(subject().active);
+  harness.negotiate(noisy_frame().info());
   GstSegment bytes;
   gst_segment_init(&bytes, GST_FORMAT_BYTES);
-  ck_assert(gst_harness_push_event(rig.harness(), gst_event_new_segment(&bytes)));
-  ck_assert(rig.process(noisy_frame()) == alone(noisy_frame()));
+  ck_assert(gst_harness_push_event(harness.get(), gst_event_new_segment(&bytes)));
+  ck_assert(harness.process(noisy_frame()) == alone(noisy_frame()));
 }
 
 TEST(a_late_frame_is_dropped_and_reported) {
   const Picture picture = noisy_frame();
-  Rig rig(subject().active);
-  rig.process(at_time(rig.buffer_of(picture), 0));
+  Harness harness(subject().active);
+  harness.process(at_time(harness.buffer_of(picture), 0));
   gst_harness_push_upstream_event(
-      rig.harness(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
-  ck_assert(gst_harness_push(rig.harness(),
-                             at_time(rig.buffer_of(picture), GST_SECOND).release()) == GST_FLOW_OK);
-  ck_assert_int_eq(gst_harness_buffers_in_queue(rig.harness()), 0);
-  ck_assert_int_eq(rig.messages(GST_MESSAGE_QOS).size(), 1);
+      harness.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
   ck_assert(
-      GST_BUFFER_IS_DISCONT(rig.process(at_time(rig.buffer_of(picture), 9 * GST_SECOND)).get()));
+      gst_harness_push(harness.get(), at_time(harness.buffer_of(picture), GST_SECOND).release()) ==
+      GST_FLOW_OK);
+  ck_assert_int_eq(gst_harness_buffers_in_queue(harness.get()), 0);
+  ck_assert_int_eq(harness.messages(GST_MESSAGE_QOS).size(), 1);
+  ck_assert(GST_BUFFER_IS_DISCONT(
+      harness.process(at_time(harness.buffer_of(picture), 9 * GST_SECOND)).get()));
 }
 
 TEST_IF(subject().strength != nullptr, a_controller_drives_the_strength) {
   const Picture picture = noisy_frame();
-  Rig rig(subject().active);
+  Harness harness(subject().active);
   const Owned<GstControlSource> source(gst_interpolation_control_source_new());
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), 0, 0);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), GST_SECOND, 6);
-  gst_object_add_control_binding(GST_OBJECT(rig.element()),
-                                 gst_direct_control_binding_new_absolute(
-                                     GST_OBJECT(rig.element()), subject().strength, source.get()));
+  gst_object_add_control_binding(
+      GST_OBJECT(harness.element()),
+      gst_direct_control_binding_new_absolute(GST_OBJECT(harness.element()), subject().strength,
+                                              source.get()));
   const auto at = [&](GstClockTime time) {
-    return read_picture(rig.process(at_time(rig.buffer_of(picture), time)).get(), picture);
+    return read_picture(harness.process(at_time(harness.buffer_of(picture), time)).get(), picture);
   };
   Properties later = subject().active;
   later[subject().strength] = std::to_string(6);
@@ -79,15 +81,15 @@ TEST_IF(subject().strength != nullptr, a_controller_drives_the_strength) {
 
 TEST(a_stop_that_meets_a_renegotiation_is_silent) {
   const Picture picture = noisy_frame();
-  Rig rig(subject().active);
-  rig.process(picture);
-  Owned<GstBuffer> last = rig.buffer_of(picture);
+  Harness harness(subject().active);
+  harness.process(picture);
+  Owned<GstBuffer> last = harness.buffer_of(picture);
   // A stop takes the source pad first, while a frame may still come in.
-  const Owned<GstPad> source(gst_element_get_static_pad(rig.element(), "src"));
+  const Owned<GstPad> source(gst_element_get_static_pad(harness.element(), "src"));
   gst_pad_set_active(source.get(), FALSE);
   gst_pad_mark_reconfigure(source.get());
-  ck_assert(gst_harness_push(rig.harness(), last.release()) == GST_FLOW_FLUSHING);
-  ck_assert(rig.messages(GST_MESSAGE_WARNING).empty());
+  ck_assert(gst_harness_push(harness.get(), last.release()) == GST_FLOW_FLUSHING);
+  ck_assert(harness.messages(GST_MESSAGE_WARNING).empty());
 }
 
 TEST(a_buffer_that_belies_its_caps_is_one_error) {
@@ -103,10 +105,10 @@ TEST(a_buffer_that_belies_its_caps_is_one_error) {
         return buffer;
       }};
   for (const auto& make_buffer : bad_buffers) {
-    Rig rig(subject().active, Memory::kSystem);
-    rig.negotiate(picture.info());
-    ck_assert(gst_harness_push(rig.harness(), make_buffer()) == GST_FLOW_ERROR);
-    const std::vector<std::string> errors = rig.messages(GST_MESSAGE_ERROR);
+    Harness harness(subject().active, Memory::kSystem);
+    harness.negotiate(picture.info());
+    ck_assert(gst_harness_push(harness.get(), make_buffer()) == GST_FLOW_ERROR);
+    const std::vector<std::string> errors = harness.messages(GST_MESSAGE_ERROR);
     ck_assert_int_eq(errors.size(), 1);
     ck_assert_msg(mentions(errors[0], "96x64 NV12") && mentions(errors[0], "Correct the caps"),
                   "%s", errors[0].c_str());
@@ -114,11 +116,11 @@ TEST(a_buffer_that_belies_its_caps_is_one_error) {
 }
 
 TEST(sides_past_the_limit_are_refused_at_negotiation) {
-  Rig rig(subject().active);
+  Harness harness(subject().active);
   const auto accepts = [&](int width, int height) {
     GstVideoInfo info;
     gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, width, height);
-    return gst_pad_peer_query_accept_caps(rig.harness()->srcpad,
+    return gst_pad_peer_query_accept_caps(harness.get()->srcpad,
                                           caps_of(info, memory_under_test()).get()) != FALSE;
   };
   ck_assert(accepts(16384, 16384) && accepts(1, 1) && !accepts(16385, 16) && !accepts(16, 16385));

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "tests/support/rig.h"
+#include "tests/support/harness.h"
 
 namespace cudafilters::test {
 
@@ -47,7 +47,7 @@ inline Picture noisy_frame(int width = 96, int height = 64,
 
 // What a new element makes of this frame alone, in system memory.
 inline Picture alone(const Picture& picture, const Properties& properties = subject().active) {
-  return Rig(properties, Memory::kSystem, Memory::kSystem).process(picture);
+  return Harness(properties, Memory::kSystem, Memory::kSystem).process(picture);
 }
 
 }  // namespace cudafilters::test

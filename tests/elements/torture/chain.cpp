@@ -1,6 +1,6 @@
 #include "tests/elements/torture/chain.h"
 
-#include "tests/elements/torture/shot.h"
+#include "tests/elements/torture/segment.h"
 
 namespace cudafilters::test {
 namespace {
@@ -78,22 +78,22 @@ Links usual_links() {
           {"cudagaussianblur", {{"roi-type", "person"}}, memory_under_test()}};
 }
 
-Links random_links(Dice& dice) {
+Links random_links(Rng& rng) {
   Links links = usual_links();
   // Or else regions would depend on which frame came first.
   links.back().properties = {{"regions-size", "100x100"}};
-  for (Link& link : links) link.output = random_memory(dice);
-  if (dice.one_in(2)) {
-    for (int i = 2; i > 0; i--) std::swap(links[i], links[dice.between(0, i)]);
+  for (Link& link : links) link.output = random_memory(rng);
+  if (rng.one_in(2)) {
+    for (int i = 2; i > 0; i--) std::swap(links[i], links[rng.between(0, i)]);
   }
   return links;
 }
 
-Properties random_properties(const std::string& element, Dice& dice) {
+Properties random_properties(const std::string& element, Rng& rng) {
   Properties properties;
-  for (int count = dice.between(1, 4); count > 0; count--) {
-    const auto [name, values] = dice.pick(choices_for(element));
-    properties[name] = dice.pick(values);
+  for (int count = rng.between(1, 4); count > 0; count--) {
+    const auto [name, values] = rng.pick(choices_for(element));
+    properties[name] = rng.pick(values);
   }
   return properties;
 }

@@ -1,8 +1,8 @@
 // All three elements, one after another, and the settings that they may be given at any time.
 #pragma once
 
-#include "tests/elements/torture/dice.h"
-#include "tests/support/rig.h"
+#include "tests/elements/torture/rng.h"
+#include "tests/support/harness.h"
 
 namespace cudafilters::test {
 
@@ -17,10 +17,10 @@ using Links = std::vector<Link>;
 // The denoiser with its defaults, the people detector, and a blur of whom it finds.
 Links usual_links();
 // Those in any order, with any memory between them.
-Links random_links(Dice& dice);
+Links random_links(Rng& rng);
 
 // One or a few of the element's properties, with values that go with any others.
-Properties random_properties(const std::string& element, Dice& dice);
+Properties random_properties(const std::string& element, Rng& rng);
 
 // A bin with the pads "sink" and "src". Each element in it has its factory's name.
 Owned<GstElement> make_chain(const Links& links);

@@ -1,6 +1,6 @@
 // SOAK_FRAMES frames through the usual chain, with memory flat.
-#include "tests/elements/torture/harness.h"
-#include "tests/elements/torture/shot.h"
+#include "tests/elements/torture/chain_harness.h"
+#include "tests/elements/torture/segment.h"
 #include "tests/support/usage.h"
 
 namespace cudafilters::test {
@@ -25,7 +25,7 @@ TEST_IF(g_getenv("SOAK_FRAMES") != nullptr, memory_is_flat_through_a_soak) {
       on_cuda_memory()
           ? activated(gpu::new_pool(gpu::context(), scene.info(), gpu::PoolStream::kOwn))
           : nullptr;
-  std::vector<ShotFrame> loop;
+  std::vector<SourceFrame> loop;
   loop.reserve(kLoopFrames);
   for (int i = 0; i < kLoopFrames; i++) loop.push_back({0, scene.with_noise(10, i), false});
 
@@ -33,7 +33,7 @@ TEST_IF(g_getenv("SOAK_FRAMES") != nullptr, memory_is_flat_through_a_soak) {
   size_t detections = 0;
   const auto play = [&](unsigned count) {
     for (; count > 0; count--) {
-      ShotFrame& frame = loop[number % loop.size()];
+      SourceFrame& frame = loop[number % loop.size()];
       frame.number = number++;
       Owned<GstBuffer> in = pool ? acquire(pool.get()) : system_buffer(frame.picture);
       if (pool) gpu::upload(frame.picture, in.get());

@@ -1,0 +1,72 @@
+#include "gst/blur/mask.h"
+
+#include <gst/video/video.h>
+
+#include <algorithm>
+
+#include "kernels/core/backend.h"
+
+namespace cudafilters {
+namespace {
+
+std::vector<GQuark> parse_roi_types(std::string_view text) {
+  gchar** names = g_strsplit_set(std::string(text).c_str(), ",;", -1);
+  std::vector<GQuark> types;
+  for (gchar** name = names; *name != nullptr; name++) {
+    if (*g_strstrip(*name) != '\0') types.push_back(g_quark_from_string(*name));
+  }
+  g_strfreev(names);
+  if (types.empty()) throw Error("roi-type is empty. Name a type, or * for any, or unset it.");
+  return types;
+}
+
+}  // namespace
+
+template <typename Value>
+auto MaskSettings::parse(const char* text, Value (*parser)(std::string_view))
+    -> std::shared_ptr<const Parsed<Value>> {
+  if (text == nullptr) return nullptr;
+  auto parsed = std::make_shared<Parsed<Value>>();
+  parsed->text = text;
+  try {
+    parsed->value = parser(text);
+  } catch (const Error& error) {
+    parsed->mistake = error.what();
+  }
+  return parsed;
+}
+
+void MaskSettings::set_regions(const char* text) { regions_ = parse(text, blur::parse_regions); }
+
+void MaskSettings::set_regions_size(const char* text) { size_ = parse(text, blur::parse_size); }
+
+void MaskSettings::set_roi_type(const char* text) { roi_types_ = parse(text, parse_roi_types); }
+
+const char* MaskSettings::mistake() const {
+  if (regions_ && !regions_->mistake.empty()) return regions_->mistake.c_str();
+  if (size_ && !size_->mistake.empty()) return size_->mistake.c_str();
+  return roi_types_ && !roi_types_->mistake.empty() ? roi_types_->mistake.c_str() : nullptr;
+}
+
+void MaskSettings::collect(GstBuffer* buffer, Size frame, Size first_frame,
+                           blur::Regions& regions) const {
+  regions.clear();
+  if (regions_) regions.add_scaled(regions_->value, size_ ? size_->value : first_frame, frame);
+  if (!roi_types_) return;
+
+  const auto is_named = [&types = roi_types_->value](GQuark type) {
+    return std::find(types.begin(), types.end(), type) != types.end();
+  };
+  const bool takes_any = is_named(g_quark_from_static_string("*"));
+  gpointer position = nullptr;
+  while (const GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+    const auto& roi = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
+    if (!takes_any && !is_named(roi.roi_type)) continue;
+    // Detectors put negative numbers in these unsigned fields when a box crosses the edge.
+    const blur::Point corner{1.0 * static_cast<gint>(roi.x), 1.0 * static_cast<gint>(roi.y)};
+    regions.add_rectangle(corner, {corner.x + roi.w, corner.y + roi.h});
+  }
+}
+
+}  // namespace cudafilters
