@@ -6,6 +6,7 @@ project('gst-cudafilters', 'cpp',
   default_options: ['prefix=/usr', 'cpp_std=c++20', 'buildtype=release', 'warning_level=2'])
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
 root = include_directories('.')
 
 # Headers of dependencies count as the system's, which keeps their warnings out of ours.
@@ -13,6 +14,16 @@ gst_deps = []
 foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
+
+# bootstrap unpacks libgstcuda's headers here, because installing them would install all of OpenCV.
+gst_cuda_headers = meson.project_source_root() / '.deps/gstreamer-bad/usr/include/gstreamer-1.0'
+if fs.is_dir(gst_cuda_headers)
+  meson.override_dependency('gstreamer-cuda-1.0', declare_dependency(
+    version: gst_deps[0].version(),
+    compile_args: ['-isystem', gst_cuda_headers],
+    link_args: '-l:libgstcuda-1.0.so.0',
+    dependencies: [gst_deps, dependency('gmodule-no-export-2.0', include_type: 'system')]))
+endif
 
 subdir('kernels')
 subdir('gst')
@@ -23,9 +34,9 @@ if get_option('tests').allowed()
 endif
 
 summary({
-  'CPU back end': true,
-  'CUDA back end': have_cuda ? 'CUDA @0@ for sm_@1@, and compute_75 PTX'.format(
-    cuda_version, ', sm_'.join(cuda_architectures)) : 'NOT BUILT: ' + why_no_cuda,
+  'CPU back end': 'for ' + cpu_targets,
+  'CUDA back end': have_cuda ? 'CUDA @0@ for @1@'.format(
+    cuda_version, ', '.join(cuda_architectures + 'compute_75 PTX')) : 'NOT BUILT: ' + why_no_cuda,
   'model=people': have_people ? 'exported from OpenCV' : 'NOT BUILT: Python has no cv2 with HOGDescriptor',
   'cudafilters-restream': rtsp_server_dep.found() ? 'YES' : 'NOT BUILT: gst-rtsp-server was not found',
-}, bool_yn: true)
+})

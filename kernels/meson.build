@@ -4,15 +4,31 @@ subdir('core/cuda')
 kernel_sources = []
 cuda_host_sources = []
 cuda_device_sources = []
+cuda_absent_sources = files('core/cuda/absent.cpp')
 foreach folder : ['core', 'blur', 'denoise', 'hog']
   subdir(folder)
 endforeach
 
+highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 # Vectors of no fixed length cannot be kept in arrays.
-hwy_dep = declare_dependency(
-  compile_args: '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
-  dependencies: dependency('libhwy', version: '>= 1.0.3', include_type: 'system'))
-kernel_deps = [hwy_dep, dependency('tbb', include_type: 'system')]
+hwy_args = '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
+cpu_targets = 'every instruction set'
+if get_option('cpu_targets') == 'native'
+  best = cpp.run('''#include <hwy/targets.h>
+    #include <cstdio>
+    int main() {
+      const long long best = hwy::SupportedAndGeneratedTargets().front();
+      std::printf("%s %lld", hwy::TargetName(best), best | HWY_STATIC_TARGET);
+    }''', args: hwy_args, dependencies: highway, name: 'best instruction set').stdout().split()
+  cpu_targets = best[0] + ', and the baseline'
+  hwy_args = '-DHWY_DISABLED_TARGETS=(~@0@LL)'.format(best[1])
+endif
+# With threads here, builds with and without CUDA have the same flags, and ccache serves both.
+kernel_deps = [
+  declare_dependency(compile_args: hwy_args, dependencies: highway),
+  dependency('tbb', include_type: 'system'),
+  dependency('threads'),
+]
 
 if have_cuda
   kernel_sources += cuda_host_sources
@@ -22,7 +38,7 @@ if have_cuda
   endforeach
   kernel_deps += cudart_dep
 else
-  kernel_sources += files('core/cuda/absent.cpp')
+  kernel_sources += cuda_absent_sources
 endif
 
 library_args = {

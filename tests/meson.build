@@ -21,15 +21,9 @@ support_dep = declare_dependency(link_with: support, dependencies: test_deps,
   compile_args: test_args)
 
 subdir('bench')
-subdir('fuzz')
 
-subdir('kernels')
-subdir('elements')
-subdir('tools')
-
-contract = executable('elements-contract', contract_sources, dependencies: support_dep,
-  export_dynamic: true)
-torture = executable('elements-torture', torture_sources, dependencies: support_dep)
+# The tests' own code runs for less time than it takes to optimise. The hot loops are in `support`.
+support_dep = declare_dependency(dependencies: support_dep, compile_args: '-O1')
 
 # A leak is a warning from the tracer, and a warning is fatal.
 base_env = {
@@ -39,33 +33,49 @@ base_env = {
   'G_DEBUG': 'fatal-warnings',
 }
 common = {'depends': plugin, 'timeout': 600}
+# Tests on the GPU run alone, because they watch its free memory. They also run last, because Meson
+# waits for all running tests to end before it starts one that runs alone.
+on_gpu = common + {'suite': 'gpu', 'is_parallel': false, 'priority': -1}
 
-# Tests on the GPU run alone, because they watch its free memory.
-element_suites = [[torture.name(), torture, []]]
-foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d', 'hog': 'cudahog'}
-  program = executable('kernels-' + name, kernel_tests[name], dependencies: support_dep)
-  test(program.name() + ' cpu', program, args: 'cpu', env: base_env, kwargs: common)
-  test(program.name() + ' cuda', program, args: 'cuda', env: base_env, is_parallel: false,
+subdir('fuzz')
+subdir('kernels')
+subdir('elements')
+subdir('tools')
+
+foreach name, sources : kernel_tests
+  program = executable('kernels-' + name, sources, dependencies: support_dep)
+  test(program.name() + ' cpu', program, args: 'cpu', env: base_env, suite: 'kernels',
     kwargs: common)
+  test(program.name() + ' cuda', program, args: 'cuda', env: base_env, kwargs: on_gpu)
   test(program.name() + ' cuda from compute_75 PTX', program, args: 'cuda',
-    env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, is_parallel: false, kwargs: common)
-
-  program = executable('elements-' + name, element_tests[name], dependencies: support_dep)
-  element_suites += [[program.name(), program, element], ['contract ' + element, contract, element]]
+    env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, kwargs: on_gpu)
 endforeach
 
-foreach suite : element_suites
-  foreach setup : [['cpu', 'system'], ['cpu', 'cudamemory'], ['cuda', 'system'], ['cuda', 'cudamemory']]
-    test(' '.join([suite[0]] + setup), suite[1], args: [setup, suite[2]], env: base_env,
-      is_parallel: setup == ['cpu', 'system'], kwargs: common)
+contract = executable('elements-contract', contract_sources, dependencies: support_dep,
+  export_dynamic: true)
+torture = executable('elements-torture', torture_sources, dependencies: support_dep)
+
+# Each has a name, a program and the element to test, and runs on every back end and memory.
+element_runs = [[torture.name(), torture, []]]
+foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d', 'hog': 'cudahog'}
+  program = executable('elements-' + name, element_tests[name], dependencies: support_dep)
+  element_runs += [[program.name(), program, element], ['contract ' + element, contract, element]]
+endforeach
+
+foreach run : element_runs
+  test(run[0] + ' cpu system', run[1], args: ['cpu', 'system', run[2]], env: base_env,
+    suite: 'elements', kwargs: common)
+  foreach setup : [['cpu', 'cudamemory'], ['cuda', 'system'], ['cuda', 'cudamemory']]
+    test(' '.join([run[0]] + setup), run[1], args: [setup, run[2]], env: base_env, kwargs: on_gpu)
   endforeach
   if have_cuda
-    test(suite[0] + ' cpu cudamemory on the fake driver', suite[1],
-      args: ['cpu', 'cudamemory', suite[2]],
+    test(run[0] + ' cpu cudamemory on the fake driver', run[1],
+      args: ['cpu', 'cudamemory', run[2]],
       env: base_env + {
         'LD_LIBRARY_PATH': fake_driver_dir,
         'GST_REGISTRY': fake_driver_dir / 'registry.bin',
       },
+      suite: 'fake-driver',
       kwargs: common + {'depends': [plugin, fake_driver]})
   endif
 endforeach

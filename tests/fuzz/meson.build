@@ -9,5 +9,5 @@ foreach name, sources : fuzz_targets
   program = executable('fuzz-' + name, name + '.cpp', sources, link_whole: replay,
     dependencies: [kernels_dep, gst_deps, yaml_dep, gio_dep])
   test(program.name(), program, args: meson.current_source_dir() / 'corpus' / name,
-    env: {'G_DEBUG': 'fatal-warnings'})
+    env: {'G_DEBUG': 'fatal-warnings'}, suite: 'fuzz')
 endforeach

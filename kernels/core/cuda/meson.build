@@ -1,5 +1,4 @@
 # A toolkit that bootstrap has fetched comes first: it suits the driver, and the system's does not.
-fs = import('fs')
 fetched = meson.project_source_root() / '.cuda'
 nvcc_places = ['nvcc', '/usr/local/cuda/bin/nvcc']
 if fs.exists(fetched / 'chosen')
@@ -30,7 +29,7 @@ if have_cuda
       nvcc_host_args = host_compiler
       break
     elif probe.stderr().contains('bits/mathcalls.h')
-      why_no_cuda = 'the headers of CUDA @0@ clash with this glibc; install a newer driver and toolkit'.format(
+      why_no_cuda = 'the headers of CUDA @0@ clash with this glibc; install CUDA 13.2 or later'.format(
         cuda_version)
     endif
   endforeach
@@ -63,19 +62,35 @@ cudart_dep = declare_dependency(
     dependency('threads'),
   ])
 
-nvcc_arguments = nvcc_host_args + ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
-  '-I', meson.project_source_root(), '-std=c++20', '-O3', '-lineinfo', '--use_fast_math',
-  '--expt-relaxed-constexpr', '-Xcompiler=-fPIC,-fvisibility=hidden', '-Xfatbin=-compress-all',
-  '-gencode=arch=compute_75,code=compute_75']
+nvcc_arguments = nvcc_host_args + ['-x', 'cu', '-c', '@INPUT@', '-o', '@OUTPUT@',
+  '-MD', '-MF', '@DEPFILE@', '-I', meson.project_source_root(), '-std=c++20', '-O3', '-lineinfo',
+  '--use_fast_math', '--expt-relaxed-constexpr', '-Xcompiler=-fPIC,-fvisibility=hidden',
+  '-Xfatbin=-compress-all', '-gencode=arch=compute_75,code=compute_75']
 if get_option('werror')
   nvcc_arguments += '-Werror=all-warnings'
 endif
 
+# A driver cannot compile the PTX of a newer toolkit, but it runs that toolkit's machine code. So
+# the default includes this machine's GPUs, whichever they are.
+wanted_architectures = get_option('gpu_architectures')
+nvidia_smi = find_program('nvidia-smi', required: false)
+if 'native' in wanted_architectures and nvidia_smi.found()
+  wanted_architectures += run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader',
+    check: false).stdout().replace('.', '').split()
+endif
+
 cuda_architectures = []
-known_architectures = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-foreach architecture : get_option('gpu_architectures')
-  if 'sm_' + architecture in known_architectures
-    cuda_architectures += architecture
-    nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  architecture = code.replace('sm_', '')
+  if architecture in wanted_architectures and architecture.version_compare('>= 75')
+    cuda_architectures += code
+    nvcc_arguments += '-gencode=arch=compute_@0@,code=@1@'.format(architecture, code)
   endif
 endforeach
+
+# In its default mode ccache hashes what is preprocessed for one architecture, and so it would miss
+# an edit to the code for another.
+ccache = find_program('ccache', required: false)
+if ccache.found()
+  nvcc = ['env', 'CCACHE_DEPEND=1', ccache, nvcc]
+endif
