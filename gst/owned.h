@@ -1,4 +1,4 @@
-// Ownership of GStreamer's reference-counted types.
+// Scoped ownership of GStreamer's references and object locks.
 #pragma once
 
 #include <gst/gst.h>
@@ -36,5 +36,12 @@ class ObjectLock {
  private:
   GstObject* object_;
 };
+
+// Copies a value that the object's lock guards.
+template <typename T>
+T locked_copy(gpointer object, const T& guarded) {
+  const ObjectLock lock(object);
+  return guarded;
+}
 
 }  // namespace cudafilters

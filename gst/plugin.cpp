@@ -9,15 +9,16 @@ namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   return gst_element_register(plugin, "cudabm3d", GST_RANK_NONE,
-                              cudafilters::bm3d_element_get_type()) &&
+                              cudafilters::bm3d::element_get_type()) &&
          gst_element_register(plugin, "cudagaussianblur", GST_RANK_NONE,
-                              cudafilters::blur_element_get_type()) &&
+                              cudafilters::blur::element_get_type()) &&
          gst_element_register(plugin, "cudahog", GST_RANK_NONE,
-                              cudafilters::hog_element_get_type());
+                              cudafilters::hog::element_get_type());
 }
 
 }  // namespace
 
-// 1.22, whatever this is built against: the oldest GStreamer that may load it.
+// GStreamer refuses a plugin that declares a newer version than its own. This declares 1.22, the
+// oldest that it runs on, whatever it was built against.
 GST_PLUGIN_DEFINE(1, 22, cudafilters, "Fast video filters for NVIDIA GPUs and for CPUs",
                   plugin_init, VERSION, "MIT/X11", PACKAGE, "Unknown package origin")

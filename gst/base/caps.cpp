@@ -52,11 +52,6 @@ bool is_video(const GstCaps* fixed_caps) {
   return gst_structure_has_name(gst_caps_get_structure(fixed_caps, 0), "video/x-raw") != FALSE;
 }
 
-bool is_cuda_memory(const GstCaps* fixed_caps) {
-  return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) !=
-         FALSE;
-}
-
 Owned<GstCaps> in_either_memory(const GstCaps* caps, GstCaps* template_caps) {
   const Owned<GstCaps> usable =
       have_gpu() ? Owned<GstCaps>(gst_caps_ref(template_caps)) : without_cuda_memory(template_caps);
@@ -72,6 +67,11 @@ Owned<GstCaps> in_either_memory(const GstCaps* caps, GstCaps* template_caps) {
     result.reset(gst_caps_merge(result.release(), usable_part(moved.get())));
   }
   return result;
+}
+
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
+  if (filter == nullptr) return caps;
+  return Owned<GstCaps>(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
 }
 
 }  // namespace cudafilters

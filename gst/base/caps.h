@@ -8,9 +8,12 @@ namespace cudafilters {
 Owned<GstCaps> template_caps();
 
 bool is_video(const GstCaps* fixed_caps);
-bool is_cuda_memory(const GstCaps* fixed_caps);
 
-// What the other pad can have: the same memory first. Without a GPU, never CUDAMemory.
+// The caps that the other pad can have, with the same memory listed first. Without a GPU,
+// CUDAMemory is left out.
 Owned<GstCaps> in_either_memory(const GstCaps* caps, GstCaps* template_caps);
+
+// Applies the filter of a caps query, which may be null.
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter);
 
 }  // namespace cudafilters

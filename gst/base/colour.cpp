@@ -9,14 +9,14 @@ std::array<int, 4> levels_of(guint32 argb, const GstVideoInfo& info) {
   const auto byte = [&](int index) { return static_cast<int>(argb >> (8 * index) & 0xff); };
   std::array values = {byte(2) / 255.0, byte(1) / 255.0, byte(0) / 255.0};
   if (!GST_VIDEO_INFO_IS_RGB(&info)) {
-    double red_share = 0;
-    double blue_share = 0;
-    // Grey names no matrix.
-    if (gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &red_share, &blue_share) == FALSE)
-      gst_video_color_matrix_get_Kr_Kb(GST_VIDEO_COLOR_MATRIX_BT601, &red_share, &blue_share);
+    double kr = 0;
+    double kb = 0;
+    // Grey formats have no matrix, and take BT.601.
+    if (gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &kr, &kb) == FALSE)
+      gst_video_color_matrix_get_Kr_Kb(GST_VIDEO_COLOR_MATRIX_BT601, &kr, &kb);
     const auto [red, green, blue] = values;
-    const double luma = green + red_share * (red - green) + blue_share * (blue - green);
-    values = {luma, (blue - luma) / (2 - 2 * blue_share), (red - luma) / (2 - 2 * red_share)};
+    const double luma = green + kr * (red - green) + kb * (blue - green);
+    values = {luma, (blue - luma) / (2 - 2 * kb), (red - luma) / (2 - 2 * kr)};
   }
 
   std::array<gint, GST_VIDEO_MAX_COMPONENTS> offset{};

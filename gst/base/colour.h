@@ -1,4 +1,4 @@
-// A colour from a property, in a video format's own terms.
+// Converts the colour of a property to the sample values of a video format.
 #pragma once
 
 #include <gst/video/video.h>
@@ -7,7 +7,7 @@
 
 namespace cudafilters {
 
-// The level of each of an Image's planes, by the format's matrix, range and depth.
+// One value for each of an Image's planes, following the format's matrix, range and depth.
 std::array<int, 4> levels_of(guint32 argb, const GstVideoInfo& info);
 
 }  // namespace cudafilters

@@ -1,5 +1,7 @@
 #include "gst/base/errors.h"
 
+#include "gst/memory/frame.h"
+
 namespace cudafilters {
 namespace {
 
@@ -10,7 +12,7 @@ bool is(const std::exception& error) {
 
 }  // namespace
 
-void Errors::report(const std::exception& error) {
+void ErrorReporter::report(const std::exception& error) {
   const char* cause =
       is<std::bad_alloc>(error) ? "Out of memory. Free some, or use smaller frames." : error.what();
   if (is<BadBuffer>(error)) {
@@ -18,17 +20,17 @@ void Errors::report(const std::exception& error) {
   } else if (!is_failing_.exchange(true)) {
     GST_ELEMENT_ERROR(element_, RESOURCE, FAILED, ("%s", cause), (nullptr));
   } else {
-    // One cause fails the allocation query, the frame and then the end of the stream, and the first
-    // of these says it best.
+    // One cause, such as a full GPU, can fail the allocation query, the frame and EOS in turn. The
+    // first message is the most specific, so later ones are only logged.
     GST_WARNING_OBJECT(element_, "%s", cause);
   }
 }
 
-void Errors::report_mistake(const char* in_the_properties) {
-  GST_ELEMENT_ERROR(element_, RESOURCE, SETTINGS, ("%s", in_the_properties), (nullptr));
+void ErrorReporter::report_invalid_settings(const char* message) {
+  GST_ELEMENT_ERROR(element_, RESOURCE, SETTINGS, ("%s", message), (nullptr));
 }
 
-bool is_false_alarm(GstMessage* message, GstPad* source_pad) {
+bool is_spurious_negotiation_warning(GstMessage* message, GstPad* source_pad) {
   if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING) return false;
   g_autoptr(GError) warning = nullptr;
   gst_message_parse_warning(message, &warning, nullptr);

@@ -1,25 +1,18 @@
-// What goes wrong in an element, as one error on the bus for each cause.
+// Turns exceptions into bus errors, one for each cause.
 #pragma once
 
 #include <gst/gst.h>
 
 #include <atomic>
-
-#include "kernels/core/backend.h"
+#include <exception>
 
 namespace cudafilters {
 
-// The buffer does not hold what its caps promise.
-class BadBuffer : public Error {
+class ErrorReporter {
  public:
-  using Error::Error;
-};
+  explicit ErrorReporter(GstElement* element) : element_(element) {}
 
-class Errors {
- public:
-  explicit Errors(GstElement* element) : element_(element) {}
-
-  // No exception gets past this into C. False if there was one.
+  // The barrier that keeps exceptions out of GStreamer's C code. Returns FALSE if it caught one.
   template <typename Work>
   gboolean guard(const Work& work) try {
     work();
@@ -30,9 +23,9 @@ class Errors {
   }
 
   void report(const std::exception& error);
-  void report_mistake(const char* in_the_properties);
-  // A frame has got through, or the stream starts again, so the next failure is a new one.
-  void recover() { is_failing_ = false; }
+  void report_invalid_settings(const char* message);
+  // Lets the next failure be posted. Call it when a frame succeeds or the stream restarts.
+  void reset() { is_failing_ = false; }
 
  private:
   GstElement* element_;
@@ -41,6 +34,6 @@ class Errors {
 
 // GstBaseTransform warns "not negotiated" when a flush or a stop meets a renegotiation. Nothing is
 // wrong then, and it tries again with the next frame.
-bool is_false_alarm(GstMessage* message, GstPad* source_pad);
+bool is_spurious_negotiation_warning(GstMessage* message, GstPad* source_pad);
 
 }  // namespace cudafilters

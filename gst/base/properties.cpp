@@ -1,7 +1,5 @@
 #include "gst/base/properties.h"
 
-#include "gst/owned.h"
-
 namespace cudafilters {
 namespace {
 
@@ -28,7 +26,7 @@ void install_property(GObjectClass* klass, GParamSpec* spec, Accessors accessors
   klass->get_property = get_property;
   g_param_spec_set_qdata_full(spec, accessors_quark(), new Accessors(std::move(accessors)),
                               [](gpointer data) { delete static_cast<Accessors*>(data); });
-  // The id only orders a class's properties.
+  // Accessors are found through the spec, so the id only has to be unique in the class.
   guint count = 0;
   g_free(g_object_class_list_properties(klass, &count));
   g_object_class_install_property(klass, count + 1, spec);

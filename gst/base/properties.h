@@ -1,20 +1,22 @@
 // An element's properties. Each is declared once, with the field that holds it and its default.
 #pragma once
 
-#include <gst/gst.h>
-
 #include <functional>
 #include <type_traits>
+
+#include "gst/owned.h"
 
 namespace cudafilters {
 
 constexpr auto kReadOnlyProperty =
     static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+// Read when the element starts.
 constexpr auto kStartProperty =
     static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY);
-// For values that a controller cannot interpolate.
+// May change while playing, but a controller cannot drive it.
 constexpr auto kLiveStepProperty = static_cast<GParamFlags>(
     G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING);
+// May change while playing, and a controller can drive it.
 constexpr auto kLiveProperty = static_cast<GParamFlags>(kLiveStepProperty | GST_PARAM_CONTROLLABLE);
 
 template <typename Enum>
@@ -22,7 +24,7 @@ constexpr GEnumValue choice(Enum value, const char* nick, const char* descriptio
   return {static_cast<int>(value), description, nick};
 }
 
-struct About {
+struct PropertyInfo {
   const char* name;
   const char* nick;
   const char* blurb;
@@ -37,60 +39,60 @@ struct Accessors {
 
 void install_property(GObjectClass* klass, GParamSpec* spec, Accessors accessors);
 
-// Installs properties whose values lie in one struct of each instance.
+// Installs properties whose values are the fields of a struct in each instance. A property's
+// default is its field's value in a default-constructed struct.
 template <typename Settings>
-class PropertiesIn {
+class PropertyTable {
  public:
   using Locate = std::function<Settings&(gpointer instance)>;
 
-  PropertiesIn(GObjectClass* klass, Locate locate) : class_(klass), locate_(std::move(locate)) {}
+  PropertyTable(GObjectClass* klass, Locate locate) : class_(klass), locate_(std::move(locate)) {}
 
-  // For the fields of a member, whose own defaults count.
+  // The table for a member that is itself a struct. Its defaults are those of the member's type.
   template <typename Member>
-  [[nodiscard]] PropertiesIn<Member> within(Member Settings::*member) const {
+  [[nodiscard]] PropertyTable<Member> within(Member Settings::*member) const {
     const auto locate_member = [member, locate = locate_](gpointer self) -> Member& {
       return locate(self).*member;
     };
     return {class_, locate_member};
   }
 
-  void add(const About& about, double Settings::*field, double least, double most) const {
+  void add(const PropertyInfo& info, double Settings::*field, double min, double max) const {
     add_field(field, g_value_get_double, g_value_set_double,
-              g_param_spec_double(about.name, about.nick, about.blurb, least, most,
-                                  defaults_.*field, about.flags));
+              g_param_spec_double(info.name, info.nick, info.blurb, min, max, defaults_.*field,
+                                  info.flags));
   }
 
-  void add(const About& about, int Settings::*field, int least, int most) const {
-    add_field(field, g_value_get_int, g_value_set_int,
-              g_param_spec_int(about.name, about.nick, about.blurb, least, most, defaults_.*field,
-                               about.flags));
-  }
-
-  void add(const About& about, guint Settings::*field, guint least, guint most) const {
-    add_field(field, g_value_get_uint, g_value_set_uint,
-              g_param_spec_uint(about.name, about.nick, about.blurb, least, most, defaults_.*field,
-                                about.flags));
-  }
-
-  void add(const About& about, bool Settings::*field) const {
+  void add(const PropertyInfo& info, int Settings::*field, int min, int max) const {
     add_field(
-        field, g_value_get_boolean, g_value_set_boolean,
-        g_param_spec_boolean(about.name, about.nick, about.blurb, defaults_.*field, about.flags));
+        field, g_value_get_int, g_value_set_int,
+        g_param_spec_int(info.name, info.nick, info.blurb, min, max, defaults_.*field, info.flags));
+  }
+
+  void add(const PropertyInfo& info, guint Settings::*field, guint min, guint max) const {
+    add_field(field, g_value_get_uint, g_value_set_uint,
+              g_param_spec_uint(info.name, info.nick, info.blurb, min, max, defaults_.*field,
+                                info.flags));
+  }
+
+  void add(const PropertyInfo& info, bool Settings::*field) const {
+    add_field(field, g_value_get_boolean, g_value_set_boolean,
+              g_param_spec_boolean(info.name, info.nick, info.blurb, defaults_.*field, info.flags));
   }
 
   template <typename Enum, typename Base>
-  void add(const About& about, Enum Base::*field, GType choices) const {
+  void add(const PropertyInfo& info, Enum Base::*field, GType choices) const {
     static_assert(std::is_enum_v<Enum>);
     add_field<Enum>(field, g_value_get_enum, g_value_set_enum,
-                    g_param_spec_enum(about.name, about.nick, about.blurb, choices,
-                                      static_cast<int>(defaults_.*field), about.flags));
+                    g_param_spec_enum(info.name, info.nick, info.blurb, choices,
+                                      static_cast<int>(defaults_.*field), info.flags));
   }
 
-  // Text, of which null is unset. `set` and `get` may be methods.
-  void add_text(const About& about, std::function<void(Settings&, const char*)> set,
+  // A string, for which null means unset. `set` and `get` may be methods.
+  void add_text(const PropertyInfo& info, std::function<void(Settings&, const char*)> set,
                 std::function<const char*(const Settings&)> get) const {
     add(
-        g_param_spec_string(about.name, about.nick, about.blurb, get(defaults_), about.flags),
+        g_param_spec_string(info.name, info.nick, info.blurb, get(defaults_), info.flags),
         [set](Settings& settings, const GValue* value) {
           set(settings, g_value_get_string(value));
         },
@@ -99,7 +101,7 @@ class PropertiesIn {
         });
   }
 
-  // For a value that is no plain field.
+  // A property that is not stored as one plain field.
   template <typename Set, typename Get>
   void add(GParamSpec* spec, Set set, Get get) const {
     install_property(
@@ -108,14 +110,22 @@ class PropertiesIn {
          [get, locate = locate_](GObject* self, GValue* value) { get(locate(self), value); }});
   }
 
+  // A property that reports something of the instance.
+  template <typename Get>
+  void add_read_only(GParamSpec* spec, Get get) const {
+    install_property(class_, spec, {nullptr, [get, locate = locate_](GObject* self, GValue* value) {
+                                      get(self, locate(self), value);
+                                    }});
+  }
+
  private:
-  template <typename Field, typename Held>
-  void add_field(Field Settings::*field, Held (*read)(const GValue*), void (*write)(GValue*, Held),
+  template <typename Value, typename Held>
+  void add_field(Value Settings::*field, Held (*read)(const GValue*), void (*write)(GValue*, Held),
                  GParamSpec* spec) const {
     add(
         spec,
         [=](Settings& settings, const GValue* value) {
-          settings.*field = static_cast<Field>(read(value));
+          settings.*field = static_cast<Value>(read(value));
         },
         [=](const Settings& settings, GValue* value) {
           write(value, static_cast<Held>(settings.*field));

@@ -12,7 +12,7 @@ bool is_interlaced(const GstVideoInfo& info, GstBuffer* buffer) {
           GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED));
 }
 
-// CUDA kernels may take offsets in a frame to be unsigned.
+// CUDA kernels may compute offsets as unsigned, so a frame with a negative stride is staged.
 bool is_bottom_up_on_device(const Frame& frame, guint planes) {
   return frame.place != Frame::Place::kHost &&
          std::any_of(frame.planes.stride.begin(), frame.planes.stride.begin() + planes,
@@ -49,7 +49,7 @@ void Runner::reset() {
     if (processor) processor->reset();
 }
 
-void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
+void Runner::transform(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const Device::Scope scope(device_.get());
   const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
   const MappedFrame out(out_buffer, info_, GST_MAP_WRITE, device_.get());
@@ -60,7 +60,7 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   Stream stream = on_cpu && in.place == backend_place_ && !stage_out
                       ? nullptr
                       : choose_stream(out.stream.owner ? out.stream : in.stream);
-  const Frame& source = fetch(in_buffer, in, planes, stream);
+  const Frame& source = stage_input(in_buffer, in, planes, stream);
   const Frame& target = stage_out ? staging(staged_out_, stream) : out;
   const Task frame{as_image(info_, source.planes),
                    as_image(info_, target.planes),
@@ -73,19 +73,19 @@ void Runner::run(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   if (by_fields && info_.height > 1) process(frame, Field::kBottom);
   if (stage_out) queue_copy(info_, planes, target, out, *device_, stream);
 
-  // When both neighbours use our stream, it keeps their work in order with ours.
+  // There is no need to wait when both neighbours use our stream, which orders their work and ours.
   if (on_cpu || in.stream.handle != stream || out.stream.handle != stream) drain();
   if (out.place == Frame::Place::kHost && has_default_layout(out_buffer, info_))
     fill_spare_chroma_row(info_, out);
   first->after_frame();
 }
 
-void Runner::inspect(GstBuffer* in_buffer, GstBuffer* out_buffer) {
+void Runner::analyse(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const Device::Scope scope(device_.get());
   const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
   const bool on_cpu = backend_place_ == Frame::Place::kHost;
   Stream stream = on_cpu && in.place == backend_place_ ? nullptr : choose_stream(in.stream);
-  const Frame& source = fetch(in_buffer, in, 1, stream);
+  const Frame& source = stage_input(in_buffer, in, 1, stream);
   Processor* processor =
       process({as_image(info_, source.planes), {}, in_buffer, out_buffer, busy_stream_, device_},
               Field::kFrame);
@@ -93,7 +93,8 @@ void Runner::inspect(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   processor->after_frame();
 }
 
-const Frame& Runner::fetch(GstBuffer* buffer, const MappedFrame& in, guint planes, Stream stream) {
+const Frame& Runner::stage_input(GstBuffer* buffer, const MappedFrame& in, guint planes,
+                                 Stream stream) {
   if (in.place != Frame::Place::kHost && in.stream.handle != stream)
     device_->wait_for_writer(buffer);
   if (in.place == backend_place_ && !is_bottom_up_on_device(in, planes)) return in;
@@ -105,7 +106,7 @@ const Frame& Runner::fetch(GstBuffer* buffer, const MappedFrame& in, guint plane
 
 Stream Runner::choose_stream(const SharedStream& theirs) {
   SharedStream chosen = theirs.owner ? theirs.shared() : device_->own_stream();
-  // The last frame's work may still be using our memory.
+  // The last frame's work may still be using our memory, and another stream would not wait for it.
   if (chosen.handle != busy_stream_.handle) drain();
   busy_stream_ = std::move(chosen);
   return busy_stream_.handle;
@@ -118,8 +119,8 @@ const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) 
 Processor* Runner::process(const Task& frame, Field field) {
   std::unique_ptr<Processor>& processor = processors_[static_cast<int>(field)];
   if (!processor) processor = make_processor_(field);
-  processor->process({frame.in.field(field), frame.out.field(field), frame.source, frame.target,
-                      frame.stream, frame.device});
+  processor->process({frame.in.field(field), frame.out.field(field), frame.in_buffer,
+                      frame.out_buffer, frame.stream, frame.device});
   return processor.get();
 }
 

@@ -6,7 +6,7 @@
 
 #include "kernels/core/backend.h"
 
-namespace cudafilters {
+namespace cudafilters::blur {
 namespace {
 
 std::vector<GQuark> parse_roi_types(std::string_view text) {
@@ -31,25 +31,28 @@ auto MaskSettings::parse(const char* text, Value (*parser)(std::string_view))
   try {
     parsed->value = parser(text);
   } catch (const Error& error) {
-    parsed->mistake = error.what();
+    parsed->error = error.what();
   }
   return parsed;
 }
 
-void MaskSettings::set_regions(const char* text) { regions_ = parse(text, blur::parse_regions); }
+void MaskSettings::set_regions(const char* text) { regions_ = parse(text, parse_regions); }
 
-void MaskSettings::set_regions_size(const char* text) { size_ = parse(text, blur::parse_size); }
+void MaskSettings::set_regions_size(const char* text) { size_ = parse(text, parse_size); }
 
 void MaskSettings::set_roi_type(const char* text) { roi_types_ = parse(text, parse_roi_types); }
 
-const char* MaskSettings::mistake() const {
-  if (regions_ && !regions_->mistake.empty()) return regions_->mistake.c_str();
-  if (size_ && !size_->mistake.empty()) return size_->mistake.c_str();
-  return roi_types_ && !roi_types_->mistake.empty() ? roi_types_->mistake.c_str() : nullptr;
+void MaskSettings::check() const {
+  const auto check_one = [](const auto& parsed) {
+    if (parsed && !parsed->error.empty()) throw Error(parsed->error);
+  };
+  check_one(regions_);
+  check_one(size_);
+  check_one(roi_types_);
 }
 
 void MaskSettings::collect(GstBuffer* buffer, Size frame, Size first_frame,
-                           blur::Regions& regions) const {
+                           Regions& regions) const {
   regions.clear();
   if (regions_) regions.add_scaled(regions_->value, size_ ? size_->value : first_frame, frame);
   if (!roi_types_) return;
@@ -64,9 +67,9 @@ void MaskSettings::collect(GstBuffer* buffer, Size frame, Size first_frame,
     const auto& roi = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
     if (!takes_any && !is_named(roi.roi_type)) continue;
     // Detectors put negative numbers in these unsigned fields when a box crosses the edge.
-    const blur::Point corner{1.0 * static_cast<gint>(roi.x), 1.0 * static_cast<gint>(roi.y)};
+    const Point corner{1.0 * static_cast<gint>(roi.x), 1.0 * static_cast<gint>(roi.y)};
     regions.add_rectangle(corner, {corner.x + roi.w, corner.y + roi.h});
   }
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::blur

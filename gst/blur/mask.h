@@ -8,12 +8,13 @@
 
 #include "kernels/blur/regions.h"
 
-namespace cudafilters {
+namespace cudafilters::blur {
 
-// Text is parsed when it is set. A mistake is kept, since only the stream can report it.
+// Text is parsed when it is set. A property setter cannot fail, so a syntax error is kept for
+// check().
 class MaskSettings {
  public:
-  // Null unsets each.
+  // A null text unsets the property.
   void set_regions(const char* text);
   void set_regions_size(const char* text);
   void set_roi_type(const char* text);
@@ -22,17 +23,17 @@ class MaskSettings {
   [[nodiscard]] const char* regions_size() const { return text_of(size_); }
   [[nodiscard]] const char* roi_type() const { return text_of(roi_types_); }
 
-  // The message for the user, or null.
-  [[nodiscard]] const char* mistake() const;
+  // Throws Error if any of the texts did not parse.
+  void check() const;
   [[nodiscard]] bool is_whole_frame() const { return !regions_ && !roi_types_; }
 
-  // Replaces `regions` with this frame's, in its pixels.
-  void collect(GstBuffer* buffer, Size frame, Size first_frame, blur::Regions& regions) const;
+  // Replaces `regions` with those of this buffer, scaled to a frame of size `frame`.
+  void collect(GstBuffer* buffer, Size frame, Size first_frame, Regions& regions) const;
 
  private:
   template <typename Value>
   struct Parsed {
-    std::string text, mistake;
+    std::string text, error;
     Value value;
   };
 
@@ -45,9 +46,9 @@ class MaskSettings {
   }
 
   // Shared, so that a copy for each frame allocates nothing.
-  std::shared_ptr<const Parsed<blur::Regions>> regions_;
+  std::shared_ptr<const Parsed<Regions>> regions_;
   std::shared_ptr<const Parsed<Size>> size_;
   std::shared_ptr<const Parsed<std::vector<GQuark>>> roi_types_;
 };
 
-}  // namespace cudafilters
+}  // namespace cudafilters::blur

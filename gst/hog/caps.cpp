@@ -1,8 +1,8 @@
 #include "gst/hog/caps.h"
 
-#include "gst/hog/properties.h"
+#include "gst/hog/settings.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 template <typename Finish>
@@ -25,7 +25,7 @@ Owned<GstCaps> translate(const GstCaps* caps, const char* from, const char* to,
 
 }  // namespace
 
-void set_descriptor_fields(GstStructure* structure, const hog::Params& params, Size frame) {
+void set_descriptor_fields(GstStructure* structure, const Params& params, Size frame) {
   const Size blocks = params.blocks(frame);
   gst_structure_set(structure, "variant", G_TYPE_STRING, nick_of(params.variant), nullptr);
   for (const auto& [name, value] : {std::pair{"blocks-x", blocks.width},
@@ -39,7 +39,7 @@ void set_descriptor_fields(GstStructure* structure, const hog::Params& params, S
   }
 }
 
-Owned<GstCaps> descriptors_from(const GstCaps* caps, const hog::Params* params) {
+Owned<GstCaps> descriptors_from(const GstCaps* caps, const Params* params) {
   return translate(caps, "video/x-raw", kDescriptorMediaType, [&](GstStructure* structure) {
     Size frame;
     if (params != nullptr && gst_structure_get_int(structure, "width", &frame.width) != FALSE &&
@@ -55,4 +55,4 @@ Owned<GstCaps> video_for(const GstCaps* caps) {
   return video;
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

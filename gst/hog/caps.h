@@ -4,16 +4,16 @@
 #include "gst/owned.h"
 #include "kernels/hog/hog.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
 constexpr const char* kDescriptorMediaType = "application/x-hog";
 
-// The fields that caps and metas share.
-void set_descriptor_fields(GstStructure* structure, const hog::Params& params, Size frame);
+// Sets the fields that the caps and GstHogMeta both have.
+void set_descriptor_fields(GstStructure* structure, const Params& params, Size frame);
 
-// What can be made of some video, and what video can make some descriptors. Each ignores the other
-// media type. `params` is null before the element starts.
-Owned<GstCaps> descriptors_from(const GstCaps* caps, const hog::Params* params);
+// The descriptor caps for the video in `caps`. `params` is null before the element starts.
+Owned<GstCaps> descriptors_from(const GstCaps* caps, const Params* params);
+// The video caps that can give the descriptors in `caps`.
 Owned<GstCaps> video_for(const GstCaps* caps);
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 // GST_MAP_CUDA, which asks for the device's address.
@@ -14,7 +14,7 @@ struct DeviceMemory : GstMemory {
 
   std::mutex lock;
   SharedStream writer;
-  std::shared_ptr<uint8_t> on_host;  // made when first needed
+  std::shared_ptr<uint8_t> on_host;  // allocated when the host first maps it
   bool host_is_current = false;
 };
 
@@ -80,11 +80,11 @@ void descriptor_allocator_init(GstCudaHogAllocator* self) {
   self->parent.mem_type = "GstCudaHogMemory";
   self->parent.mem_map = map;
   self->parent.mem_unmap = [](GstMemory* /*memory*/) {};
-  // Copies then go to system memory.
+  // With this flag, GStreamer allocates copies of our memory from the system allocator.
   GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 
-[[noreturn]] void run_out() {
+[[noreturn]] void throw_out_of_memory() {
   throw Error(
       "Could not allocate a descriptor. Free some memory, or hold fewer frames downstream.");
 }
@@ -108,7 +108,7 @@ DescriptorPool::DescriptorPool(size_t floats, std::shared_ptr<Device> device)
   gst_buffer_pool_config_set_allocator(config, allocator.get(), &params);
   if (gst_buffer_pool_set_config(pool_.get(), config) == FALSE ||
       gst_buffer_pool_set_active(pool_.get(), TRUE) == FALSE) {
-    run_out();
+    throw_out_of_memory();
   }
 }
 
@@ -119,7 +119,8 @@ DescriptorPool::~DescriptorPool() {
 DescriptorPool::Descriptor DescriptorPool::acquire(const SharedStream& stream) {
   if (!pool_) return {Owned<GstBuffer>(gst_buffer_new()), nullptr};
   GstBuffer* acquired = nullptr;
-  if (gst_buffer_pool_acquire_buffer(pool_.get(), &acquired, nullptr) != GST_FLOW_OK) run_out();
+  if (gst_buffer_pool_acquire_buffer(pool_.get(), &acquired, nullptr) != GST_FLOW_OK)
+    throw_out_of_memory();
   Owned<GstBuffer> buffer(acquired);
   if (on_device_) {
     DeviceMemory& memory = *static_cast<DeviceMemory*>(gst_buffer_peek_memory(acquired, 0));
@@ -129,10 +130,10 @@ DescriptorPool::Descriptor DescriptorPool::acquire(const SharedStream& stream) {
   }
   // System memory stays where it is when it is unmapped.
   GstMapInfo map;
-  if (gst_buffer_map(acquired, &map, GST_MAP_WRITE) == FALSE) run_out();
+  if (gst_buffer_map(acquired, &map, GST_MAP_WRITE) == FALSE) throw_out_of_memory();
   auto* data = reinterpret_cast<float*>(map.data);
   gst_buffer_unmap(acquired, &map);
   return {std::move(buffer), data};
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

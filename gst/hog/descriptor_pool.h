@@ -1,13 +1,13 @@
-// Buffers for descriptors. Those on the GPU are downloaded when they are first mapped, if ever.
+// Buffers for descriptors. One on the GPU is downloaded only when the host maps it.
 #pragma once
 
 #include "gst/memory/device.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
 class DescriptorPool {
  public:
-  // Null `device` is system memory.
+  // With a null `device`, the buffers are in system memory.
   DescriptorPool(size_t floats, std::shared_ptr<Device> device);
   ~DescriptorPool();
   DescriptorPool(const DescriptorPool&) = delete;
@@ -25,4 +25,4 @@ class DescriptorPool {
   bool on_device_;
 };
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

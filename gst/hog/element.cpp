@@ -1,83 +1,85 @@
 #include "gst/hog/element.h"
 
 #include "gst/base/caps.h"
+#include "gst/base/filter.h"
 #include "gst/hog/caps.h"
 #include "gst/hog/metas.h"
 #include "gst/hog/model_file.h"
 #include "gst/hog/processor.h"
 
-GST_DEBUG_CATEGORY_STATIC(hog_debug);
-#define GST_CAT_DEFAULT hog_debug
+GST_DEBUG_CATEGORY(cudahog_debug);
+#define GST_CAT_DEFAULT cudahog_debug
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
 struct GstCudaHog {
   GstCudaFiltersBase parent;
-  HogSettings settings;  // under the object lock
-  // The streaming thread's. It writes the plan under the object lock, for caps queries to read.
-  HogPlan plan;
-  bool has_plan;
-  bool makes_descriptors;
+  struct State {
+    Settings settings;  // under the object lock
+    // The streaming thread's copy. Caps queries read its params from other threads, so it and its
+    // flag are written under the object lock.
+    FrameSettings frame_settings;
+    bool has_frame_settings = false;
+    bool output_is_descriptors = false;
+  } state;
 };
 
 struct GstCudaHogClass {
   GstCudaFiltersBaseClass parent_class;
 };
 
-G_DEFINE_TYPE(GstCudaHog, hog_element, filter_base_get_type())
+G_DEFINE_TYPE(GstCudaHog, element, filter_base_get_type())
 
 namespace {
 
-GstCudaHog& as_hog(gpointer object) { return *static_cast<GstCudaHog*>(object); }
-GstBaseTransformClass& base_class() { return *GST_BASE_TRANSFORM_CLASS(hog_element_parent_class); }
-
-HogSettings& settings_of(gpointer object) { return as_hog(object).settings; }
+GstCudaHog::State& state_of(gpointer object) { return static_cast<GstCudaHog*>(object)->state; }
+Settings& settings_of(gpointer object) { return state_of(object).settings; }
+GstBaseTransformClass& base_class() { return *GST_BASE_TRANSFORM_CLASS(element_parent_class); }
 
 bool take_settings(GstCudaFiltersBase* filter) {
-  GstCudaHog& self = as_hog(filter);
-  HogPlan plan;
-  {
-    const ObjectLock lock(filter);
-    static_cast<HogSettings&>(plan) = self.settings;
-  }
-  const char* name = g_quark_to_string(plan.model_name);
-  if (self.has_plan && plan.model_serial == self.plan.model_serial) {
-    plan.model = self.plan.model;
-  } else if (name != nullptr) {
+  GstCudaHog::State& state = state_of(filter);
+  const FrameSettings& last = state.frame_settings;
+  FrameSettings next{locked_copy(filter, state.settings), nullptr};
+  if (state.has_frame_settings && next.model_serial == last.model_serial) {
+    next.model = last.model;
+  } else if (const char* name = g_quark_to_string(next.model_name)) {
     GST_DEBUG_OBJECT(filter, "reading the model %s", name);
-    plan.model = std::make_shared<hog::Model>(load_model(name));
+    next.model = std::make_shared<Model>(load_model(name));
   }
-  if (plan.model) plan.params = plan.model->params;
-  if (self.has_plan && plan.params != self.plan.params)
+  if (next.model) next.params = next.model->params;
+  // The caps of application/x-hog describe the params.
+  if (state.has_frame_settings && next.params != last.params)
     gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(filter));
+
   const ObjectLock lock(filter);
-  self.plan = std::move(plan);
-  self.has_plan = true;
-  return self.plan.view == HogView::kNone;
+  state.frame_settings = std::move(next);
+  state.has_frame_settings = true;
+  return state.frame_settings.view == View::kNone;
 }
 
 gboolean start(GstBaseTransform* transform) {
   {
     const ObjectLock lock(transform);
-    as_hog(transform).has_plan = false;
+    state_of(transform).has_frame_settings = false;
   }
   return base_class().start(transform);
 }
 
-// Whatever the output, the base class gives a frame with its descriptor attached.
+// For application/x-hog, the base class passes the frame through with its descriptor attached, and
+// the descriptor then takes the frame's place.
 GstFlowReturn generate_output(GstBaseTransform* transform, GstBuffer** out) {
-  GstCudaHog& self = as_hog(transform);
-  if (self.makes_descriptors) self.plan.attach_descriptor = true;
+  GstCudaHog::State& state = state_of(transform);
+  if (state.output_is_descriptors) state.frame_settings.attach_descriptor = true;
   const GstFlowReturn flow = base_class().generate_output(transform, out);
-  if (flow == GST_FLOW_OK && *out != nullptr && self.makes_descriptors)
+  if (flow == GST_FLOW_OK && *out != nullptr && state.output_is_descriptors)
     *out = into_descriptor(Owned<GstBuffer>(*out)).release();
   return flow;
 }
 
 Owned<GstCaps> descriptor_caps(GstBaseTransform* transform, const GstCaps* video) {
   const ObjectLock lock(transform);
-  const GstCudaHog& self = as_hog(transform);
-  return descriptors_from(video, self.has_plan ? &self.plan.params : nullptr);
+  const GstCudaHog::State& state = state_of(transform);
+  return descriptors_from(video, state.has_frame_settings ? &state.frame_settings.params : nullptr);
 }
 
 GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, GstCaps* caps,
@@ -88,12 +90,10 @@ GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, 
   GstCaps* video = as_video(caps);
   GstCaps* more = direction == GST_PAD_SINK ? descriptor_caps(transform, video).release()
                                             : as_video(video_for(caps).get());
-  Owned<GstCaps> other(gst_caps_merge(video, more));
-  return filter != nullptr ? gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST)
-                           : other.release();
+  return filtered(Owned<GstCaps>(gst_caps_merge(video, more)), filter).release();
 }
 
-// Video, unless downstream takes only descriptors.
+// Chooses video, unless downstream takes only descriptors.
 GstCaps* fixate_caps(GstBaseTransform* transform, GstPadDirection direction, GstCaps* caps,
                      GstCaps* other_caps) {
   Owned<GstCaps> other(other_caps);
@@ -104,25 +104,27 @@ GstCaps* fixate_caps(GstBaseTransform* transform, GstPadDirection direction, Gst
 }
 
 gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_caps) {
-  as_hog(transform).makes_descriptors = !is_video(out_caps);
+  state_of(transform).output_is_descriptors = !is_video(out_caps);
   return base_class().set_caps(transform, in_caps, out_caps);
+}
+
+void finalize(GObject* object) {
+  std::destroy_at(&state_of(object));
+  G_OBJECT_CLASS(element_parent_class)->finalize(object);
 }
 
 }  // namespace
 
-static void hog_element_class_init(GstCudaHogClass* klass) {
-  GST_DEBUG_CATEGORY_INIT(hog_debug, "cudahog", 0, "HOG descriptors and detection");
-  register_hog_meta();
-  G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
-    std::destroy_at(&as_hog(object).plan);
-    G_OBJECT_CLASS(hog_element_parent_class)->finalize(object);
-  };
-  install_hog_properties({G_OBJECT_CLASS(klass), settings_of});
+static void element_class_init(GstCudaHogClass* klass) {
+  GST_DEBUG_CATEGORY_INIT(cudahog_debug, "cudahog", 0, "HOG descriptors and detection");
+  G_OBJECT_CLASS(klass)->finalize = finalize;
+  install_properties({G_OBJECT_CLASS(klass), settings_of});
   add_video_pads(GST_ELEMENT_CLASS(klass), kDescriptorMediaType);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "HOG descriptor and detector", "Filter/Analyzer/Video",
       "Computes histograms of oriented gradients and finds people, on an NVIDIA GPU or the CPU",
       "The gst-cudafilters authors");
+  register_meta();
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;
@@ -132,15 +134,12 @@ static void hog_element_class_init(GstCudaHogClass* klass) {
   transform_class->set_caps = set_caps;
 
   klass->parent_class.is_analyser = true;
-  klass->parent_class.make_processor = [](GstCudaFiltersBase* filter, const Setup& setup) {
-    return make_hog_processor(GST_ELEMENT(filter), as_hog(filter).plan, setup);
-  };
   klass->parent_class.take_settings = take_settings;
+  klass->parent_class.make_processor = [](GstCudaFiltersBase* filter, const Setup& setup) {
+    return make_processor(GST_ELEMENT(filter), state_of(filter).frame_settings, setup);
+  };
 }
 
-static void hog_element_init(GstCudaHog* self) {
-  std::construct_at(&self->settings);
-  std::construct_at(&self->plan);
-}
+static void element_init(GstCudaHog* self) { std::construct_at(&self->state); }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

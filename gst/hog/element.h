@@ -3,8 +3,8 @@
 
 #include <glib-object.h>
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
-GType hog_element_get_type();
+GType element_get_type();
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

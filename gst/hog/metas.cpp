@@ -5,17 +5,18 @@
 
 #include "gst/hog/caps.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 constexpr const char* kHogMeta = "GstHogMeta";
 // GstAnalytics keeps a matrix of every pair of objects, and takes seconds over a few thousand.
 constexpr size_t kMaxAnalyticsObjects = 256;
 
-// GStreamer 1.24's library. It is looked up, so that one binary serves 1.22 and later.
+// GstAnalytics, which GStreamer has from 1.24 on. It is loaded at run time, so that one binary
+// serves 1.22 and later.
 class Analytics {
  public:
-  void add_detection(GstBuffer* buffer, GQuark label, const hog::Detection& box) const {
+  void add_detection(GstBuffer* buffer, GQuark label, const Detection& box) const {
     if (get_meta_ == nullptr || add_meta_ == nullptr || add_object_ == nullptr) return;
     Object added{};
     GstMeta* meta = get_meta_(buffer);
@@ -24,7 +25,8 @@ class Analytics {
   }
 
  private:
-  // GstAnalyticsODMtd, which 1.24 writes even through a null pointer.
+  // The layout of GstAnalyticsODMtd. We have no use for the result, but 1.24 writes it without
+  // checking for null.
   struct Object {
     guint id;
     GstMeta* meta;
@@ -43,7 +45,7 @@ class Analytics {
   AddObject* add_object_ = find<AddObject>("gst_analytics_relation_meta_add_od_mtd");
 };
 
-GstStructure* describe(GQuark label, const hog::Detection& box) {
+GstStructure* describe(GQuark label, const Detection& box) {
   return gst_structure_new("detection", "label", G_TYPE_STRING, g_quark_to_string(label), "x",
                            G_TYPE_INT, box.x, "y", G_TYPE_INT, box.y, "width", G_TYPE_INT,
                            box.width, "height", G_TYPE_INT, box.height, "score", G_TYPE_DOUBLE,
@@ -57,13 +59,13 @@ void remove_descriptor(GstBuffer* buffer) {
 
 }  // namespace
 
-void register_hog_meta() {
+void register_meta() {
   // With no tags, converters and scalers keep it.
   static const gchar* no_tags[] = {nullptr};
   gst_meta_register_custom(kHogMeta, no_tags, nullptr, nullptr, nullptr);
 }
 
-void attach_descriptor(GstBuffer* buffer, const hog::Params& params, Size frame, GstBuffer* data) {
+void attach_descriptor(GstBuffer* buffer, const Params& params, Size frame, GstBuffer* data) {
   remove_descriptor(buffer);
   GstStructure* fields =
       gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer, kHogMeta));
@@ -81,25 +83,23 @@ Owned<GstBuffer> into_descriptor(Owned<GstBuffer> frame) {
   return Owned<GstBuffer>(data);
 }
 
-void attach_detections(GstBuffer* buffer, GQuark label,
-                       std::span<const hog::Detection> detections) {
+void attach_detections(GstBuffer* buffer, GQuark label, std::span<const Detection> detections) {
   static const Analytics analytics;
-  for (const hog::Detection& box : detections) {
+  for (const Detection& box : detections) {
     gst_video_region_of_interest_meta_add_param(
         gst_buffer_add_video_region_of_interest_meta_id(buffer, label, box.x, box.y, box.width,
                                                         box.height),
         describe(label, box));
   }
-  for (const hog::Detection& box :
-       detections.first(std::min(detections.size(), kMaxAnalyticsObjects)))
+  for (const Detection& box : detections.first(std::min(detections.size(), kMaxAnalyticsObjects)))
     analytics.add_detection(buffer, label, box);
 }
 
 GstMessage* new_detections_message(GstObject* sender, GstClockTime timestamp, GQuark label,
-                                   std::span<const hog::Detection> detections) {
+                                   std::span<const Detection> detections) {
   GValue array = G_VALUE_INIT;
   gst_value_array_init(&array, detections.size());
-  for (const hog::Detection& box : detections) {
+  for (const Detection& box : detections) {
     GValue item = G_VALUE_INIT;
     g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), describe(label, box));
     gst_value_array_append_and_take_value(&array, &item);
@@ -110,4 +110,4 @@ GstMessage* new_detections_message(GstObject* sender, GstClockTime timestamp, GQ
   return gst_message_new_element(sender, fields);
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

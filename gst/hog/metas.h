@@ -4,17 +4,18 @@
 #include "gst/owned.h"
 #include "kernels/hog/hog.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
-void register_hog_meta();
+void register_meta();
 
 // Replaces any GstHogMeta that the buffer has.
-void attach_descriptor(GstBuffer* buffer, const hog::Params& params, Size frame, GstBuffer* data);
-// The frame's descriptor, with the frame's times, flags and metas.
+void attach_descriptor(GstBuffer* buffer, const Params& params, Size frame, GstBuffer* data);
+// Returns the descriptor that is attached to `frame`, with the frame's times, flags and other
+// metas.
 Owned<GstBuffer> into_descriptor(Owned<GstBuffer> frame);
 
-void attach_detections(GstBuffer* buffer, GQuark label, std::span<const hog::Detection> detections);
+void attach_detections(GstBuffer* buffer, GQuark label, std::span<const Detection> detections);
 GstMessage* new_detections_message(GstObject* sender, GstClockTime timestamp, GQuark label,
-                                   std::span<const hog::Detection> detections);
+                                   std::span<const Detection> detections);
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

@@ -10,13 +10,14 @@
 
 #include "gst/hog/model_syntax.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 using std::to_string;
 
-constexpr int kMaxLevels = 1024;
-// Descriptors are at most 1, so no file's worth of these can sum past the largest float.
+constexpr int kMaxPyramidLevels = 1024;
+// A descriptor's values are at most 1, and a file has fewer weights than bytes, so with this bound
+// a score cannot overflow a float.
 constexpr float kMaxWeight = 1e30F;
 static_assert(kMaxWeight < FLT_MAX / kMaxModelBytes);
 
@@ -60,15 +61,15 @@ class Fields {
     return values[0];
   }
 
-  [[nodiscard]] int count(const std::string& name, int most,
+  [[nodiscard]] int count(const std::string& name, int max,
                           std::optional<float> if_absent = {}) const {
-    return as_count(number(name, if_absent), name, most);
+    return as_count(number(name, if_absent), name, max);
   }
 
-  [[nodiscard]] Size size(const std::string& name, int most) const {
+  [[nodiscard]] Size size(const std::string& name, int max) const {
     const std::vector<float> values = numbers(name);
     if (values.size() != 2) throw Error(name + " is not a width and a height");
-    return {as_count(values[0], name, most), as_count(values[1], name, most)};
+    return {as_count(values[0], name, max), as_count(values[1], name, max)};
   }
 
  private:
@@ -80,16 +81,16 @@ class Fields {
     return !word.empty() && *end == '\0' ? static_cast<float>(value) : NAN;
   }
 
-  static int as_count(float value, const std::string& name, int most) {
-    if (value < 1 || value > static_cast<float>(most) || value != std::floor(value))
-      throw Error(name + " must be whole, from 1 to " + to_string(most));
+  static int as_count(float value, const std::string& name, int max) {
+    if (value < 1 || value > static_cast<float>(max) || value != std::floor(value))
+      throw Error(name + " must be whole, from 1 to " + to_string(max));
     return static_cast<int>(value);
   }
 
   ModelFields fields_;
 };
 
-void set_weights(hog::Model& model, std::span<const float> weights) {
+void set_weights(Model& model, std::span<const float> weights) {
   const Size blocks = model.params.blocks(model.window);
   const size_t needed =
       static_cast<size_t>(blocks.width) * blocks.height * model.params.block_floats();
@@ -103,41 +104,41 @@ void set_weights(hog::Model& model, std::span<const float> weights) {
   model.bias = weights.size() > needed ? weights.back() : 0;
 }
 
-hog::Model model_of(const Fields& fields) {
-  hog::Model model;
-  hog::Params& params = model.params;
-  params.variant = hog::Variant::kOpenCv;
+Model model_of(const Fields& fields) {
+  Model model;
+  Params& params = model.params;
+  params.variant = Variant::kOpenCv;
   model.window = fields.size("winSize", kMaxImageSide);
-  constexpr int kMaxBlockSide = hog::kMaxCellSide * hog::kMaxBlockCells;
+  constexpr int kMaxBlockSide = kMaxCellSide * kMaxBlockCells;
   const Size block = fields.size("blockSize", kMaxBlockSide);
-  params.stride = fields.size("blockStride", hog::kMaxCellSide);
-  params.cell = fields.size("cellSize", hog::kMaxCellSide);
+  params.stride = fields.size("blockStride", kMaxCellSide);
+  params.cell = fields.size("cellSize", kMaxCellSide);
   for (int Size::*side : {&Size::width, &Size::height}) {
     params.block.*side = block.*side / params.cell.*side;
-    if (block.*side % params.cell.*side != 0 || params.block.*side > hog::kMaxBlockCells)
-      throw Error("blockSize must be 1 to " + to_string(hog::kMaxBlockCells) + " times cellSize");
+    if (block.*side % params.cell.*side != 0 || params.block.*side > kMaxBlockCells)
+      throw Error("blockSize must be 1 to " + to_string(kMaxBlockCells) + " times cellSize");
     const int spare = model.window.*side - block.*side;
     if (spare < 0 || spare % params.stride.*side != 0)
       throw Error("winSize must be blockSize plus a multiple of blockStride");
   }
-  params.bins = fields.count("nbins", hog::kMaxBins);
+  params.bins = fields.count("nbins", kMaxBins);
   params.window_sigma = fields.number("winSigma");
   params.clip = fields.number("L2HysThreshold");
   if (params.clip <= 0) throw Error("L2HysThreshold must be above 0");
   params.gamma = fields.number("gammaCorrection") != 0;
   // Older releases of OpenCV did not write these two.
   params.is_signed = fields.number("signedGradient", 0) != 0;
-  model.max_levels = fields.count("nlevels", kMaxLevels, model.max_levels);
+  model.max_levels = fields.count("nlevels", kMaxPyramidLevels, model.max_levels);
   set_weights(model, fields.numbers("SVMDetector"));
   return model;
 }
 
 }  // namespace
 
-hog::Model load_model(const std::string& name) {
+Model load_model(const std::string& name) {
   if (name == kPeopleModel) {
-    hog::Model model;
-    model.params = {.variant = hog::Variant::kOpenCv, .gamma = true};
+    Model model;
+    model.params = {.variant = Variant::kOpenCv, .gamma = true};
     model.window = {64, 128};
     set_weights(model, people_weights());
     return model;
@@ -155,4 +156,4 @@ hog::Model load_model(const std::string& name) {
   }
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

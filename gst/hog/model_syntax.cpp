@@ -5,7 +5,7 @@
 
 #include "kernels/core/backend.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 constexpr const char* kSpaces = " \t\r\n";
@@ -89,7 +89,7 @@ class YamlEvents {
 ModelFields parse_yaml(const std::string& text) {
   YamlEvents events(text);
   ModelFields fields;
-  std::vector<std::string>* field = nullptr;  // null while a key is due
+  std::vector<std::string>* field = nullptr;  // null when the next scalar is a key
   for (int depth = 0; depth <= kMaxDepth;) {
     const yaml_event_t& event = events.next();
     switch (event.type) {
@@ -124,9 +124,10 @@ ModelFields parse_model_fields(std::string text) {
   if (first == std::string::npos) throw Error("it is empty");
   if (text.starts_with("\x1f\x8b")) throw Error("it is compressed, so unpack it with gunzip");
   if (text[first] == '<') return parse_xml(text.substr(first));
-  // OpenCV 4 writes "%YAML:1.0", which is not YAML. Comments may come before it.
+  // OpenCV 4 writes "%YAML:1.0", which is not valid YAML, so it is made a comment. It need not be
+  // on the first line.
   for (size_t at = 0; (at = text.find("%YAML", at)) != std::string::npos;) text[at] = '#';
   return parse_yaml(text);
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

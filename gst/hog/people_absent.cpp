@@ -1,7 +1,7 @@
 // Stands in for the exported detector in a build without OpenCV.
 #include "gst/hog/model_file.h"
 
-std::span<const float> cudafilters::people_weights() {
+std::span<const float> cudafilters::hog::people_weights() {
   throw Error(
       "This build has no model=people. Install python3-opencv and rebuild, or name a model file.");
 }

@@ -5,7 +5,7 @@
 #include "gst/hog/metas.h"
 #include "kernels/blur/blur.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 namespace {
 
 constexpr guint32 kBlack = 0xff000000;
@@ -14,51 +14,51 @@ constexpr guint32 kGreen = 0xff00ff00;
 
 class HogProcessor final : public Processor {
  public:
-  HogProcessor(GstElement* element, const HogPlan& plan, const Setup& setup)
+  HogProcessor(GstElement* element, const FrameSettings& settings, const Setup& setup)
       : element_(element),
-        plan_(plan),
+        settings_(settings),
         setup_(setup),
         painter_(blur::make_blurrer(frame(), Field::kFrame, setup.backend)) {}
 
   void process(const Task& task) override {
-    if (!describer_ || plan_.params != params_ || plan_.model != model_) configure(task);
+    if (!describer_ || settings_.params != params_ || settings_.model != model_) configure(task);
     Stream stream = task.stream.handle;
     DescriptorPool::Descriptor descriptor{};
-    if (plan_.attach_descriptor || shows_glyphs()) {
+    if (settings_.attach_descriptor || shows_glyphs()) {
       descriptor = pool_->acquire(task.stream);
       describer_->describe(task.in, descriptor.data, stream);
     }
-    if (plan_.attach_descriptor)
-      attach_descriptor(task.target, params_, frame(), descriptor.buffer.get());
+    if (settings_.attach_descriptor)
+      attach_descriptor(task.out_buffer, params_, frame(), descriptor.buffer.get());
 
-    detections_ = detector_ ? detector_->detect(task.in, plan_.search, stream) : Detections();
-    attach_detections(task.target, plan_.effective_label(), detections_);
-    timestamp_ = GST_BUFFER_PTS(task.source);
+    detections_ = detector_ ? detector_->detect(task.in, settings_.search, stream) : Detections();
+    attach_detections(task.out_buffer, settings_.effective_label(), detections_);
+    timestamp_ = GST_BUFFER_PTS(task.in_buffer);
     if (!task.out.planes[0].empty()) draw(task, descriptor.data);
   }
 
   void after_frame() override {
-    if (!plan_.post_messages) return;
-    gst_element_post_message(
-        element_, new_detections_message(GST_OBJECT(element_), timestamp_, plan_.effective_label(),
-                                         detections_));
+    if (!settings_.post_messages) return;
+    gst_element_post_message(element_,
+                             new_detections_message(GST_OBJECT(element_), timestamp_,
+                                                    settings_.effective_label(), detections_));
   }
 
  private:
-  using Detections = std::span<const hog::Detection>;
+  using Detections = std::span<const Detection>;
 
   [[nodiscard]] Size frame() const { return {setup_.info.width, setup_.info.height}; }
 
   [[nodiscard]] bool shows_glyphs() const {
-    return plan_.view == HogView::kGlyphs || plan_.view == HogView::kOverlay;
+    return settings_.view == View::kGlyphs || settings_.view == View::kOverlay;
   }
 
   void configure(const Task& task) {
-    // First, so that memory does not double.
+    // Frees the old memory before the new is allocated.
     describer_.reset();
     detector_.reset();
-    params_ = plan_.params;
-    model_ = plan_.model;
+    params_ = settings_.params;
+    model_ = settings_.model;
     Backend backend = setup_.backend;
     backend.stream = task.stream.handle;
     pool_.emplace(params_.descriptor_floats(frame()),
@@ -67,24 +67,25 @@ class HogProcessor final : public Processor {
     describer_ = make_describer(task.in, params_, backend);
   }
 
-  // The blur's solid fill copies the picture, blacks it out, or paints the boxes.
+  // One solid fill makes the background of every view. With no regions it copies the picture, with
+  // none and inverted it blacks the picture out, and with outlines it paints the boxes.
   void draw(const Task& task, const float* descriptor) {
-    const HogView view = plan_.view;
+    const View view = settings_.view;
     outlines_.clear();
-    if (view == HogView::kBoxes) {
-      for (const hog::Detection& box : detections_) add_outline(box);
+    if (view == View::kBoxes) {
+      for (const Detection& box : detections_) add_outline(box);
     }
     const blur::Params fill{
-        .invert = view == HogView::kGlyphs,
+        .invert = view == View::kGlyphs,
         .fill = blur::Fill::kSolid,
-        .fill_levels = levels_of(view == HogView::kGlyphs ? kBlack : kGreen, setup_.info)};
+        .fill_levels = levels_of(view == View::kGlyphs ? kBlack : kGreen, setup_.info)};
     painter_->blur(task.in, task.out, fill, &outlines_, task.stream.handle);
     if (shows_glyphs())
       describer_->draw_glyphs(descriptor, task.out, levels_of(kWhite, setup_.info)[0],
                               task.stream.handle);
   }
 
-  void add_outline(const hog::Detection& box) {
+  void add_outline(const Detection& box) {
     constexpr int kRowsPerPixelOfLine = 360;
     const double line = std::max(2, frame().height / kRowsPerPixelOfLine);
     const double left = box.x;
@@ -98,15 +99,15 @@ class HogProcessor final : public Processor {
   }
 
   GstElement* element_;
-  const HogPlan& plan_;
+  const FrameSettings& settings_;
   Setup setup_;
 
   // All of this is made anew when the params or the model change.
-  hog::Params params_;
-  std::shared_ptr<const hog::Model> model_;
+  Params params_;
+  std::shared_ptr<const Model> model_;
   std::optional<DescriptorPool> pool_;
-  std::unique_ptr<hog::Describer> describer_;
-  std::unique_ptr<hog::Detector> detector_;
+  std::unique_ptr<Describer> describer_;
+  std::unique_ptr<Detector> detector_;
 
   std::unique_ptr<blur::Blurrer> painter_;
   blur::Regions outlines_;
@@ -116,9 +117,9 @@ class HogProcessor final : public Processor {
 
 }  // namespace
 
-std::unique_ptr<Processor> make_hog_processor(GstElement* element, const HogPlan& plan,
-                                              const Setup& setup) {
-  return std::make_unique<HogProcessor>(element, plan, setup);
+std::unique_ptr<Processor> make_processor(GstElement* element, const FrameSettings& settings,
+                                          const Setup& setup) {
+  return std::make_unique<HogProcessor>(element, settings, setup);
 }
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

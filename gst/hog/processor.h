@@ -1,13 +1,13 @@
 // What cudahog does with each frame: describes it, searches it, and draws the view.
 #pragma once
 
-#include "gst/base/filter.h"
-#include "gst/hog/properties.h"
+#include "gst/base/processor.h"
+#include "gst/hog/settings.h"
 
-namespace cudafilters {
+namespace cudafilters::hog {
 
-// `plan` is the element's, and holds each frame's settings in turn.
-std::unique_ptr<Processor> make_hog_processor(GstElement* element, const HogPlan& plan,
-                                              const Setup& setup);
+// `settings` is the element's copy for the current frame.
+std::unique_ptr<Processor> make_processor(GstElement* element, const FrameSettings& settings,
+                                          const Setup& setup);
 
-}  // namespace cudafilters
+}  // namespace cudafilters::hog

@@ -1,6 +1,5 @@
 #include "gst/memory/allocation.h"
 
-#include "gst/base/caps.h"
 #include "gst/memory/host_pool.h"
 
 namespace cudafilters {
@@ -87,10 +86,11 @@ guint decide_pool(GstQuery* query, const PoolSource& source) {
     request.size = std::max(request.size, size);
   }
 
-  // Downloading into pinned memory saves more than downstream's own pool would.
+  // The CUDA back end passes over downstream's pool of system memory, because a download into our
+  // pinned memory is faster.
   Owned<GstBufferPool> pool(offered);
-  const bool suits = pool && (cuda_memory ? source.device->owns(offered) : !source.pinned);
-  if (!suits || !configure(offered, request, source, offered))
+  const bool is_usable = pool && (cuda_memory ? source.device->owns(offered) : !source.pinned);
+  if (!is_usable || !configure(offered, request, source, offered))
     pool = new_pool(request, source, offered);
   if (has_offer) {
     gst_query_set_nth_allocation_pool(query, 0, pool.get(), request.size, request.min_buffers,

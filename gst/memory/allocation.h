@@ -5,6 +5,7 @@
 
 namespace cudafilters {
 
+// What a new pool allocates from.
 struct PoolSource {
   std::shared_ptr<Device> device;  // not null if the caps are CUDAMemory
   bool pinned;                     // whether system memory will be copied to or from the GPU
@@ -14,8 +15,8 @@ struct PoolSource {
 void propose_pool(GstQuery* query, const PoolSource& source, GstBufferPool* output_pool,
                   guint min_buffers);
 
-// Puts the pool for our output first in downstream's answer, configured. Returns how many buffers
-// downstream holds.
+// Chooses and configures the pool for our output, and puts it first in downstream's answer. Returns
+// how many buffers downstream may hold at once.
 guint decide_pool(GstQuery* query, const PoolSource& source);
 
 }  // namespace cudafilters

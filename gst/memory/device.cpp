@@ -15,7 +15,8 @@ Function* find_in_libgstcuda(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
-// What GStreamer 1.24 added. It is looked up, so that one binary serves 1.22 and later.
+// The CUDA stream functions of GStreamer 1.24. They are looked up at run time, so that one binary
+// serves 1.22 and later.
 struct StreamApi {
   GstMiniObject* (*create)(GstCudaContext*) =
       find_in_libgstcuda<GstMiniObject*(GstCudaContext*)>("gst_cuda_stream_new");
@@ -54,7 +55,7 @@ void check(CUresult result, const char* action) {
 
 struct Gpus {
   int count = 0;
-  CUresult start = CUDA_ERROR_NO_DEVICE;
+  CUresult init_result = CUDA_ERROR_NO_DEVICE;
 };
 
 const Gpus& gpus() {
@@ -62,9 +63,9 @@ const Gpus& gpus() {
     Gpus gpus;
     // Without this, any other call into libgstcuda aborts on a machine with no driver.
     if (gst_cuda_load_library() == FALSE) return gpus;
-    gpus.start = CuInit(0);
-    if (gpus.start == CUDA_SUCCESS) gpus.start = CuDeviceGetCount(&gpus.count);
-    if (gpus.start == CUDA_SUCCESS) gst_cuda_memory_init_once();
+    gpus.init_result = CuInit(0);
+    if (gpus.init_result == CUDA_SUCCESS) gpus.init_result = CuDeviceGetCount(&gpus.count);
+    if (gpus.init_result == CUDA_SUCCESS) gst_cuda_memory_init_once();
     return gpus;
   }();
   return found;
@@ -151,7 +152,8 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     return found;
   }
 
-  // Before 1.24, a producer waits before it pushes.
+  // Before GStreamer 1.24 there is nothing to wait for: a producer finishes its work before it
+  // pushes.
   void wait_for_writer(GstBuffer* cuda_buffer) const override {
     if (stream_api().exists()) stream_api().sync_memory(gst_buffer_peek_memory(cuda_buffer, 0));
   }
@@ -185,7 +187,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
             stream != nullptr ? stream_api().handle(stream) : nullptr};
   }
 
-  // A failure here comes back from the next call, which can report it.
+  // Destructors call these, so they cannot throw. If a push fails, the next CUDA call reports it.
   void push() const override { gst_cuda_context_push(context_.get()); }
   void pop() const override { gst_cuda_context_pop(nullptr); }
 
@@ -193,20 +195,21 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
   SharedStream stream_;
 };
 
-// libgstcuda asks the neighbours and the bus, and their answers arrive at set_context on the same
-// thread. At other times GstElement stores what it is given, so no lock is needed.
-struct Search {
+// The search for a context that open_device() has under way. libgstcuda asks the neighbours and the
+// bus, and their answers reach offer_context() on the same thread, so no lock is needed. A context
+// that is set at any other time is stored by GstElement, where the next search finds it.
+struct ContextSearch {
   GstElement* element = nullptr;
   int device_id = -1;
   GstCudaContext* found = nullptr;
 };
-thread_local Search* current_search = nullptr;
+thread_local ContextSearch* current_search = nullptr;
 
 }  // namespace
 
 const bool kCudaMemoryIsBuilt = true;
 
-bool have_gpu() { return gpus().start == CUDA_SUCCESS && gpus().count > 0; }
+bool have_gpu() { return gpus().init_result == CUDA_SUCCESS && gpus().count > 0; }
 
 void offer_context(GstElement* element, GstContext* context) {
   if (current_search == nullptr || current_search->element != element) return;
@@ -214,9 +217,9 @@ void offer_context(GstElement* element, GstContext* context) {
 }
 
 std::shared_ptr<Device> open_device(GstElement* element, int device_id) {
-  if (gpus().start != CUDA_SUCCESS && gpus().start != CUDA_ERROR_NO_DEVICE) {
+  if (gpus().init_result != CUDA_SUCCESS && gpus().init_result != CUDA_ERROR_NO_DEVICE) {
     throw Error(
-        "CUDA could not start: " + cause_of(gpus().start) +
+        "CUDA could not start: " + cause_of(gpus().init_result) +
         ". Check that nvidia-smi works, reboot if the driver was updated, or set backend=cpu.");
   }
   if (device_id >= gpus().count) {
@@ -228,8 +231,8 @@ std::shared_ptr<Device> open_device(GstElement* element, int device_id) {
     throw Error(
         "No NVIDIA driver or GPU was found. Check that nvidia-smi works, or set backend=cpu.");
   }
-  Search search{element, device_id};
-  Search* outer = std::exchange(current_search, &search);
+  ContextSearch search{element, device_id};
+  ContextSearch* outer = std::exchange(current_search, &search);
   if (const Owned<GstContext> stored{gst_element_get_context(element, GST_CUDA_CONTEXT_TYPE)}) {
     offer_context(element, stored.get());
   }

@@ -13,11 +13,18 @@ namespace cudafilters {
 
 constexpr const char* kCudaMemoryFeature = "memory:CUDAMemory";
 
-// Whether this build can use CUDAMemory at all, and whether it can on this machine.
+inline bool is_cuda_memory(const GstCaps* fixed_caps) {
+  return gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), kCudaMemoryFeature) !=
+         FALSE;
+}
+
+// False in a build without CUDA.
 extern const bool kCudaMemoryIsBuilt;
+// Whether this build and this machine can both use CUDAMemory.
 bool have_gpu();
 
-// A CUDA stream, kept alive. From GStreamer 1.24 on, memory can say which one writes it.
+// A CUDA stream, with a reference to the GstCudaStream that owns it. GStreamer has that type from
+// 1.24 on, where each CUDAMemory can name the stream that writes it. Before that `owner` is null.
 struct SharedStream {
   Owned<GstMiniObject> owner;
   Stream handle = nullptr;
@@ -28,12 +35,13 @@ struct SharedStream {
 };
 
 struct CudaBuffer {
-  int map_flag;  // that makes a map give device addresses; GstMapFlags cannot hold it
+  int map_flag;  // GST_MAP_CUDA, which is outside the range of GstMapFlags
   GstVideoInfo layout;
   bool is_foreign;      // from another context, perhaps on another GPU
-  SharedStream stream;  // empty when it has none, or is foreign
+  SharedStream stream;  // empty if the memory names no stream, or is foreign
 };
 
+// One side of a two-dimensional copy.
 struct Rows {
   uint8_t* data;
   ptrdiff_t stride;
@@ -43,7 +51,8 @@ struct Rows {
 // One CUDA context. Methods throw Error.
 class Device {
  public:
-  // Keeps the context current on this thread, as kernels and their destructors need. Null is fine.
+  // Keeps the context current on this thread, as kernels and their destructors need. A null device
+  // is ignored.
   class Scope {
    public:
     explicit Scope(const Device* device) : device_(device) {
@@ -65,17 +74,19 @@ class Device {
   virtual void wait(Stream stream) const = 0;
   virtual void queue_copy(Rows from, Rows to, int row_bytes, int rows, Stream stream) const = 0;
 
-  // Both keep the context alive.
+  // Device memory, and page-locked host memory. Each block keeps the context alive.
   [[nodiscard]] virtual std::shared_ptr<uint8_t> allocate(size_t bytes) const = 0;
   [[nodiscard]] virtual std::shared_ptr<uint8_t> allocate_pinned(size_t bytes) const = 0;
 
-  // Empty unless the buffer is CUDAMemory, which caps do not guarantee.
+  // Empty unless the buffer is CUDAMemory. A buffer may be system memory even under CUDAMemory
+  // caps.
   [[nodiscard]] virtual std::optional<CudaBuffer> inspect(GstBuffer* buffer) const = 0;
   virtual void wait_for_writer(GstBuffer* cuda_buffer) const = 0;
 
   [[nodiscard]] virtual Owned<GstBufferPool> new_pool() const = 0;
-  // Has a pool's memory use the stream of `neighbour`, if that has one, or else ours.
+  // Sets the CUDA stream in a pool's config: the stream of `neighbour` if it has one, or else ours.
   virtual void choose_stream(GstStructure* config, GstBufferPool* neighbour) const = 0;
+  // Whether this is a CUDA pool on our context.
   [[nodiscard]] virtual bool owns(GstBufferPool* pool) const = 0;
 
   virtual bool answer_context_query(GstElement* element, GstQuery* query) const = 0;
@@ -85,10 +96,10 @@ class Device {
   virtual void pop() const = 0;
 };
 
-// Takes the context that the application or the pipeline has for this GPU (-1 is any), or makes
-// one.
+// Shares the context that the application or the pipeline has for this GPU, or else makes one. A
+// `device_id` of -1 takes any GPU.
 std::shared_ptr<Device> open_device(GstElement* element, int device_id);
-// For GstElement::set_context, through which open_device() gets its answers.
+// Call this from GstElement::set_context, which is how a shared context reaches open_device().
 void offer_context(GstElement* element, GstContext* context);
 
 }  // namespace cudafilters

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "gst/base/errors.h"
-
 namespace cudafilters {
 namespace {
 
@@ -15,7 +13,7 @@ std::string describe(GstVideoFormat format, gint64 width, gint64 height) {
          (name != nullptr ? name : "video");
 }
 
-[[noreturn]] void refuse(const std::string& what, const GstVideoInfo& info) {
+[[noreturn]] void throw_bad_buffer(const std::string& what, const GstVideoInfo& info) {
   throw BadBuffer("A buffer " + what + ", but its caps promise " +
                   describe(GST_VIDEO_INFO_FORMAT(&info), info.width, info.height) +
                   ". Correct the caps upstream, or add rawvideoparse after a source of raw bytes.");
@@ -28,9 +26,9 @@ void check_meta(GstBuffer* buffer, const GstVideoInfo& info) {
   if (meta->format != GST_VIDEO_INFO_FORMAT(&info) || meta->n_planes != info.finfo->n_planes ||
       meta->width < gint64{info.width} + (crop != nullptr ? crop->x : 0) ||
       meta->height < gint64{info.height} + (crop != nullptr ? crop->y : 0)) {
-    refuse("is described as " + describe(meta->format, meta->width, meta->height) +
-               (crop != nullptr ? " before cropping" : ""),
-           info);
+    throw_bad_buffer("is described as " + describe(meta->format, meta->width, meta->height) +
+                         (crop != nullptr ? " before cropping" : ""),
+                     info);
   }
 }
 
@@ -102,9 +100,9 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlag
     }
   }
   if (!mapped || !holds_planes(mapping_, info, planes)) {
-    refuse("of " + std::to_string(gst_buffer_get_size(buffer)) +
-               " bytes is too short or cannot be mapped",
-           info);
+    throw_bad_buffer("of " + std::to_string(gst_buffer_get_size(buffer)) +
+                         " bytes is too short or cannot be mapped",
+                     info);
   }
 }
 
@@ -123,7 +121,8 @@ StagingFrame::StagingFrame(const GstVideoInfo& info, Place where, const Device& 
       place == Place::kHost ? device.allocate_pinned(layout.size) : device.allocate(layout.size);
   planes = planes_at(layout, memory_.get());
 
-  // Kernels skip the spare byte at the end of an odd YUY2 row, and it must not leak old memory.
+  // A YUY2 row of odd width ends in a byte that no kernel writes. It is copied downstream with the
+  // row, so it is zeroed here, or it would show what the memory held before.
   if (place == Place::kHost) {
     std::fill_n(memory_.get(), layout.size, 0);
   } else if (info.width % 2 != 0) {

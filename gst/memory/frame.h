@@ -1,10 +1,16 @@
-// Frames that kernels can reach: mapped buffers, and our own memory to stage them in.
+// Frames with addresses that kernels can use: mapped buffers, and staging copies of them.
 #pragma once
 
 #include "gst/memory/device.h"
 #include "gst/memory/planes.h"
 
 namespace cudafilters {
+
+// Thrown for a buffer that does not hold what its caps promise.
+class BadBuffer : public Error {
+ public:
+  using Error::Error;
+};
 
 struct Frame {
   enum class Place { kHost, kDevice, kOtherContext };
@@ -19,8 +25,9 @@ const GstVideoCropMeta* crop_to_apply(GstBuffer* buffer, const GstVideoInfo& inf
 // Whether an element that knows nothing of GstVideoMeta can read the buffer.
 bool has_default_layout(GstBuffer* buffer, const GstVideoInfo& info);
 
-// Interlaced 4:2:0 of 486 rows and the like has one more chroma row than its height implies, but
-// only in the default layout. This fills it, in host memory, from the row above it in its field.
+// In GStreamer's default layout, interlaced 4:2:0 has an even number of chroma rows: 244 for a
+// height of 486, where the kernels write 243. This copies the spare row from the previous row of
+// the same field. The frame must be in host memory.
 void fill_spare_chroma_row(const GstVideoInfo& info, const Frame& frame);
 
 // CUDAMemory is mapped on the device, and all other memory on the host.
@@ -31,7 +38,7 @@ class MappedFrame : public Frame {
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;
 
-  SharedStream stream;  // that its memory is used on, if it names one
+  SharedStream stream;  // the CUDA stream that the memory names, if any
 
  private:
   struct Mapping : GstVideoFrame {
@@ -42,6 +49,7 @@ class MappedFrame : public Frame {
   } mapping_;
 };
 
+// Our own frame in the back end's memory, for a buffer that the kernels cannot use where it is.
 class StagingFrame : public Frame {
  public:
   StagingFrame(const GstVideoInfo& info, Place where, const Device& device, Stream stream);
@@ -50,7 +58,8 @@ class StagingFrame : public Frame {
   std::shared_ptr<uint8_t> memory_;
 };
 
-// Plane by plane: libgstcuda's own staging copy loses I420 chroma in some versions.
+// Copies the first `planes` planes. libgstcuda could stage a frame itself, but some versions lose
+// I420 chroma when they do.
 void queue_copy(const GstVideoInfo& info, guint planes, const Frame& from, const Frame& to,
                 const Device& device, Stream stream);
 

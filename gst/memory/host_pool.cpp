@@ -47,8 +47,8 @@ void host_allocator_class_init(GstCudaFiltersHostAllocatorClass* klass) {
 
 void host_allocator_init(GstCudaFiltersHostAllocator* self) { std::construct_at(&self->device); }
 
-// The allocator stays inside the pool. Offered beside it, some elements would pin memory anew for
-// every frame, which takes milliseconds.
+// The allocator is private to the pool. If the allocation query offered it too, some elements would
+// use it to pin new memory for every frame, which takes milliseconds.
 struct GstCudaFiltersHostPool {
   GstVideoBufferPool parent;
   GstAllocator* allocator;

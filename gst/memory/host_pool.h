@@ -1,3 +1,4 @@
+// The pool for frames in system memory.
 #pragma once
 
 #include "gst/memory/device.h"

@@ -54,13 +54,13 @@ Image as_image(const GstVideoInfo& info, const PlaneAddresses& planes) {
   image.chroma_shift_x = static_cast<int>(format.w_sub[1]);
   image.chroma_shift_y = static_cast<int>(format.h_sub[1]);
   for (guint i = 0; i < format.n_components; i++) {
-    // GStreamer 1.22 puts the V of P010 and P016 at byte 1, where it means sample 1.
+    // GStreamer 1.22 gives the offset of V in P010 and P016 as 1 byte, where it should be 2.
     const int offset = round_up(static_cast<int>(format.poffset[i]), image.sample.bytes());
     image.planes[i] = {planes.data[format.plane[i]] + offset, planes.stride[format.plane[i]],
                        format.pixel_stride[i], GST_VIDEO_INFO_COMP_WIDTH(&info, i),
                        GST_VIDEO_INFO_COMP_HEIGHT(&info, i)};
   }
-  // The filler byte of RGBx and its kin is at whichever offset, of 0 to 3, the colours leave free.
+  // The filler byte of RGBx and BGRx is at the one offset, of 0 to 3, that no colour has.
   if (image.colour == Colour::kRgb && format.n_components == 3 && format.pixel_stride[0] == 4) {
     image.planes[Image::kAlpha] = image.planes[0];
     image.planes[Image::kAlpha].data = planes.data[0] + (0 + 1 + 2 + 3 - format.poffset[0] -

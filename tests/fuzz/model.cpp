@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace cudafilters;
   hog::Model model;
   try {
-    model = load_model(test::as_file(data, size));
+    model = hog::load_model(test::as_file(data, size));
   } catch (const Error& error) {
     test::expect_readable(error);
     return 0;

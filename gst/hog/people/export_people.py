@@ -11,7 +11,7 @@ weights = importlib.import_module("cv2").HOGDescriptor.getDefaultPeopleDetector(
 literals = ",\n".join(f"{float(weight).hex()}F" for weight in weights)
 Path(sys.argv[1]).write_text(f"""#include "gst/hog/model_file.h"
 
-std::span<const float> cudafilters::people_weights() {{
+std::span<const float> cudafilters::hog::people_weights() {{
   static constexpr float kWeights[] = {{{literals}}};
   return kWeights;
 }}
