@@ -143,7 +143,7 @@ TEST(fields_do_not_mix_and_a_mask_covers_its_rows_in_both) {
   }
 }
 
-TEST(regions_may_be_typed_loosely) {
+TEST(regions_may_have_spaces_decimals_and_spare_semicolons) {
   const blur::Regions clean = blur::parse_regions("1,2,30,40;-5,6,70,8,9,10");
   ck_assert_int_eq(clean.size(), 2);
   for (const char* text :
@@ -153,13 +153,13 @@ TEST(regions_may_be_typed_loosely) {
   }
 }
 
-struct Mistake {
+struct BadSetting {
   const char* property;
   std::string text;
   const char* message;
 };
 
-std::vector<Mistake> mistakes() {
+std::vector<BadSetting> bad_settings() {
   std::string too_many;
   for (int i = 0; i <= blur::kMaxRegionNumbers / 4; i++) too_many += "1,1,1,1;";
   return {
@@ -180,33 +180,33 @@ std::vector<Mistake> mistakes() {
       {"kernel-size", "4", "Make it odd"}};
 }
 
-void expect_one_error(const std::vector<std::string>& errors, const Mistake& mistake) {
-  ck_assert_msg(errors.size() == 1 && errors[0].find(mistake.message) != std::string::npos,
-                "wanted '%s', got '%s'", mistake.message, errors.empty() ? "" : errors[0].c_str());
+void expect_one_error(const std::vector<std::string>& errors, const BadSetting& bad) {
+  ck_assert_msg(errors.size() == 1 && errors[0].find(bad.message) != std::string::npos,
+                "wanted '%s', got '%s'", bad.message, errors.empty() ? "" : errors[0].c_str());
 }
 
-TEST(a_mistake_keeps_the_element_from_starting) {
-  for (const Mistake& mistake : mistakes()) {
-    const Owned<GstElement> element = make_element({{mistake.property, mistake.text}});
+TEST(a_bad_setting_keeps_the_element_from_starting) {
+  for (const BadSetting& bad : bad_settings()) {
+    const Owned<GstElement> element = make_element({{bad.property, bad.text}});
     const Owned<GstBus> bus(gst_bus_new());
     gst_element_set_bus(element.get(), bus.get());
     ck_assert(gst_element_set_state(element.get(), GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE);
-    expect_one_error(pop_messages(bus.get(), GST_MESSAGE_ERROR), mistake);
+    expect_one_error(pop_messages(bus.get(), GST_MESSAGE_ERROR), bad);
     gst_element_set_state(element.get(), GST_STATE_NULL);
     gst_bus_set_flushing(bus.get(), TRUE);
   }
 }
 
-TEST(a_mistake_while_playing_lets_no_frame_out) {
-  for (const Mistake& mistake : mistakes()) {
+TEST(a_bad_setting_while_playing_lets_no_frame_out) {
+  for (const BadSetting& bad : bad_settings()) {
     for (const char* sigma : {"0", "2"}) {
       Harness harness(Properties{{"sigma", sigma}});
       harness.process(noise());
-      set_properties(harness.element(), {{mistake.property, mistake.text}});
+      set_properties(harness.element(), {{bad.property, bad.text}});
       ck_assert(gst_harness_push(harness.get(), harness.buffer_of(noise()).release()) ==
                 GST_FLOW_ERROR);
       ck_assert_int_eq(gst_harness_buffers_in_queue(harness.get()), 0);
-      expect_one_error(harness.messages(GST_MESSAGE_ERROR), mistake);
+      expect_one_error(harness.messages(GST_MESSAGE_ERROR), bad);
     }
   }
 }

@@ -71,7 +71,7 @@ void expect_group_size_error(const std::vector<std::string>& errors) {
   ck_assert(errors.size() == 1 && errors[0].find("4, 8, 16 or 32") != std::string::npos);
 }
 
-TEST(a_group_size_that_is_none_of_the_four_keeps_the_element_from_starting) {
+TEST(an_invalid_group_size_keeps_the_element_from_starting) {
   const Owned<GstElement> element = make_element({{"group-size", "12"}});
   const Owned<GstBus> bus(gst_bus_new());
   gst_element_set_bus(element.get(), bus.get());
@@ -81,7 +81,7 @@ TEST(a_group_size_that_is_none_of_the_four_keeps_the_element_from_starting) {
   gst_bus_set_flushing(bus.get(), TRUE);
 }
 
-TEST(such_a_group_size_while_playing_is_one_error) {
+TEST(an_invalid_group_size_while_playing_is_one_error) {
   for (const char* size : {"1", "2", "12", "31"}) {
     Harness harness(Properties{});
     set_properties(harness.element(), {{"group-size", size}});
@@ -115,8 +115,8 @@ void expect_interruption(Harness& harness, const std::function<void()>& interrup
   ck_assert_int_eq(gst_harness_buffers_in_queue(harness.get()), 0);
 }
 
-// Any frame of a slow method looks for a stop, so it shows that none is left over.
-void expect_to_carry_on(Harness& harness) {
+// A slow method polls the stop flag even on a small frame, so this fails if the flag is still set.
+void expect_to_resume(Harness& harness) {
   harness.negotiate(noisy_frame().info());
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
@@ -126,20 +126,20 @@ void expect_to_carry_on(Harness& harness) {
                        {.block_step = 1, .search_radius = 16384}));
 }
 
-TEST(a_slow_frame_gives_way_to_a_state_change_and_the_element_starts_again) {
+TEST(a_state_change_interrupts_a_slow_frame_and_the_element_starts_again) {
   Harness harness({});
   expect_interruption(harness, [&] { gst_element_set_state(harness.element(), GST_STATE_READY); });
   gst_harness_play(harness.get());
   ck_assert(gst_harness_push_event(harness.get(), gst_event_new_stream_start("again")));
-  expect_to_carry_on(harness);
+  expect_to_resume(harness);
 }
 
-TEST(a_slow_frame_gives_way_to_a_flush_and_the_next_is_whole) {
+TEST(a_flush_interrupts_a_slow_frame_and_the_next_is_correct) {
   Harness harness({});
   expect_interruption(harness,
                       [&] { gst_harness_push_event(harness.get(), gst_event_new_flush_start()); });
   ck_assert(gst_harness_push_event(harness.get(), gst_event_new_flush_stop(TRUE)));
-  expect_to_carry_on(harness);
+  expect_to_resume(harness);
 }
 
 TEST(properties_read_back_exactly) {
@@ -184,6 +184,14 @@ TEST(a_scene_cut_leaves_no_trace_and_no_frame_is_held_back) {
   ck_assert(harness.process(after) == by_kernels(after, {.sigma = 15, .temporal = true}));
 }
 
+// The mean error must fall by 2 dB, and the worst sample must be better too.
+void expect_gain_from_history(const Picture& with, const Picture& without, const Picture& clean) {
+  ck_assert(psnr(with, clean) > psnr(without, clean) + 2);
+  ck_assert_msg(max_difference(with, clean) < max_difference(without, clean),
+                "a sample is %.0f levels off, and without history at most %.0f",
+                max_difference(with, clean), max_difference(without, clean));
+}
+
 TEST(earlier_frames_help_by_default_and_across_dropped_ones) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
   Harness harness({});
@@ -193,10 +201,10 @@ TEST(earlier_frames_help_by_default_and_across_dropped_ones) {
     harness.process(std::move(after_a_drop));
   }
   const Picture noisy = clean.with_noise(15, 99);
-  ck_assert(psnr(harness.process(noisy), clean) > psnr(by_kernels(noisy, {}), clean) + 2);
+  expect_gain_from_history(harness.process(noisy), by_kernels(noisy, {}), clean);
 }
 
-TEST(a_seek_a_new_stream_or_a_time_without_them_drops_the_earlier_frames) {
+TEST(a_seek_a_new_stream_temporal_off_or_passthrough_resets_the_history) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
   const Picture noisy = clean.with_noise(15, 99);
   Harness harness({});
@@ -223,7 +231,7 @@ TEST(a_seek_a_new_stream_or_a_time_without_them_drops_the_earlier_frames) {
   });
 }
 
-TEST(an_idle_frame_that_cannot_pass_through_drops_the_earlier_fields_too) {
+TEST(a_passthrough_frame_that_has_to_be_copied_resets_the_history_of_fields_too) {
   const Picture clean = Picture::scene(GST_VIDEO_FORMAT_NV12, 112, 80);
   Harness harness({}, Memory::kSystem);
   harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
@@ -240,7 +248,7 @@ TEST(an_idle_frame_that_cannot_pass_through_drops_the_earlier_fields_too) {
   ck_assert(as_fields(1) == first);
 }
 
-TEST(each_field_has_earlier_fields_of_its_own) {
+TEST(each_field_has_its_own_history) {
   Picture clean = Picture::scene(GST_VIDEO_FORMAT_Y444, 112, 160);
   const Picture scene = clean;
   clean.fill([&](int component, int x, int y) {
@@ -248,9 +256,9 @@ TEST(each_field_has_earlier_fields_of_its_own) {
   });
   Harness harness(Properties{{"sigma", "15"}});
   harness.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  const double first = psnr(harness.process(clean.with_noise(15)), clean);
+  const Picture first = harness.process(clean.with_noise(15));
   for (unsigned seed = 2; seed < 8; seed++) harness.process(clean.with_noise(15, seed));
-  ck_assert(psnr(harness.process(clean.with_noise(15, 8)), clean) > first + 2);
+  expect_gain_from_history(harness.process(clean.with_noise(15, 8)), first, clean);
 }
 
 Picture field_by_field(const Picture& noisy) {

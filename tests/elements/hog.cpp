@@ -137,7 +137,8 @@ TEST(descriptors_outlive_later_frames_and_the_element) {
   std::vector<Owned<GstBuffer>> held;
   {
     Harness harness({});
-    // This one is read and goes back to the pool, where its old values must not linger.
+    // The first descriptor is mapped and returns to the pool. When its buffer is reused, a map must
+    // give the new values, and not the host copy of the old ones.
     floats_in(data_of(harness.process(harness.buffer_of(noise())).get()));
     for (unsigned seed = 2; seed < 6; seed++) {
       const Owned<GstBuffer> out =

@@ -19,3 +19,6 @@ torture_sources = files(
   'torture/soak.cpp',
   'torture/source.cpp',
 )
+
+planes_test = executable('elements-planes', 'planes.cpp', dependencies: support_dep)
+test(planes_test.name(), planes_test, env: base_env, suite: 'elements', kwargs: common)

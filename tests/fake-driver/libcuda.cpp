@@ -19,7 +19,7 @@
 
 namespace {
 
-// A bit that no real address has.
+// Set in device addresses, so that the host faults if it reads one.
 constexpr CUdeviceptr kDeviceBit = 1ULL << 62;
 constexpr size_t kDeviceBytes = size_t{1} << 30;
 
@@ -31,12 +31,12 @@ struct Allocation {
 std::recursive_mutex driver_lock;
 std::map<const void*, Allocation> allocations;
 std::map<CUstream, std::vector<CUDA_MEMCPY2D>> queued;
-// Waiting for a stream that is being recorded spoils the recording, and then all work is refused.
-std::set<CUstream> recorded;
+// Streams under graph capture. The tests invalidate each capture at once, so all work on one fails.
+std::set<CUstream> captured;
 size_t device_bytes_in_use = 0;
 thread_local int context_depth = 0;
 
-char* behind(CUdeviceptr address) {
+char* host_address(CUdeviceptr address) {
   return reinterpret_cast<char*>(address & ~kDeviceBit);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -50,12 +50,12 @@ bool is_allocated(const void* address, size_t bytes, bool on_device) {
 
 const char* source(const CUDA_MEMCPY2D& copy) {
   return copy.srcMemoryType == CU_MEMORYTYPE_HOST ? static_cast<const char*>(copy.srcHost)
-                                                  : behind(copy.srcDevice);
+                                                  : host_address(copy.srcDevice);
 }
 
 char* target(const CUDA_MEMCPY2D& copy) {
   return copy.dstMemoryType == CU_MEMORYTYPE_HOST ? static_cast<char*>(copy.dstHost)
-                                                  : behind(copy.dstDevice);
+                                                  : host_address(copy.dstDevice);
 }
 
 void finish(CUstream stream) {
@@ -94,7 +94,7 @@ CUresult release(void* address) {
   });
 }
 
-// Contexts and streams only have to differ.
+// A handle for a context or a stream only has to be unique.
 void* new_handle() {
   static std::atomic<uintptr_t> count = 0;
   return reinterpret_cast<void*>(++count << 8);  // NOLINT(performance-no-int-to-ptr)
@@ -161,19 +161,19 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
 }
 CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode /*mode*/) {
   return in_context([&] {
-    recorded.insert(stream);
+    captured.insert(stream);
     return CUDA_SUCCESS;
   });
 }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {
   return in_context([&] {
-    recorded.erase(stream);
+    captured.erase(stream);
     return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   });
 }
 CUresult cuStreamSynchronize(CUstream stream) {
   return in_context([&] {
-    if (recorded.contains(stream)) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    if (captured.contains(stream)) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     finish(stream);
     return CUDA_SUCCESS;
   });
@@ -198,7 +198,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr* address, size_t* pitch, size_t width, s
   return cuMemAlloc_v2(address, *pitch * height);
 }
 CUresult cuMemAllocHost_v2(void** address, size_t size) { return allocate(address, size, false); }
-CUresult cuMemFree_v2(CUdeviceptr address) { return release(behind(address)); }
+CUresult cuMemFree_v2(CUdeviceptr address) { return release(host_address(address)); }
 CUresult cuMemFreeHost(void* address) { return release(address); }
 CUresult cuMemGetInfo_v2(size_t* available, size_t* total) {
   *total = kDeviceBytes;
@@ -211,7 +211,7 @@ CUresult cuMemHostGetFlags(unsigned* flags, void* address) {
 
 CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* copy, CUstream stream) {
   return in_context([&] {
-    if (recorded.contains(stream)) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    if (captured.contains(stream)) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     bool pageable = false;
     const auto is_valid = [&](CUmemorytype type, const void* address, size_t pitch) {
       const bool on_device = type == CU_MEMORYTYPE_DEVICE;

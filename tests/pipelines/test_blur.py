@@ -109,7 +109,7 @@ def test_it_stands_in_for_the_stock_element(blur, setting, levels, tmp_path):
     assert np.abs(ours[inside].astype(int) - frame[inside]).max() > 10
 
 
-def test_a_mistake_is_survived_by_a_program_that_loaded_opencv_first():
+def test_an_error_does_not_crash_a_program_that_loaded_opencv_first():
     program = (
         "import cv2, app, numpy\n"
         "try: app.run([numpy.zeros((8, 8), 'u1')], app.make('cudagaussianblur', regions='x'))\n"

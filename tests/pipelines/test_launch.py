@@ -18,10 +18,15 @@ def decode(middle, source, folder, shape):
     return np.fromfile(folder / "out.yuv", np.uint8).reshape(shape), log
 
 
+def max_difference(a, b):
+    return np.abs(np.subtract(a, b, dtype=float)).max()
+
+
 def test_decoded_video_gets_cleaner(noisy_h264, clean_frames, tmp_path):
     noisy, _ = decode("decodebin", noisy_h264, tmp_path, clean_frames.shape)
     denoised, _ = decode("decodebin ! cudabm3d", noisy_h264, tmp_path, clean_frames.shape)
     assert psnr(denoised, clean_frames) > psnr(noisy, clean_frames) + 12
+    assert max_difference(denoised, clean_frames) < max_difference(noisy, clean_frames) / 2
 
 
 @pytest.mark.parametrize("after", ["", "! cudadownload"])
@@ -37,6 +42,7 @@ def test_nvdec_frames_arrive_as_cuda_memory(nvdec, noisy_h264, clean_frames, tmp
         on_gpu.shape,
     )
     assert psnr(on_gpu, on_cpu) > 52
+    assert max_difference(on_gpu, on_cpu) <= 10  # half of sigma
     assert psnr(on_gpu, clean_frames) == pytest.approx(psnr(on_cpu, clean_frames), abs=0.05)
 
 

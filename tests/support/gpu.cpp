@@ -37,7 +37,8 @@ struct Current {
   Current& operator=(const Current&) = delete;
 };
 
-// Queues the copy on the buffer's stream, and waits unless `host` is the source and there is one.
+// Queues the copy on the buffer's stream, and waits for it unless it is an upload and the buffer
+// has a stream.
 void copy(const GstVideoInfo& info, uint8_t* host, GstBuffer* buffer, GstMapFlags access) {
   const Current current(context_of(buffer));
   auto* stream = static_cast<CUstream>(stream_of(buffer));
@@ -115,11 +116,11 @@ size_t free_bytes() {
 }
 
 Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream,
-                              guint most) {
+                              guint max_buffers) {
   Owned<GstBufferPool> pool(gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT(context)));
   const Owned<GstCaps> caps(gst_video_info_to_caps(&info));
   GstStructure* config = gst_buffer_pool_get_config(pool.get());
-  gst_buffer_pool_config_set_params(config, caps.get(), info.size, 0, most);
+  gst_buffer_pool_config_set_params(config, caps.get(), info.size, 0, max_buffers);
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (stream == PoolStream::kOwn && has_streams()) {
     const Owned<GstMiniObject> own(
@@ -149,7 +150,7 @@ void upload(const Picture& picture, GstBuffer* buffer) {
 }
 
 std::shared_ptr<void> upload_late(const Picture& stale, const Picture& picture, GstBuffer* buffer) {
-  // Only copies from pinned memory are left for later.
+  // CUDA makes a copy asynchronous only if the host memory is pinned.
   const Current current(context_of(buffer));
   void* pinned = nullptr;
   require(CuMemAllocHost(&pinned, 2 * picture.bytes().size()) == CUDA_SUCCESS, "pin memory");
@@ -175,7 +176,7 @@ bool is_pinned(const void* address) {
   return call<CUresult>(kDriver, "cuMemHostGetFlags", &flags, address) == CUDA_SUCCESS;
 }
 
-Hoard::Hoard() {
+MemoryReservation::MemoryReservation() {
   // The driver hands out memory in pages of this size.
   constexpr size_t kPage = size_t{2} << 20;
   constexpr int kSparePages = 256;
@@ -189,7 +190,7 @@ Hoard::Hoard() {
   }
 }
 
-bool Hoard::give_some_back() {
+bool MemoryReservation::release_page() {
   if (spare_.empty()) return false;
   spare_.pop_back();
   return true;
@@ -203,13 +204,14 @@ BrokenStream::BrokenStream(void* stream) {
   const Current current(context());
   require(
       call<CUresult>(kDriver, "cuStreamBeginCapture_v2", stream, kRelaxedCapture) == CUDA_SUCCESS,
-      "record a stream");
-  recording_ = {stream, [](void* recorded) {
-                  const Current current(context());
-                  void* no_graph = nullptr;
-                  call<CUresult>(kDriver, "cuStreamEndCapture", recorded, &no_graph);
-                }};
-  require(CuStreamSynchronize(static_cast<CUstream>(stream)) != CUDA_SUCCESS, "spoil a recording");
+      "capture a stream");
+  capture_ = {stream, [](void* captured) {
+                const Current current(context());
+                void* no_graph = nullptr;
+                call<CUresult>(kDriver, "cuStreamEndCapture", captured, &no_graph);
+              }};
+  require(CuStreamSynchronize(static_cast<CUstream>(stream)) != CUDA_SUCCESS,
+          "invalidate a capture");
 }
 
 }  // namespace cudafilters::test::gpu

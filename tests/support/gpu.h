@@ -1,4 +1,4 @@
-// The part of an application or a neighbouring element, played with libgstcuda directly.
+// Does with libgstcuda what an application or a neighbouring element would.
 #pragma once
 
 #include "gst/owned.h"
@@ -19,43 +19,43 @@ size_t free_bytes();
 
 enum class PoolStream { kNone, kOwn };
 Owned<GstBufferPool> new_pool(GstObject* context, const GstVideoInfo& info, PoolStream stream,
-                              guint most = 0);
+                              guint max_buffers = 0);
 
 // The context of a buffer of CUDAMemory, and its stream. Both are null for other memory.
 GstObject* context_of(GstBuffer* buffer);
 void* stream_of(GstBuffer* buffer);
 
-// Like a producer, it only queues the copy if the memory has a stream.
+// As a producer would, this queues the copy without waiting if the memory has a stream.
 void upload(const Picture& picture, GstBuffer* buffer);
-// Queues a long run of writes of `stale` before it, so that `picture` arrives well after the call.
-// What it returns must outlive the copies.
+// Queues many writes of `stale` and then one of `picture`, so that `picture` arrives well after the
+// call. What it returns must outlive the copies.
 std::shared_ptr<void> upload_late(const Picture& stale, const Picture& picture, GstBuffer* buffer);
 void download(GstBuffer* buffer, Picture& picture);
 
 bool is_pinned(const void* address);
 
 // Holds all the GPU's free memory.
-class Hoard {
+class MemoryReservation {
  public:
-  Hoard();
-  // False once there is no more to give.
-  bool give_some_back();
+  MemoryReservation();
+  // Frees 2 MiB. Returns false once 512 MiB have been freed.
+  bool release_page();
 
  private:
   std::vector<std::shared_ptr<void>> spare_, rest_;
 };
 
-// The last that an element made for itself, as they do before GStreamer 1.24.
+// The stream that an element last created with CuStreamCreate, as they do before GStreamer 1.24.
 void* newest_stream();
 
-// While it lives, CUDA refuses all work on the stream. It records a graph and spoils the
-// recording, so nothing reaches the GPU and the context stays good.
+// While it lives, CUDA refuses all work on the stream. It starts a graph capture and
+// invalidates it, so nothing reaches the GPU and the context stays usable.
 class BrokenStream {
  public:
   explicit BrokenStream(void* stream);
 
  private:
-  std::shared_ptr<void> recording_;
+  std::shared_ptr<void> capture_;
 };
 
 }  // namespace cudafilters::test::gpu

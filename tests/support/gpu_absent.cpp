@@ -20,7 +20,7 @@ Owned<GstObject> new_context() { absent(); }
 void give_context(GstElement* /*element*/, GstObject* /*context*/) { absent(); }
 size_t free_bytes() { absent(); }
 Owned<GstBufferPool> new_pool(GstObject* /*context*/, const GstVideoInfo& /*info*/,
-                              PoolStream /*stream*/, guint /*most*/) {
+                              PoolStream /*stream*/, guint /*max_buffers*/) {
   absent();
 }
 void* stream_of(GstBuffer* /*buffer*/) { absent(); }
@@ -30,9 +30,9 @@ std::shared_ptr<void> upload_late(const Picture& /*stale*/, const Picture& /*pic
   absent();
 }
 void download(GstBuffer* /*buffer*/, Picture& /*picture*/) { absent(); }
-Hoard::Hoard() { absent(); }
+MemoryReservation::MemoryReservation() { absent(); }
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
-bool Hoard::give_some_back() { absent(); }
+bool MemoryReservation::release_page() { absent(); }
 void* newest_stream() { absent(); }
 BrokenStream::BrokenStream(void* /*stream*/) { absent(); }
 

@@ -15,7 +15,7 @@ using Properties = std::map<std::string, std::string>;
 
 enum class Memory { kSystem, kCuda };
 inline Memory memory_under_test() { return on_cuda_memory() ? Memory::kCuda : Memory::kSystem; }
-// System memory, if such frames cannot be CUDAMemory.
+// Returns `wanted`, or system memory for a format that cannot be CUDAMemory.
 Memory memory_for(const GstVideoInfo& info, Memory wanted);
 
 // The element under test, on the back end under test, with the application's context if it needs
@@ -25,7 +25,7 @@ Owned<GstElement> make_element(const Properties& properties,
 void set_properties(GstElement* element, const Properties& properties);
 
 Owned<GstCaps> caps_of(const GstVideoInfo& info, Memory memory);
-// With the picture's strides and padding, and a video meta to say so.
+// A buffer with the picture's strides and padding, which a video meta describes.
 Owned<GstBuffer> system_buffer(const Picture& picture);
 // System memory is read by its video meta, if it has one.
 Picture read_picture(GstBuffer* buffer, const GstVideoInfo& info);
@@ -38,7 +38,7 @@ inline Picture read_picture(GstBuffer* buffer, const Picture& like) {
 
 class Harness {
  public:
-  // Formats that are never CUDAMemory go through system memory whatever is asked.
+  // A format that cannot be CUDAMemory uses system memory, whatever `in` and `out` are.
   explicit Harness(const Properties& properties, Memory in = memory_under_test(),
                    Memory out = memory_under_test());
   ~Harness();
@@ -48,16 +48,16 @@ class Harness {
   [[nodiscard]] GstHarness* get() const { return harness_; }
   [[nodiscard]] GstElement* element() const { return harness_->element; }
 
-  // Sends caps, if they have changed. Later ones take `interlace_mode` too.
+  // Sends caps for `info` with `interlace_mode`, unless they are the current ones.
   void negotiate(const GstVideoInfo& info);
   GstVideoInterlaceMode interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  const char* downstream_caps = nullptr;  // if not the same video
+  const char* downstream_caps = nullptr;  // null for the same video as the input
 
   // Stops the element, and starts it again with the same caps.
   void restart();
 
   Owned<GstBuffer> buffer_of(const Picture& picture);
-  // Both expect the frame to come out.
+  // Both fail the test unless a frame comes out.
   Owned<GstBuffer> process(Owned<GstBuffer> buffer);
   Picture process(const Picture& picture);
 
@@ -75,11 +75,13 @@ class Harness {
   std::shared_ptr<GstBufferPool> pool_;
 };
 
-constexpr auto kComplaints = static_cast<GstMessageType>(GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+constexpr auto kWarningOrError =
+    static_cast<GstMessageType>(GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
 
-// Up to a new stream that has no caps yet.
+// Takes the element down to `through` and back to PLAYING, and starts a stream that has no caps
+// yet.
 void restart(GstHarness* harness, GstState through);
-// Active until the last copy goes.
+// Activates the pool, and deactivates it when the last copy of the pointer is destroyed.
 std::shared_ptr<GstBufferPool> activated(Owned<GstBufferPool> pool);
 Owned<GstBuffer> acquire(GstBufferPool* pool);
 std::vector<std::string> pop_messages(GstBus* bus, GstMessageType type);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 #include <sstream>
 
@@ -44,11 +43,24 @@ Picture::Picture(GstVideoFormat format, int width, int height, int padding, int 
 }
 
 Picture Picture::scene(GstVideoFormat format, int width, int height) {
+  // The sines are tabulated, or they would take longer than the filters that are under test.
+  const auto tabulate = [](int count, const auto& function) {
+    std::vector<double> table(count);
+    for (int i = 0; i < count; i++) table[i] = function(i);
+    return table;
+  };
+  std::array<std::vector<double>, 4> shading_x;
+  for (int i = 0; i < 4; i++)
+    shading_x[i] = tabulate(width, [&](int x) { return 35 * std::sin(x * 0.05 + i); });
+  const auto shading_y = tabulate(height, [](int y) { return std::cos(y * 0.04); });
+  const auto wave = tabulate(width + 2 * height, [](int i) { return 25 * std::sin(i * 0.7); });
   Picture picture(format, width, height);
-  picture.fill([](int component, int x, int y) {
-    const bool in_disc = std::hypot(x % 61 - 30, y % 53 - 26) < 17;
-    const double stripes = (x / 40 + y / 40) % 3 == 2 ? 25 * std::sin((x + 2 * y) * 0.7) : 0;
-    return 110 + 35 * std::sin(x * 0.05 + component) * std::cos(y * 0.04) + stripes +
+  picture.fill([&](int component, int x, int y) {
+    const int dx = x % 61 - 30;
+    const int dy = y % 53 - 26;
+    const bool in_disc = dx * dx + dy * dy < 17 * 17;
+    const double stripes = (x / 40 + y / 40) % 3 == 2 ? wave[x + 2 * y] : 0;
+    return 110 + shading_x[component][x] * shading_y[y] + stripes +
            (in_disc ? 50 - 25 * component : 0);
   });
   return picture;
@@ -80,8 +92,7 @@ void Picture::fill(const std::function<double(int, int, int)>& level) {
     for (int y = 0; y < plane.height; y++) {
       for (int x = 0; x < plane.width; x++) {
         const double scaled = std::clamp(level(component, x, y), 0.0, 255.0) * levels_in_one(own);
-        const int stored = static_cast<int>(std::lround(scaled)) << own.sample.shift;
-        std::memcpy(&plane.at(x, y), &stored, own.sample.bytes());
+        own.sample.store(&plane.at(x, y), static_cast<int>(std::lround(scaled)));
       }
     }
   }
@@ -133,6 +144,19 @@ double psnr(const Picture& a, const Picture& b) {
     samples += plane.width * plane.height;
   }
   return sum == 0 ? 100 : 10 * std::log10(255 * 255 * samples / sum);
+}
+
+double max_difference(const Picture& a, const Picture& b) {
+  const Image first = a.image();
+  const Image second = b.image();
+  int largest = 0;
+  for (int i = 0; i < Image::kAlpha; i++) {
+    for (int y = 0; y < first.planes[i].height; y++) {
+      for (int x = 0; x < first.planes[i].width; x++)
+        largest = std::max(largest, std::abs(level_at(first, i, x, y) - level_at(second, i, x, y)));
+    }
+  }
+  return largest / levels_in_one(first);
 }
 
 bool operator==(const Picture& a, const Picture& b) {

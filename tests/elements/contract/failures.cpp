@@ -4,9 +4,10 @@
 namespace cudafilters::test {
 namespace {
 
-Properties demanding() { return subject().remembering.value_or(subject().other); }
+// The settings with which the element allocates the most.
+Properties most_memory() { return subject().temporal.value_or(subject().other); }
 
-// As a source does it: it asks for a pool first, and ends the stream when a frame fails.
+// Pushes a frame as a source would: it asks for a pool first, and sends EOS if the frame fails.
 GstFlowReturn play(Harness& harness, GstBuffer* frame) {
   const Owned<GstCaps> caps(gst_pad_get_current_caps(harness.get()->srcpad));
   const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
@@ -24,17 +25,18 @@ void expect_one_error(Harness& harness, const char* words) {
   ck_assert_msg(errors[0].find(words) != std::string::npos, "%s", errors[0].c_str());
 }
 
-// Each attempt has a little more, so that one allocation after another is the first to fail.
+// Each attempt has a little more free memory, so that each allocation in turn is the one that
+// fails.
 TEST_IF(uses_gpu(), gpu_memory_that_runs_out_is_one_error) {
   const Picture picture = noisy_frame(1280, 720);
-  const Picture expected = alone(picture, demanding());
-  Harness harness(demanding());
+  const Picture expected = alone(picture, most_memory());
+  Harness harness(most_memory());
   const Owned<GstBuffer> in = harness.buffer_of(picture);
-  gpu::Hoard hoard;
+  gpu::MemoryReservation reservation;
   int failures = 0;
   for (; play(harness, in.get()) != GST_FLOW_OK; failures++) {
     expect_one_error(harness, "memory");
-    ck_assert_msg(hoard.give_some_back(), "the element never had enough");
+    ck_assert_msg(reservation.release_page(), "the element never had enough");
     harness.restart();
   }
   ck_assert_int_gt(failures, 0);
@@ -43,11 +45,11 @@ TEST_IF(uses_gpu(), gpu_memory_that_runs_out_is_one_error) {
             expected);
 }
 
-// With the CPU back end, a real GPU has only copies to refuse, which is as good.
+// The CPU back end launches no kernels. There the copies to and from the GPU fail instead.
 TEST_IF(on_cuda_memory(), a_failed_launch_is_one_error) {
   const Picture picture = noisy_frame(96, 140);
-  const Picture expected = alone(picture, demanding());
-  Harness harness(demanding());
+  const Picture expected = alone(picture, most_memory());
+  Harness harness(most_memory());
   const Owned<GstBuffer> in = harness.buffer_of(picture);
   ck_assert(play(harness, in.get()) == GST_FLOW_OK);
   Owned<GstBuffer> out(gst_harness_pull(harness.get()));

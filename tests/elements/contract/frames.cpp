@@ -132,12 +132,12 @@ TEST(interlaced_video_of_486_rows_has_its_spare_chroma_row) {
   }
 }
 
-TEST(when_idle_the_buffer_itself_passes_through) {
+TEST(in_passthrough_the_buffer_itself_passes_through) {
   const Picture picture = noisy_frame();
   Harness harness(subject().active);
   gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
   for (const bool is_passthrough : {true, false, true}) {
-    set_properties(harness.element(), is_passthrough ? subject().idle : subject().active);
+    set_properties(harness.element(), is_passthrough ? subject().passthrough : subject().active);
     Owned<GstBuffer> in = harness.buffer_of(picture);
     const GstBuffer* address = in.get();
     const Owned<GstBuffer> out = harness.process(std::move(in));
@@ -150,7 +150,7 @@ TEST(downstream_without_video_meta_gets_default_strides) {
   const Picture picture = noisy_frame(50, 30);
   for (const bool is_passthrough : {true, false}) {
     Harness harness(subject().active, Memory::kSystem, Memory::kSystem);
-    set_properties(harness.element(), is_passthrough ? subject().idle : subject().active);
+    set_properties(harness.element(), is_passthrough ? subject().passthrough : subject().active);
     const Picture expected = harness.process(picture);
     const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture.with_padding(6)));
     Picture as_bytes = picture;

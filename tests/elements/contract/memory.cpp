@@ -9,7 +9,7 @@ bool is_cuda_caps(const GstCaps* caps, guint index = 0) {
          FALSE;
 }
 
-// As a source would ask for it and set it up.
+// Asks for the element's pool and activates it, as a source would.
 std::shared_ptr<GstBufferPool> proposed_pool(Harness& harness, const GstVideoInfo& info,
                                              Memory memory) {
   harness.negotiate(info);
@@ -85,7 +85,7 @@ TEST(an_upstream_pool_of_two_buffers_never_runs_dry) {
   harness.negotiate(picture.info());
   std::vector<Owned<GstBuffer>> held_downstream(10);
   for (Owned<GstBuffer>& out : held_downstream) {
-    // As a decoder's output does, this holds its source through a meta.
+    // Like a decoder's output, this buffer keeps the pool's buffer alive through a meta.
     const Owned<GstBuffer> source = acquire(pool.get());
     Owned<GstBuffer> in(gst_buffer_copy(source.get()));
     gst_buffer_add_parent_buffer_meta(in.get(), source.get());
@@ -97,23 +97,23 @@ TEST(an_upstream_pool_of_two_buffers_never_runs_dry) {
 
 TEST(buffers_pass_through_only_if_upstream_knows_how_many_downstream_holds) {
   const Picture picture = noisy_frame();
-  for (const bool idle_at_first : {false, true}) {
+  for (const bool passthrough_at_first : {false, true}) {
     Harness harness(subject().active, Memory::kSystem, Memory::kSystem);
     offer_pool<5>(harness, nullptr);
-    if (idle_at_first) set_properties(harness.element(), subject().idle);
+    if (passthrough_at_first) set_properties(harness.element(), subject().passthrough);
     harness.negotiate(picture.info());
     const Owned<GstQuery> query(
         gst_query_new_allocation(caps_of(picture.info(), Memory::kSystem).get(), FALSE));
     ck_assert(gst_pad_peer_query(harness.get()->srcpad, query.get()));
     guint reserved = 0;
     gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &reserved, nullptr);
-    ck_assert_int_eq(reserved, idle_at_first ? 5 : 0);
+    ck_assert_int_eq(reserved, passthrough_at_first ? 5 : 0);
 
-    set_properties(harness.element(), subject().idle);
+    set_properties(harness.element(), subject().passthrough);
     Owned<GstBuffer> in = harness.buffer_of(picture);
     const GstBuffer* address = in.get();
     const Owned<GstBuffer> out = harness.process(std::move(in));
-    ck_assert((out.get() == address) == idle_at_first &&
+    ck_assert((out.get() == address) == passthrough_at_first &&
               read_picture(out.get(), picture) == picture);
   }
 }
@@ -126,7 +126,7 @@ TEST_IF(on_cuda_memory(), the_two_pads_may_have_any_two_memories) {
         const Picture picture = noisy_frame(70, height, GST_VIDEO_FORMAT_I420);
         ck_assert(harness.process(picture) == alone(picture));
       }
-      set_properties(harness.element(), subject().idle);
+      set_properties(harness.element(), subject().passthrough);
       ck_assert(harness.process(noisy_frame()) == noisy_frame());
     }
   }

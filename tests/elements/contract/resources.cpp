@@ -60,7 +60,8 @@ void play_and_stop(GstElement* pipeline) {
       gst_bus_timed_pop_filtered(bus.get(), GST_CLOCK_TIME_NONE,
                                  static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   gst_element_set_state(pipeline, GST_STATE_NULL);
-  gst_task_cleanup_all();  // the thread that took it on to PLAYING may still hold it
+  gst_task_cleanup_all();  // the thread that completed the change to PLAYING may still hold a
+                           // reference
   ck_assert(GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_EOS);
 }
 
@@ -70,7 +71,7 @@ TEST(a_frame_allocates_nothing) {
        {std::pair{subject().active, Memory::kSystem},
         std::pair{subject().active, memory_under_test()},
         std::pair{subject().other, memory_under_test()},
-        std::pair{subject().remembering.value_or(subject().other), memory_under_test()}}) {
+        std::pair{subject().temporal.value_or(subject().other), memory_under_test()}}) {
     Harness harness(properties, memory_under_test(), out);
     const Owned<GstBuffer> in = harness.buffer_of(picture);
     const auto process = [&] {
@@ -97,9 +98,9 @@ TEST(memory_is_flat_over_a_hundred_starts) {
   expect_flat(usage, size_t{1} << 20);
 }
 
-TEST_IF(uses_gpu(), ten_pipelines_leave_the_applications_context_free_to_go) {
+TEST_IF(uses_gpu(), ten_pipelines_release_the_applications_context) {
   Owned<GstObject> context = gpu::new_context();
-  static gpointer alive;  // it may be cleared after a failure has left this function
+  static gpointer alive;  // static, since GObject may clear it after a failed check has returned
   alive = context.get();
   g_object_add_weak_pointer(G_OBJECT(context.get()), &alive);
   play_and_stop(make_pipeline(context.get()).get());

@@ -79,12 +79,13 @@ TEST_IF(subject().strength != nullptr, a_controller_drives_the_strength) {
   ck_assert(at(GST_SECOND) == alone(picture, later));
 }
 
-TEST(a_stop_that_meets_a_renegotiation_is_silent) {
+TEST(a_stop_during_renegotiation_posts_no_warning) {
   const Picture picture = noisy_frame();
   Harness harness(subject().active);
   harness.process(picture);
   Owned<GstBuffer> last = harness.buffer_of(picture);
-  // A stop takes the source pad first, while a frame may still come in.
+  // A state change deactivates the source pad first, while a frame may still arrive at the sink
+  // pad.
   const Owned<GstPad> source(gst_element_get_static_pad(harness.element(), "src"));
   gst_pad_set_active(source.get(), FALSE);
   gst_pad_mark_reconfigure(source.get());
@@ -92,7 +93,7 @@ TEST(a_stop_that_meets_a_renegotiation_is_silent) {
   ck_assert(harness.messages(GST_MESSAGE_WARNING).empty());
 }
 
-TEST(a_buffer_that_belies_its_caps_is_one_error) {
+TEST(a_buffer_that_does_not_match_its_caps_is_one_error) {
   const Picture picture = noisy_frame();
   const std::vector<std::function<GstBuffer*()>> bad_buffers = {
       [] { return gst_buffer_new(); },
@@ -140,7 +141,7 @@ Start start_with(const Properties& properties) {
               {},
               {},
               {}};
-  (start.succeeded ? start.warnings : start.errors) = pop_messages(bus.get(), kComplaints);
+  (start.succeeded ? start.warnings : start.errors) = pop_messages(bus.get(), kWarningOrError);
   int active = 0;
   g_object_get(element.get(), "active-backend", &active, nullptr);
   const GParamSpec* spec =
@@ -158,7 +159,7 @@ bool kernels_can_run() try {
   return false;
 }
 
-TEST(a_named_back_end_starts_in_silence) {
+TEST(a_named_back_end_starts_without_a_warning) {
   const Start start = start_with({});
   ck_assert(start.succeeded && start.warnings.empty() &&
             start.active_backend == arguments().backend);

@@ -1,4 +1,5 @@
-// The contract suite holds what every element promises. This is all that it knows of each.
+// The contract suite checks what every element promises. This file is all that it knows of each
+// one.
 #pragma once
 
 #include <optional>
@@ -8,14 +9,14 @@
 namespace cudafilters::test {
 
 struct Subject {
-  // Two settings that change every noisy frame, differently, and with no memory of earlier frames.
+  // Two sets of properties that change a noisy frame in different ways, and keep no history.
   Properties active, other;
-  // What makes `active` leave frames as they are.
-  Properties idle;
-  // A double property that can be controlled, and does that at 0; null if there is none.
+  // Set on top of `active`, these leave frames unchanged.
+  Properties passthrough;
+  // A controllable double property that gives passthrough at 0, or null if there is none.
   const char* strength;
-  // Settings that do remember earlier frames, if there are any.
-  std::optional<Properties> remembering = std::nullopt;
+  // Properties with which earlier frames affect the result, if the element has any.
+  std::optional<Properties> temporal = std::nullopt;
 };
 
 inline const Subject& subject() {

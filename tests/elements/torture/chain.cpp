@@ -8,7 +8,7 @@ namespace {
 using Values = std::vector<std::string>;
 using Choices = std::vector<std::pair<std::string, Values>>;
 
-// The extremes are here, except those that take minutes on a CPU.
+// These include the extreme values, except those that take minutes on a CPU.
 const Choices& choices_for(const std::string& element) {
   static const Values either = {"true", "false"};
   static const std::map<std::string, Choices> choices = {
@@ -72,15 +72,15 @@ void expose(GstElement* bin, GstElement* element, const char* pad_name) {
 
 }  // namespace
 
-Links usual_links() {
+Links default_links() {
   return {{"cudabm3d", {}, memory_under_test()},
           {"cudahog", {{"model", "people"}}, memory_under_test()},
           {"cudagaussianblur", {{"roi-type", "person"}}, memory_under_test()}};
 }
 
 Links random_links(Rng& rng) {
-  Links links = usual_links();
-  // Or else regions would depend on which frame came first.
+  Links links = default_links();
+  // Without regions-size, regions would scale by the first frame, which differs between two chains.
   links.back().properties = {{"regions-size", "100x100"}};
   for (Link& link : links) link.output = random_memory(rng);
   if (rng.one_in(2)) {

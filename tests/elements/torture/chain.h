@@ -9,17 +9,17 @@ namespace cudafilters::test {
 struct Link {
   std::string element;
   Properties properties;
-  std::optional<Memory> output;  // or whatever downstream takes
+  std::optional<Memory> output;  // unset for whatever downstream takes
   bool has_queue = false;        // after it
 };
 using Links = std::vector<Link>;
 
-// The denoiser with its defaults, the people detector, and a blur of whom it finds.
-Links usual_links();
-// Those in any order, with any memory between them.
+// The denoiser with its defaults, the people detector, and a blur of the people that it finds.
+Links default_links();
+// The same three in a random order, with random memory between them.
 Links random_links(Rng& rng);
 
-// One or a few of the element's properties, with values that go with any others.
+// One to four of the element's properties, with values that are valid in any combination.
 Properties random_properties(const std::string& element, Rng& rng);
 
 // A bin with the pads "sink" and "src". Each element in it has its factory's name.

@@ -33,7 +33,7 @@ void expect_video(GstBuffer* buffer, const GstCaps* caps, const GstVideoInfo& ex
 }
 
 // The chain's capsfilters warn when a flush or a stop keeps new caps from going out.
-bool is_about_overtaken_caps(GstMessage* message) {
+bool is_capsfilter_flush_warning(GstMessage* message) {
   if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING ||
       !g_str_equal(G_OBJECT_TYPE_NAME(message->src), "GstCapsFilter"))
     return false;
@@ -43,7 +43,7 @@ bool is_about_overtaken_caps(GstMessage* message) {
          GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(message->src));
 }
 
-std::string complaint_in(GstMessage* message) {
+std::string text_of(GstMessage* message) {
   g_autoptr(GError) error = nullptr;
   gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, nullptr);
   return std::string(GST_MESSAGE_SRC_NAME(message)) + " posted: " + error->message;
@@ -52,12 +52,12 @@ std::string complaint_in(GstMessage* message) {
 }  // namespace
 
 template <typename Check>
-void CheckingSink::note(const Check& check) {
+void CheckingSink::run_check(const Check& check) {
   const std::lock_guard guard(lock_);
   try {
     check();
   } catch (const Error& error) {
-    if (fault_.empty()) fault_ = error.what();
+    if (failure_.empty()) failure_ = error.what();
   }
   changed_.notify_all();
 }
@@ -65,8 +65,8 @@ void CheckingSink::note(const Check& check) {
 void CheckingSink::watch(GstElement* pipeline, GstElement* sink) {
   const auto on_message = [](GstBus* /*bus*/, GstMessage* message, gpointer self) {
     const Owned<GstMessage> dropped(message);
-    if ((GST_MESSAGE_TYPE(message) & kComplaints) != 0 && !is_about_overtaken_caps(message))
-      static_cast<CheckingSink*>(self)->note([&] { throw Error(complaint_in(message)); });
+    if ((GST_MESSAGE_TYPE(message) & kWarningOrError) != 0 && !is_capsfilter_flush_warning(message))
+      static_cast<CheckingSink*>(self)->run_check([&] { throw Error(text_of(message)); });
     return GST_BUS_DROP;
   };
   gst_bus_set_sync_handler(Owned<GstBus>(gst_element_get_bus(pipeline)).get(), on_message, this,
@@ -74,9 +74,9 @@ void CheckingSink::watch(GstElement* pipeline, GstElement* sink) {
 
   const auto on_data = [](GstPad* pad, GstPadProbeInfo* probe, gpointer data) {
     CheckingSink& self = *static_cast<CheckingSink*>(data);
-    self.note([&] {
-      if (GST_IS_EVENT(probe->data)) return self.see_event(GST_PAD_PROBE_INFO_EVENT(probe));
-      self.see_frame(GST_PAD_PROBE_INFO_BUFFER(probe), pad);
+    self.run_check([&] {
+      if (GST_IS_EVENT(probe->data)) return self.check_event(GST_PAD_PROBE_INFO_EVENT(probe));
+      self.check_frame(GST_PAD_PROBE_INFO_BUFFER(probe), pad);
     });
     return GST_PAD_PROBE_OK;
   };
@@ -89,17 +89,17 @@ void CheckingSink::watch(GstElement* pipeline, GstElement* sink) {
 void CheckingSink::wait_for_frames(int count) {
   std::unique_lock guard(lock_);
   const int goal = frames_seen_ + count;
-  changed_.wait(guard, [&] { return frames_seen_ >= goal || has_ended_ || !fault_.empty(); });
-  expect(fault_.empty(), fault_);
+  changed_.wait(guard, [&] { return frames_seen_ >= goal || has_ended_ || !failure_.empty(); });
+  expect(failure_.empty(), failure_);
 }
 
-void CheckingSink::expect_no_fault() { wait_for_frames(0); }
+void CheckingSink::expect_no_failure() { wait_for_frames(0); }
 
 void CheckingSink::reset() {
-  note([&] { has_ended_ = false; });
+  run_check([&] { has_ended_ = false; });
 }
 
-void CheckingSink::see_event(GstEvent* event) {
+void CheckingSink::check_event(GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) has_ended_ = false;
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
     GstSegment range;
@@ -112,7 +112,7 @@ void CheckingSink::see_event(GstEvent* event) {
   }
 }
 
-void CheckingSink::see_frame(GstBuffer* buffer, GstPad* pad) {
+void CheckingSink::check_frame(GstBuffer* buffer, GstPad* pad) {
   expect(!playhead_.is_done(), "a frame came after the range's last");
   const Segment& segment = source_.segment_at(playhead_.next);
   expect_stamp(buffer, segment.frame(playhead_.advance()));

@@ -1,5 +1,6 @@
-// Watches a pipeline's bus and the pad of its sink. Every frame of each range must arrive, in
-// order and with the right caps, until a flush or a stop; and nothing may complain.
+// Watches a pipeline's bus and the pad of its sink. Every frame in the range of a seek must arrive,
+// in order and with the right caps, until a flush or a stop. No element may post a warning or an
+// error.
 #pragma once
 
 #include <condition_variable>
@@ -15,18 +16,18 @@ class CheckingSink {
   explicit CheckingSink(const Source& source) : source_(source) {}
   void watch(GstElement* pipeline, GstElement* sink);
 
-  // Both throw the first fault seen. The wait is over early at the end of the range.
+  // Both throw the first failure seen so far. The wait ends early at EOS.
   void wait_for_frames(int count);
-  void expect_no_fault();
+  void expect_no_failure();
 
-  // For when the pipeline has stopped.
+  // Clears the EOS flag. Call it when the pipeline has stopped.
   void reset();
 
  private:
   template <typename Check>
-  void note(const Check& check);
-  void see_event(GstEvent* event);
-  void see_frame(GstBuffer* buffer, GstPad* pad);
+  void run_check(const Check& check);
+  void check_event(GstEvent* event);
+  void check_frame(GstBuffer* buffer, GstPad* pad);
 
   const Source& source_;
   std::mutex lock_;
@@ -34,7 +35,7 @@ class CheckingSink {
   Playhead playhead_;
   int frames_seen_ = 0;
   bool has_ended_ = false;
-  std::string fault_;
+  std::string failure_;
 };
 
 }  // namespace cudafilters::test

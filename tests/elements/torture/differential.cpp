@@ -1,6 +1,6 @@
-// One chain lives through everything, and gets awkward buffers. Its twin gets plain ones in system
-// memory, and is made anew whenever earlier frames should be forgotten. Their results must be
-// equal.
+// A differential test. The subject chain lives through every change, flush and restart, and gets
+// buffers of random layout and memory. The reference chain gets plain buffers in system memory, and
+// is made anew whenever the subject should have reset its history. Their results must be equal.
 #include "tests/elements/torture/chain_harness.h"
 #include "tests/elements/torture/segment.h"
 
@@ -40,7 +40,7 @@ class DifferentialTest {
     switch (rng_.between(0, 9)) {
       case 0:
       case 1:
-        cut();
+        next_segment();
         break;
       case 2:
         flush();
@@ -73,7 +73,7 @@ class DifferentialTest {
                              caps_of(segment_.info(), Memory::kSystem).release());
   }
 
-  void cut() {
+  void next_segment() {
     const GstVideoInfo before = segment_.info();
     do segment_ = Segment(rng_);
     while (gst_video_info_is_equal(&before, &segment_.info()) != FALSE);
@@ -96,25 +96,25 @@ class DifferentialTest {
 
   void compare_next_frame() {
     const SourceFrame frame = segment_.frame(frames_++);
-    Owned<GstBuffer> in = segment_.awkward_buffer(frame, rng_);
-    // As after a tee.
+    Owned<GstBuffer> in = segment_.random_buffer(frame, rng_);
+    // A second reference makes the buffer read-only, as it is after a tee.
     const Owned<GstBuffer> shared(rng_.one_in(3) ? gst_buffer_ref(in.get()) : nullptr);
     const Owned<GstBuffer> out = subject_.process(std::move(in));
     const Owned<GstBuffer> expected =
         reference_->process(stamped(system_buffer(frame.picture), frame));
     expect_stamp(out.get(), frame);
     expect(!shared || (regions_of(shared.get()).size() == 1 && descriptor_of(shared.get()).empty()),
-           "a shared buffer was changed" + circumstances(frame));
+           "a shared buffer was changed" + describe_case(frame));
     expect(
         read_picture(out.get(), segment_.info()) == read_picture(expected.get(), segment_.info()),
-        "the pictures differ" + circumstances(frame));
+        "the pictures differ" + describe_case(frame));
     expect(descriptor_of(out.get()) == descriptor_of(expected.get()),
-           "the descriptors differ" + circumstances(frame));
+           "the descriptors differ" + describe_case(frame));
     expect(regions_of(out.get()) == regions_of(expected.get()),
-           "the detections differ" + circumstances(frame));
+           "the detections differ" + describe_case(frame));
   }
 
-  [[nodiscard]] std::string circumstances(const SourceFrame& frame) const {
+  [[nodiscard]] std::string describe_case(const SourceFrame& frame) const {
     std::string text = " at frame " + std::to_string(frame.number) + ", " +
                        frame.picture.describe() + ", " +
                        gst_video_interlace_mode_to_string(segment_.info().interlace_mode);

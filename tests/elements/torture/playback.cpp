@@ -1,5 +1,5 @@
-// A pipeline with queues is sought, reversed, paused and stopped in mid-frame, while another thread
-// changes its properties. A seed repeats the actions, but not how the threads meet.
+// Seeks, reverses, pauses and stops a pipeline with queues in mid-frame, while another thread
+// changes its properties. A seed repeats the actions, but not the interleaving of the threads.
 #include <thread>
 
 #include "tests/elements/torture/chain.h"
@@ -21,7 +21,7 @@ void read_every_property(GstElement* element) {
 void change_properties(const std::stop_token& stop, GstElement* chain, unsigned seed) {
   Rng rng(seed);
   while (!stop.stop_requested()) {
-    const std::string name = rng.pick(usual_links()).element;
+    const std::string name = rng.pick(default_links()).element;
     const Owned<GstElement> element = element_in(chain, name);
     for (const auto& [property, value] : random_properties(name, rng))
       gst_util_set_object_arg(G_OBJECT(element.get()), property.c_str(), value.c_str());
@@ -54,7 +54,7 @@ class Playback {
                gst_element_link_filtered(chain.get(), sink, wanted.get()),
            "the pipeline does not link");
     checking_sink_.watch(pipeline_.get(), sink);
-    // Some runs keep the defaults, which the property changes would soon lose.
+    // Some trials change no property, so that the defaults are tested too.
     if (!rng_.one_in(4)) changer_ = std::jthread(change_properties, chain.get(), rng_.seed());
   }
   ~Playback() {
@@ -85,7 +85,7 @@ class Playback {
         set_state(GST_STATE_PLAYING);
         checking_sink_.wait_for_frames(rng_.between(1, 6));
     }
-    // So that the next step finds the threads anywhere in a frame.
+    // A random pause, so that the next step interrupts the threads at any point in a frame.
     g_usleep(rng_.between(0, 3000));
   }
 
@@ -99,7 +99,7 @@ class Playback {
  private:
   void set_state(GstState state) {
     const GstStateChangeReturn result = gst_element_set_state(pipeline_.get(), state);
-    checking_sink_.expect_no_fault();
+    checking_sink_.expect_no_failure();
     expect(result != GST_STATE_CHANGE_FAILURE, "a change of state failed");
     is_started_ = state >= GST_STATE_PAUSED;
   }

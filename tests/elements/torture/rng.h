@@ -1,4 +1,4 @@
-// The torture tests' chance. TORTURE_SEED and TORTURE_STEPS choose a run.
+// The torture tests' random numbers, and the loop that runs their trials.
 #pragma once
 
 #include <glib.h>
@@ -17,8 +17,8 @@ class Rng {
   explicit Rng(unsigned seed) : engine_(seed) {}
 
   // Not a std distribution, so that a seed means the same with every library.
-  int between(int least, int most) {
-    return least + static_cast<int>(engine_() % static_cast<unsigned>(most - least + 1));
+  int between(int min, int max) {
+    return min + static_cast<int>(engine_() % static_cast<unsigned>(max - min + 1));
   }
   bool one_in(int count) { return between(1, count) == 1; }
   unsigned seed() { return engine_(); }
@@ -53,7 +53,7 @@ void torture(unsigned default_steps) {
   unsigned seed = number_from_environment("TORTURE_SEED", 1);
   const unsigned steps = number_from_environment("TORTURE_STEPS", default_steps);
   for (unsigned done = 0; done < steps; done += kStepsInTrial, seed++) {
-    // Beforehand, for a crash or a hang.
+    // Printed first, so that the seed is known even if the trial crashes or hangs.
     std::printf("TORTURE_SEED=%u\n", seed);
     std::fflush(stdout);
     try {

@@ -33,7 +33,7 @@ Picture random_scene(Rng& rng) {
 }
 
 // A larger picture, with this one at (left, top).
-Picture framed(const Picture& picture, int left, int top) {
+Picture embedded(const Picture& picture, int left, int top) {
   const GstVideoInfo& info = picture.info();
   Picture whole(info.finfo->format, round_up(left + info.width + 1, 2),
                 round_up(top + info.height + 1, 2));
@@ -121,15 +121,15 @@ SourceFrame Segment::frame(int number) const {
           info_.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED && Rng(number).one_in(2)};
 }
 
-Owned<GstBuffer> Segment::awkward_buffer(const SourceFrame& frame, Rng& rng) const {
+Owned<GstBuffer> Segment::random_buffer(const SourceFrame& frame, Rng& rng) const {
   // CUDAMemory caps may bring system memory.
   const auto make = rng.one_in(8) || memory_ == Memory::kSystem ? in_system_memory : in_cuda_memory;
   if (!rng.one_in(4)) return stamped(make(frame.picture, rng), frame);
 
-  // Two pixels of YUY2 cannot be parted.
+  // Packed 4:2:2 stores pixels in pairs, so its crop starts at an even x.
   const int left = rng.between(0, 9) << (info_.finfo->n_planes == 1 ? info_.finfo->w_sub[1] : 0);
   const int top = rng.between(0, 9);
-  Owned<GstBuffer> buffer = make(framed(frame.picture, left, top), rng);
+  Owned<GstBuffer> buffer = make(embedded(frame.picture, left, top), rng);
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer.get());
   std::tie(crop->x, crop->y, crop->width, crop->height) =
       std::tuple(left, top, info_.width, info_.height);

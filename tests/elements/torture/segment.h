@@ -17,7 +17,7 @@ struct SourceFrame {
   bool is_interlaced;
 };
 
-// A run of frames with the same caps.
+// A run of frames with the same caps. The frames of a GstSegment are called a range here.
 class Segment {
  public:
   explicit Segment(Rng& rng);
@@ -26,8 +26,9 @@ class Segment {
   [[nodiscard]] Owned<GstCaps> caps() const { return caps_of(info_, memory_); }
 
   [[nodiscard]] SourceFrame frame(int number) const;
-  // Padded, cropped, bottom-up or in pieces; or as CUDAMemory, if the caps are.
-  [[nodiscard]] Owned<GstBuffer> awkward_buffer(const SourceFrame& frame, Rng& rng) const;
+  // The frame in a random layout: padded, cropped, bottom-up, or with a memory for each plane. It
+  // is usually CUDAMemory if the caps are.
+  [[nodiscard]] Owned<GstBuffer> random_buffer(const SourceFrame& frame, Rng& rng) const;
 
  private:
   Picture clean_;
@@ -38,7 +39,7 @@ class Segment {
 
 // Gives a buffer the frame's times and flags, and a region of interest.
 Owned<GstBuffer> stamped(Owned<GstBuffer> buffer, const SourceFrame& frame);
-// Throws unless they are all there.
+// Throws unless the buffer still has all that stamped() gave it.
 void expect_stamp(GstBuffer* buffer, const SourceFrame& frame);
 
 }  // namespace cudafilters::test

@@ -1,4 +1,4 @@
-// SOAK_FRAMES frames through the usual chain, with memory flat.
+// Sends SOAK_FRAMES frames through the default chain, and checks that memory use does not grow.
 #include "tests/elements/torture/chain_harness.h"
 #include "tests/elements/torture/segment.h"
 #include "tests/support/usage.h"
@@ -15,7 +15,7 @@ TEST_IF(g_getenv("SOAK_FRAMES") != nullptr, memory_is_flat_through_a_soak) {
   const unsigned frames = number_from_environment("SOAK_FRAMES", 0);
   expect(frames >= kChecks, "SOAK_FRAMES is too few to show anything");
 
-  Links links = usual_links();
+  Links links = default_links();
   // There is no one in the scene, and the blur needs something to do.
   links[1].properties = {{"model", "people"}, {"hit-threshold", "-3"}, {"post-messages", "true"}};
   ChainHarness chain(links, true);

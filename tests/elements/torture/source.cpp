@@ -12,7 +12,7 @@ struct SourceElement {
   const Source* source;
   Rng rng;
   Playhead playhead;
-  bool pool_suits;
+  bool is_negotiated;
 };
 struct SourceElementClass {
   GstBaseSrcClass parent_class;
@@ -25,7 +25,7 @@ const Segment& next_segment(const SourceElement& self) {
   return self.source->segment_at(std::clamp(self.playhead.next, 0, Source::kFrames - 1));
 }
 
-// Null if downstream's pool is not to be had, as during a flush.
+// Null if downstream's pool is missing or inactive, as it is during a flush.
 Owned<GstBuffer> from_downstreams_pool(GstBaseSrc* base, const Picture& picture) {
   const Owned<GstBufferPool> pool(gst_base_src_get_buffer_pool(base));
   GstBuffer* buffer = nullptr;
@@ -44,13 +44,14 @@ GstFlowReturn create(GstBaseSrc* base, guint64 /*offset*/, guint /*size*/, GstBu
   if (self.playhead.is_done()) return GST_FLOW_EOS;
   const Segment& segment = next_segment(self);
   const Owned<GstCaps> caps(gst_pad_get_current_caps(base->srcpad));
-  if (!self.pool_suits || !caps || gst_caps_is_equal(caps.get(), segment.caps().get()) == FALSE)
-    self.pool_suits = gst_base_src_negotiate(base) != FALSE;
+  if (!self.is_negotiated || !caps || gst_caps_is_equal(caps.get(), segment.caps().get()) == FALSE)
+    self.is_negotiated = gst_base_src_negotiate(base) != FALSE;
 
   const SourceFrame frame = segment.frame(self.playhead.advance());
-  Owned<GstBuffer> pooled =
-      self.pool_suits && self.rng.one_in(3) ? from_downstreams_pool(base, frame.picture) : nullptr;
-  *out = (pooled ? stamped(std::move(pooled), frame) : segment.awkward_buffer(frame, self.rng))
+  Owned<GstBuffer> pooled = self.is_negotiated && self.rng.one_in(3)
+                                ? from_downstreams_pool(base, frame.picture)
+                                : nullptr;
+  *out = (pooled ? stamped(std::move(pooled), frame) : segment.random_buffer(frame, self.rng))
              .release();
   return GST_FLOW_OK;
 }
@@ -69,7 +70,7 @@ void source_element_class_init(SourceElementClass* klass) {
     return TRUE;
   };
   source_class.negotiate = [](GstBaseSrc* base) {
-    as_source_element(base).pool_suits = false;
+    as_source_element(base).is_negotiated = false;
     return gst_base_src_set_caps(base, next_segment(as_source_element(base)).caps().get());
   };
 }

@@ -33,7 +33,7 @@ struct Playhead {
   int advance() { return std::exchange(next, next + direction); }
 };
 
-// The source must outlive it.
+// A GstBaseSrc that plays `source`, which must outlive it.
 GstElement* make_source_element(const Source& source, unsigned seed);
 
 }  // namespace cudafilters::test
