@@ -1,0 +1,12 @@
+if not rtsp_server_dep.found()
+  subdir_done()
+endif
+
+tool_tests = {
+  'units': files('ingest.cpp', 'settings.cpp', 'stream.cpp'),
+  'service': files('loopback.cpp', 'service.cpp'),
+}
+foreach name, sources : tool_tests
+  program = executable('tools-' + name, sources, dependencies: [support_dep, restream_dep])
+  test(program.name(), program, env: base_env, suite: 'tools', kwargs: common)
+endforeach

@@ -2,36 +2,19 @@
 #include <glib-unix.h>
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
-#include <list>
 
-#include "tools/restream/camera.h"
-#include "tools/restream/command_line.h"
-#include "tools/restream/filter_checks.h"
-#include "tools/restream/key_file.h"
-#include "tools/restream/log.h"
-#include "tools/restream/server.h"
+#include "tools/common/filter_checks.h"
+#include "tools/restream/config/command_line.h"
+#include "tools/restream/config/key_file.h"
+#include "tools/restream/service.h"
 
 namespace cudafilters::restream {
 namespace {
 
-constexpr guint kSlateMilliseconds = 100;
-constexpr guint kSessionCheckMilliseconds = 2000;
 constexpr int kBadSettingsStatus = 2;
-
-void every(guint milliseconds, std::function<void()> work) {
-  using Work = decltype(work);
-  g_timeout_add_full(
-      G_PRIORITY_DEFAULT, milliseconds,
-      [](gpointer data) -> gboolean {
-        (*static_cast<Work*>(data))();
-        return G_SOURCE_CONTINUE;
-      },
-      new Work(std::move(work)), [](gpointer data) { delete static_cast<Work*>(data); });
-}
 
 void quit_on_signals(GMainLoop* loop) {
   std::signal(SIGPIPE, SIG_IGN);
@@ -46,7 +29,7 @@ void quit_on_signals(GMainLoop* loop) {
   }
 }
 
-// Each camera and each client takes some twenty, and GLib aborts when there are none left.
+// Each camera and each client takes about 20 file descriptors, and GLib aborts when they run out.
 void allow_many_open_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -57,32 +40,35 @@ void allow_many_open_files() {
 // Each NVIDIA codec would try Wayland, X11 and EGL in turn for a display that it never uses.
 void keep_codecs_off_displays() { g_setenv("GST_GL_WINDOW", "none", TRUE); }
 
+void check_filters(const config::Config& settings) {
+  for (const auto& [key, setting] : settings.skipped_defaults) common::check_property(setting);
+  for (const auto& camera : settings.cameras) common::check_filters(camera.filters, camera.name);
+}
+
+std::vector<common::GpuChoice> gpu_choices(const config::Config& settings) {
+  std::vector<common::GpuChoice> choices;
+  for (const auto& camera : settings.cameras) choices.push_back(camera.filters.gpu);
+  return choices;
+}
+
 void run(char** argv) {
   keep_codecs_off_displays();
   g_autoptr(GMainLoop) loop = g_main_loop_new(nullptr, FALSE);
   quit_on_signals(loop);
   allow_many_open_files();
-  const CommandLine flags = parse_command_line(argv);
-  const Config config =
-      make_config(flags.key_file ? read_key_file(*flags.key_file) : Settings(), flags.settings);
+  const config::CommandLine flags = config::parse_command_line(argv);
+  const config::Config settings = config::make_config(
+      flags.key_file ? config::read_key_file(*flags.key_file) : config::Entries(), flags.entries);
   gst_init(nullptr, nullptr);
-  std::ranges::for_each(config.cameras, check_filters);
-  const auto gpus = assign_gpus(config.cameras);
+  check_filters(settings);
+  common::GpuPool gpus;
+  std::vector<common::GpuLease> leases = gpus.assign(gpu_choices(settings));
   if (flags.only_check) return;
 
-  std::list<Camera> cameras;
-  Server server(config.server);
-  for (size_t i = 0; i < config.cameras.size(); i++) {
-    Camera& camera = cameras.emplace_back(config.cameras[i], gpus[i]);
-    log(camera.name(), "serving " + server.serve(camera.name(), camera.broadcast()));
-    camera.start();
-    every(kSlateMilliseconds, [&camera] { camera.show_slate_if_away(); });
-    if (config.server.status_seconds > 0)
-      every(1000 * config.server.status_seconds, [&camera] { camera.print_status(); });
-  }
-  every(kSessionCheckMilliseconds, [&] { server.end_expired_sessions(); });
+  Service service(settings.server);
+  for (size_t i = 0; i < leases.size(); i++)
+    service.add_camera(settings.cameras[i], std::move(leases[i]));
   g_main_loop_run(loop);
-  for (Camera& camera : cameras) camera.ask_to_stop();
 }
 
 int exit_status_of_run(char** argv) try {
@@ -90,13 +76,13 @@ int exit_status_of_run(char** argv) try {
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "cudafilters-restream: " << error.what() << '\n';
-  return dynamic_cast<const ConfigError*>(&error) != nullptr ? kBadSettingsStatus : 1;
+  return dynamic_cast<const common::ConfigError*>(&error) != nullptr ? kBadSettingsStatus : 1;
 }
 
 }  // namespace
 }  // namespace cudafilters::restream
 
 int main(int /*argc*/, char** argv) {
-  // GStreamer's threads outlive their pipelines, and CUDA's exit handlers would run under them.
+  // Exit handlers are skipped: CUDA's would free what GStreamer's remaining threads still use.
   std::quick_exit(cudafilters::restream::exit_status_of_run(argv));
 }

@@ -1,27 +1,38 @@
-restream_deps = [gst_deps, gst_app_dep, rtsp_server_dep, gio_dep, dependency('threads'),
-  dependency('gstreamer-sdp-1.0', include_type: 'system')]
+# The fuzz target needs only this part, which builds without gst-rtsp-server.
+restream_config = static_library('restream-config',
+  'config/command_line.cpp',
+  'config/config.cpp',
+  'config/entry.cpp',
+  'config/key_file.cpp',
+  dependencies: tools_common_dep,
+  build_by_default: false)
+restream_config_dep = declare_dependency(link_with: restream_config, dependencies: tools_common_dep)
 
-restream = executable('cudafilters-restream',
-  'broadcast.cpp',
-  'camera.cpp',
-  'codecs.cpp',
-  'command_line.cpp',
-  'connection.cpp',
-  'failure.cpp',
-  'filter_checks.cpp',
-  'filters.cpp',
-  'gpus.cpp',
-  'main.cpp',
-  'pipeline.cpp',
-  'property.cpp',
-  'retry.cpp',
-  'server.cpp',
-  'slate.cpp',
-  'source.cpp',
-  config_sources,
-  include_directories: root,
-  dependencies: restream_deps,
-  install: true)
+if not rtsp_server_dep.found()
+  subdir_done()
+endif
+
+restream_deps = [restream_config_dep, gst_app_dep, rtsp_server_dep, dependency('threads'),
+  dependency('gstreamer-sdp-1.0', include_type: 'system')]
+restream_library = static_library('restream',
+  'ingest/camera.cpp',
+  'ingest/connection.cpp',
+  'ingest/retry.cpp',
+  'ingest/rtsp_source.cpp',
+  'ingest/source.cpp',
+  'ingest/stats.cpp',
+  'ingest/watchdog.cpp',
+  'outputs/payloader_bin.cpp',
+  'outputs/rtsp_factory.cpp',
+  'outputs/rtsp_server.cpp',
+  'service.cpp',
+  'stream/audio.cpp',
+  'stream/slate.cpp',
+  'stream/stream.cpp',
+  dependencies: restream_deps)
+restream_dep = declare_dependency(link_with: restream_library, dependencies: restream_deps)
+
+restream = executable('cudafilters-restream', 'main.cpp', dependencies: restream_dep, install: true)
 
 configure_file(input: 'cudafilters-restream.service.in', output: '@BASENAME@',
   configuration: {'bindir': get_option('prefix') / get_option('bindir')},

@@ -1,0 +1,178 @@
+// The decisions behind a camera's connection. Each test passes in the time, so none waits.
+#include "tests/support/suite.h"
+#include "tools/restream/ingest/key_frames.h"
+#include "tools/restream/ingest/retry.h"
+#include "tools/restream/ingest/stats.h"
+#include "tools/restream/ingest/watchdog.h"
+
+namespace cudafilters::test {
+namespace {
+
+using namespace restream::ingest;
+using common::Failure;
+using Kind = Failure::Kind;
+
+// A clock that did not start at 0, as the system's does not.
+constexpr GstClockTime at(double seconds) {
+  return static_cast<GstClockTime>((5000 + seconds) * GST_SECOND);
+}
+
+RetryPolicy with_gpu() { return {/*may_use_udp=*/true, /*has_gpu=*/true}; }
+
+RetryPolicy::Decision fail_with(RetryPolicy& retry, Kind kind, double seconds = 0) {
+  return retry.after(Failure("cause.", kind), at(seconds));
+}
+
+std::vector<int> delays(RetryPolicy& retry, Kind kind, int count) {
+  std::vector<int> result(count);
+  for (int& delay : result) delay = static_cast<int>(fail_with(retry, kind).delay.count());
+  return result;
+}
+
+TEST(the_backoff_doubles_up_to_a_limit_for_its_kind) {
+  RetryPolicy retry = with_gpu();
+  ck_assert(delays(retry, Kind::kSourceAbsent, 4) == std::vector({250, 500, 1000, 1000}));
+  ck_assert(delays(retry, Kind::kOther, 9) ==
+            std::vector({250, 500, 1000, 2000, 4000, 8000, 16000, 32000, 32000}));
+  ck_assert_int_eq(delays(retry, Kind::kOther, 100).back(), 32000);
+  retry.reset_backoff();
+  ck_assert(delays(retry, Kind::kOther, 2) == std::vector({250, 500}));
+}
+
+TEST(a_repeated_cause_is_logged_at_powers_of_two_and_a_new_one_at_once) {
+  RetryPolicy retry = with_gpu();
+  std::vector<int> logged;
+  for (int attempt = 1; attempt <= 20; attempt++) {
+    if (!fail_with(retry, Kind::kOther).message.empty()) logged.push_back(attempt);
+  }
+  ck_assert(logged == std::vector({1, 2, 4, 8, 16}));
+  ck_assert(retry.after(Failure("other."), at(0)).message ==
+            "other; attempt 21, the next in 32000 ms");
+}
+
+TEST(each_fallback_is_tried_once_and_at_once) {
+  for (const auto& [kind, fallbacks] : {std::pair{Kind::kTransport, Fallbacks{.no_tcp = true}},
+                                        std::pair{Kind::kNvdec, Fallbacks{.no_nvdec = true}},
+                                        std::pair{Kind::kNvenc, Fallbacks{.no_nvenc = true}},
+                                        std::pair{Kind::kAudio, Fallbacks{.no_audio = true}}}) {
+    RetryPolicy retry = with_gpu();
+    ck_assert_int_eq(fail_with(retry, kind).delay.count(), 0);
+    ck_assert(retry.fallbacks() == fallbacks);
+    ck_assert_int_eq(fail_with(retry, kind).delay.count(), 250);
+    ck_assert(retry.fallbacks() == Fallbacks{});
+  }
+}
+
+TEST(a_fixed_transport_has_no_fallback) {
+  RetryPolicy retry(/*may_use_udp=*/false, /*has_gpu=*/true);
+  ck_assert_int_eq(fail_with(retry, Kind::kTransport).delay.count(), 250);
+  ck_assert(retry.fallbacks() == Fallbacks{});
+}
+
+TEST(an_unknown_codec_failure_leaves_out_each_part_in_turn) {
+  RetryPolicy retry = with_gpu();
+  ck_assert(fail_with(retry, Kind::kTransport).message == "cause; trying over UDP");
+  for (const std::string parts :
+       {"NVENC", "NVDEC", "NVDEC or NVENC", "audio", "NVDEC or NVENC or audio"})
+    ck_assert(fail_with(retry, Kind::kAnyCodec).message ==
+              "cause; trying over UDP without " + parts);
+  ck_assert_int_eq(fail_with(retry, Kind::kAnyCodec).delay.count(), 250);
+
+  RetryPolicy on_cpu(/*may_use_udp=*/true, /*has_gpu=*/false);
+  ck_assert(fail_with(on_cpu, Kind::kAnyCodec).message == "cause; trying without audio");
+  ck_assert_int_eq(fail_with(on_cpu, Kind::kAnyCodec).delay.count(), 250);
+}
+
+TEST(a_codec_that_had_worked_is_given_up_only_if_it_fails_twice_in_ten_minutes) {
+  RetryPolicy retry = with_gpu();
+  for (const auto& [seconds, is_given_up] : {std::pair{0, false}, {601, false}, {1200, true}}) {
+    retry.reset_backoff();
+    fail_with(retry, Kind::kNvdec, seconds);
+    ck_assert(retry.fallbacks().no_nvdec == is_given_up);
+  }
+}
+
+// Whether the watchdog is content just before this time, and fails just after it as described.
+bool expires(const Watchdog& watchdog, double seconds, const std::string& cause, Kind kind) {
+  watchdog.check(at(seconds - 0.01));
+  try {
+    watchdog.check(at(seconds + 0.01));
+  } catch (const Failure& failure) {
+    return failure.what() == cause && failure.kind == kind;
+  }
+  return false;
+}
+
+restream::config::SourceSettings source(int timeout_seconds, bool is_file = false) {
+  restream::config::SourceSettings settings;
+  settings.timeout_seconds = timeout_seconds;
+  settings.is_file = is_file;
+  return settings;
+}
+
+TEST(a_source_has_ten_seconds_or_its_timeout_to_start) {
+  const std::string cause = "the camera does not answer, or sends no video";
+  ck_assert(expires(Watchdog(source(3), at(0)), 10, cause, Kind::kSourceAbsent));
+  ck_assert(expires(Watchdog(source(25), at(0)), 25, cause, Kind::kSourceAbsent));
+  ck_assert(expires(Watchdog(source(3, true), at(0)), 10, "the file has no video", Kind::kOther));
+}
+
+TEST(a_camera_times_out_after_its_last_data) {
+  Watchdog watchdog(source(3), at(0));
+  watchdog.note_data(at(1));
+  watchdog.note_data(at(20));
+  // A streaming thread may note a time after the checking thread has read the clock.
+  watchdog.check(at(19));
+  ck_assert(expires(watchdog, 23, "the camera sent no video for 3 s", Kind::kSourceAbsent));
+}
+
+TEST(data_that_gives_no_frames_times_out) {
+  const std::string cause = "no frame could be decoded and denoised for half a minute";
+  Watchdog camera(source(3), at(0));
+  camera.note_data(at(32));
+  ck_assert(expires(camera, 33, cause, Kind::kOther));
+
+  Watchdog file(source(3, true), at(0));
+  file.note_data(at(0));
+  file.note_frame(at(20));
+  ck_assert(expires(file, 53, cause, Kind::kOther));
+}
+
+TEST(a_decoder_starts_and_resumes_at_a_key_frame) {
+  constexpr bool kKey = true;
+  DecoderGate gate;
+  ck_assert(!gate.admit(!kKey, 0));
+  ck_assert(gate.admit(kKey, 0));
+  ck_assert(gate.admit(!kKey, GST_SECOND));
+  ck_assert(!gate.admit(kKey, GST_SECOND + 1));
+  ck_assert(!gate.admit(!kKey, 0));
+  ck_assert(gate.admit(kKey, 0));
+}
+
+TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {
+  KeyFrameTimer timer;
+  std::vector<int> due;
+  for (int frame = 0; frame < 24; frame++) {
+    if (timer.is_due(at(frame / 4.0), frame == 11)) due.push_back(frame);
+  }
+  ck_assert(due == std::vector({0, 8, 11, 19}));
+}
+
+TEST(the_status_line_comes_from_two_snapshots) {
+  const CameraStats earlier{.name = "door", .time = at(0), .frames = 100, .drops = 3};
+  CameraStats later{.name = "door",
+                    .time = at(4),
+                    .has_signal = true,
+                    .cause = "connection refused",
+                    .frames = 150,
+                    .drops = 7,
+                    .noise = 9.96,
+                    .readers = 2};
+  ck_assert(status_line(earlier, later) == "12.5 fps, 7 dropped, noise 10.0, 2 clients");
+  later.has_signal = false;
+  ck_assert(status_line(later, later) ==
+            "0.0 fps, 7 dropped, noise 10.0, 2 clients, no signal: connection refused");
+}
+
+}  // namespace
+}  // namespace cudafilters::test

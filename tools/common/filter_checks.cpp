@@ -1,0 +1,107 @@
+#include "tools/common/filter_checks.h"
+
+#include <algorithm>
+
+#include "tools/common/filters.h"
+#include "tools/common/property.h"
+
+namespace cudafilters::common {
+namespace {
+
+const std::vector<std::string> kElements{"cudabm3d", "cudahog", "cudagaussianblur"};
+
+// A blur below these hides nothing.
+constexpr double kMinSigma = 2;
+constexpr double kMinRelativeSigma = 0.02;
+constexpr int kMinKernelSize = 9;
+
+void play_a_frame(const Pipeline& pipeline, std::vector<GstElement*> filters,
+                  const std::string& origin) {
+  for (GstElement* filter : filters) set_properties(filter, {{"backend", "cpu"}});
+  filters.insert(filters.begin(),
+                 {pipeline.add("videotestsrc", {{"num-buffers", "1"}}),
+                  pipeline.add_caps_filter("video/x-raw, format=NV12, width=32, height=32")});
+  filters.push_back(pipeline.add("fakesink", {{"async", "false"}}));
+  link(filters);
+  try {
+    pipeline.run_to_eos();
+  } catch (const Failure& failure) {
+    throw ConfigError(origin, failure.what());
+  }
+}
+
+void check_label(GstElement* detector, const Setting& roi_type) {
+  g_autofree char* label = nullptr;
+  g_object_get(detector, "label", &label, nullptr);
+  g_auto(GStrv) types = g_strsplit_set(roi_type.value.c_str(), ",;", -1);
+  for (char** type = types; *type != nullptr; type++) {
+    if (stripped(*type) == label || stripped(*type) == "*") return;
+  }
+  throw ConfigError(roi_type, "nothing would be hidden, since cudahog labels what it finds " +
+                                  quoted(label) + ". Name that type, or *.");
+}
+
+void check_strength(GstElement* blur, const Setting& fill) {
+  double sigma = 0;
+  double sigma_y = 0;
+  double relative = 0;
+  int kernel_size = 0;
+  g_object_get(blur, "sigma", &sigma, "sigma-y", &sigma_y, "relative-sigma", &relative,
+               "kernel-size", &kernel_size, nullptr);
+  const bool is_strong = sigma >= kMinSigma && (sigma_y == 0 || sigma_y >= kMinSigma) &&
+                         (kernel_size == 0 || kernel_size >= kMinKernelSize);
+  if (relative > 0 ? relative >= kMinRelativeSigma : is_strong) return;
+  throw ConfigError(fill,
+                    "so weak a blur hides nothing. Set relative-sigma to 0.02 or more, or else "
+                    "sigma and sigma-y to 2 or more and kernel-size to 0.");
+}
+
+// Refuses settings under which a mask would let through what it is there to hide.
+void check_masks(const FilterSettings& settings) {
+  const Setting* model = settings.property("cudahog.model");
+  const bool detects = model != nullptr ? !model->value.empty() : settings.hide_people;
+  const Setting* roi_type = settings.property("cudagaussianblur.roi-type");
+  if (!detects && (settings.hide_people || roi_type != nullptr)) {
+    throw ConfigError(model != nullptr ? *model : *roi_type,
+                      "nothing would be found to hide. Set cudahog.model=people.");
+  }
+  for (const std::string key : {"cudagaussianblur.invert", "cudagaussianblur.roi-type"}) {
+    if (const Setting* setting = settings.property(key); setting != nullptr && settings.hide_people)
+      throw ConfigError(*setting, key + " could show what hide-people hides. Remove one of them.");
+  }
+  const Pipeline pipeline;
+  const FilterChain filters = add_filters(pipeline, settings);
+  if (roi_type != nullptr) check_label(filters.detector, *roi_type);
+  const Setting* fill = settings.property("cudagaussianblur.fill");
+  if (fill != nullptr && lower_case(fill->value) == "blur") check_strength(filters.blur, *fill);
+}
+
+}  // namespace
+
+void check_property(const Setting& setting) {
+  const std::string name = element_of(setting);
+  if (std::ranges::find(kElements, name) == kElements.end())
+    throw ConfigError(setting, quoted(name) + " is no element. Use " + joined(kElements) + ".");
+  const Pipeline pipeline;
+  GstElement* element = pipeline.add(name.c_str());
+  set_property(element, setting);
+  play_a_frame(pipeline, {element}, setting.origin.text);
+}
+
+void check_filters(const FilterSettings& settings, const std::string& name) {
+  for (const auto& [key, setting] : settings.properties) check_property(setting);
+  const Setting* regions = settings.property("cudagaussianblur.regions");
+  if (regions != nullptr && settings.property("cudagaussianblur.regions-size") == nullptr) {
+    throw ConfigError(*regions,
+                      "regions needs regions-size=WxH, the frame size that it was drawn for, so "
+                      "that it stays in place when the camera changes size");
+  }
+  if (settings.has_mask()) check_masks(settings);
+  if (settings.hide_people) {
+    // This fails in a build that lacks the people detector.
+    const Pipeline pipeline;
+    play_a_frame(pipeline, add_filters(pipeline, settings).elements(), "hide-people of " + name);
+  }
+}
+
+}  // namespace cudafilters::common

@@ -1,0 +1,52 @@
+#include "tools/common/filter_settings.h"
+
+#include <glib.h>
+
+#include <algorithm>
+
+namespace cudafilters::common {
+namespace {
+
+GpuChoice to_gpu_choice(const Setting& setting) {
+  using enum GpuChoice::Mode;
+  if (g_ascii_isdigit(setting.value[0]))
+    return {kFixed, to_number(setting, 0, 255), setting.origin};
+  // The numbers cannot match here. They are listed so that the error message shows them.
+  const bool is_auto = to_choice(setting, {"auto", "none", "0", "1", "2"}) == 0;
+  return {is_auto ? kAuto : kNone, 0, setting.origin};
+}
+
+}  // namespace
+
+const Setting* FilterSettings::property(const std::string& key) const {
+  const auto found = properties.find(key);
+  return found != properties.end() ? &found->second : nullptr;
+}
+
+bool FilterSettings::has_mask() const {
+  return hide_people || properties.contains("cudagaussianblur.regions") ||
+         properties.contains("cudagaussianblur.roi-type");
+}
+
+std::string canonical_key(const std::string& key) {
+  return key.starts_with("regions") ? "cudagaussianblur." + key : key;
+}
+
+void apply_setting(const Setting& setting, FilterSettings& filters,
+                   std::vector<std::string> program_keys) {
+  if (setting.key.find('.') != std::string::npos) {
+    filters.properties[setting.key] = setting;
+  } else if (setting.key == "gpu") {
+    filters.gpu = to_gpu_choice(setting);
+  } else if (setting.key == "hide-people") {
+    filters.hide_people = to_boolean(setting);
+  } else {
+    program_keys.insert(program_keys.end(), {"gpu", "hide-people"});
+    std::ranges::sort(program_keys);
+    throw ConfigError(setting, quoted(setting.key) + " is no key here. Use " +
+                                   joined(program_keys) +
+                                   ", regions, regions-size or ELEMENT.PROPERTY.");
+  }
+}
+
+}  // namespace cudafilters::common

@@ -1,0 +1,41 @@
+// The keys that every program takes: gpu, hide-people, regions, regions-size and ELEMENT.PROPERTY.
+#pragma once
+
+#include <map>
+
+#include "tools/common/setting.h"
+
+namespace cudafilters::common {
+
+struct GpuChoice {
+  enum class Mode { kAuto, kNone, kFixed };
+
+  Mode mode = Mode::kAuto;
+  int id = 0;  // for kFixed
+  Origin origin{};
+
+  bool operator==(const GpuChoice&) const = default;
+};
+
+struct FilterSettings {
+  GpuChoice gpu;
+  bool hide_people = false;
+  // By ELEMENT.PROPERTY. Only the element knows a value's type, so check_filters() checks these.
+  std::map<std::string, Setting> properties;
+
+  // Null if it is not set.
+  [[nodiscard]] const Setting* property(const std::string& key) const;
+  [[nodiscard]] bool has_mask() const;
+
+  bool operator==(const FilterSettings&) const = default;
+};
+
+// Expands the short keys regions and regions-size to the properties that they stand for.
+std::string canonical_key(const std::string& key);
+
+// Takes a setting with a canonical key, in place of any earlier one. Throws ConfigError. The error
+// for an unknown key also lists `program_keys`, which the caller handles itself.
+void apply_setting(const Setting& setting, FilterSettings& filters,
+                   std::vector<std::string> program_keys = {});
+
+}  // namespace cudafilters::common

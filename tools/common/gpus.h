@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "gst/owned.h"
+#include "tools/common/filter_settings.h"
+
+namespace cudafilters::common {
+
+// All pipelines on a GPU share one CUDA context. Each further context would take half a gigabyte,
+// and the GPU runs only one context at a time.
+struct Gpu {
+  int id;
+  Owned<GstContext> context;
+};
+
+// One user's share of a GPU. The GPU's load is the number of these that exist. Null means the CPU.
+using GpuLease = std::shared_ptr<const Gpu>;
+
+// Throws Failure if CUDA cannot use this GPU.
+Owned<GstContext> open_cuda_context(int id);
+
+// Opens GPUs as they are needed, keeps them open, and spreads users over them.
+class GpuPool {
+ public:
+  using Open = std::function<Owned<GstContext>(int id)>;
+
+  explicit GpuPool(Open open = open_cuda_context) : open_(std::move(open)) {}
+
+  // A lease for each choice. Fixed choices are served first; each automatic one then gets the GPU
+  // with the least load, or null if there is no GPU. Throws ConfigError for a missing fixed GPU.
+  std::vector<GpuLease> assign(const std::vector<GpuChoice>& choices);
+
+ private:
+  [[nodiscard]] int useful_count(const std::vector<GpuChoice>& choices) const;
+
+  Open open_;
+  std::vector<GpuLease> gpus_;  // by id
+};
+
+}  // namespace cudafilters::common

@@ -1,0 +1,92 @@
+#include "tools/common/pipeline.h"
+
+namespace cudafilters::common {
+
+GstClockTime now() {
+  const Owned<GstClock> clock(gst_system_clock_obtain());
+  return gst_clock_get_time(clock.get());
+}
+
+std::string media_type(const GstCaps* caps) {
+  return gst_structure_get_name(gst_caps_get_structure(caps, 0));
+}
+
+void set_properties(GstElement* element, Properties properties) {
+  for (const auto& [name, value] : properties)
+    gst_util_set_object_arg(G_OBJECT(element), name, value.c_str());
+}
+
+GstElement* add_element(GstElement* bin, const char* factory, Properties properties) {
+  GstElement* element = gst_element_factory_make(factory, nullptr);
+  if (element == nullptr) {
+    throw Failure(std::string("GStreamer has no element ") + factory + ". " +
+                  (g_str_has_prefix(factory, "cuda")
+                       ? "Install gst-cudafilters, or add its folder to GST_PLUGIN_PATH."
+                       : "Install its base, good, bad, ugly and libav plugins."));
+  }
+  set_properties(element, properties);
+  gst_bin_add(GST_BIN(bin), element);
+  return element;
+}
+
+void append(std::vector<GstElement*>& chain, const std::vector<GstElement*>& more) {
+  chain.insert(chain.end(), more.begin(), more.end());
+}
+
+void link(const std::vector<GstElement*>& chain) {
+  for (size_t i = 1; i < chain.size(); i++) {
+    if (gst_element_link(chain[i - 1], chain[i]) != FALSE) continue;
+    throw Failure(std::string(GST_OBJECT_NAME(chain[i])) + " takes no format that " +
+                      GST_OBJECT_NAME(chain[i - 1]) + " gives",
+                  Failure::Kind::kAnyCodec);
+  }
+}
+
+void attach_chain(GstPad* pad, const std::vector<GstElement*>& chain) {
+  link(chain);
+  for (size_t i = chain.size(); i-- > 0;) gst_element_sync_state_with_parent(chain[i]);
+  // The link is not checked, because a wrong format is reported on the bus at the first buffer.
+  const Owned<GstPad> sink(gst_element_get_static_pad(chain.front(), "sink"));
+  gst_pad_link_full(pad, sink.get(), GST_PAD_LINK_CHECK_NOTHING);
+}
+
+void add_probe(GstPad* pad, int types, Probe probe) {
+  gst_pad_add_probe(
+      pad, static_cast<GstPadProbeType>(types),
+      [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
+        return (*static_cast<Probe*>(data))(pad, info);
+      },
+      new Probe(std::move(probe)), [](gpointer data) { delete static_cast<Probe*>(data); });
+}
+
+void add_probe(GstElement* element, const char* pad, int types, Probe probe) {
+  add_probe(Owned<GstPad>(gst_element_get_static_pad(element, pad)).get(), types, std::move(probe));
+}
+
+Pipeline::Pipeline() : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))) {
+  const Owned<GstClock> clock(gst_system_clock_obtain());
+  gst_pipeline_use_clock(GST_PIPELINE(get()), clock.get());
+}
+
+Pipeline::~Pipeline() { gst_element_set_state(get(), GST_STATE_NULL); }
+
+Owned<GstMessage> Pipeline::pop(int types, GstClockTime timeout) const {
+  return Owned<GstMessage>(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(get()), timeout,
+                                                      static_cast<GstMessageType>(types)));
+}
+
+void Pipeline::run_to_eos() const {
+  gst_element_set_state(get(), GST_STATE_PLAYING);
+  const Owned<GstMessage> end = pop(GST_MESSAGE_EOS | GST_MESSAGE_ERROR, GST_CLOCK_TIME_NONE);
+  if (GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR) throw failure_of(end.get());
+}
+
+void Pipeline::guarded(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Failure& failure) {
+    post_failure(get(), failure);
+  }
+}
+
+}  // namespace cudafilters::common

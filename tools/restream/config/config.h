@@ -1,0 +1,64 @@
+// The restreamer's typed settings. Two compare equal if they say the same, wherever it was written.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/common/filter_settings.h"
+#include "tools/restream/config/entry.h"
+
+namespace cudafilters::restream::config {
+
+struct Login {
+  std::string user, password;
+
+  bool operator==(const Login&) const = default;
+};
+
+struct ServerSettings {
+  std::string address = "127.0.0.1";
+  int port = 8554;
+  Login login;  // empty lets anyone in
+  int status_seconds = 10;
+
+  bool operator==(const ServerSettings&) const = default;
+};
+
+enum class Transport { kAuto, kTcp, kUdp };
+
+struct SourceSettings {
+  // A path, or a URL without its user and password. It is never printed, because some cameras take
+  // their password in the URL's path.
+  std::string location;
+  bool is_file = false;
+  Login login;
+  Transport transport = Transport::kAuto;
+  int latency_ms = 100;
+  int timeout_seconds = 3;
+  bool audio = true;
+
+  bool operator==(const SourceSettings&) const = default;
+};
+
+// With the defaults applied.
+struct CameraSettings {
+  std::string name;
+  SourceSettings source;
+  common::FilterSettings filters;
+  int bitrate = 4000;  // kbit/s
+
+  bool operator==(const CameraSettings&) const = default;
+};
+
+struct Config {
+  ServerSettings server;
+  std::vector<CameraSettings> cameras;
+  // Default properties that a camera with no mask leaves out. They must be valid all the same.
+  std::map<std::string, common::Setting> skipped_defaults;
+};
+
+// A flag overrides the same setting in the file. Throws ConfigError. It loads no plugin, so the
+// caller checks the properties with common::check_filters() and common::check_property().
+Config make_config(const Entries& from_file, const Entries& from_flags);
+
+}  // namespace cudafilters::restream::config

@@ -1,0 +1,21 @@
+// One line of the key file, or one flag, before its value has a type.
+#pragma once
+
+#include "tools/common/setting.h"
+
+namespace cudafilters::restream::config {
+
+enum class Scope { kServer, kDefaults, kCamera };
+
+struct Entry {
+  Scope scope = Scope::kServer;
+  std::string camera;  // for kCamera
+  // The key is empty for a [camera NAME] line, which only declares that the camera exists.
+  common::Setting setting;
+};
+using Entries = std::vector<Entry>;
+
+// Throws ConfigError unless the name can stand in a URL as it is.
+void check_camera_name(const std::string& name, const std::string& origin);
+
+}  // namespace cudafilters::restream::config

@@ -1,0 +1,98 @@
+// GKeyFile parses one line at a time here. Given the whole file, it would not tell a key's line
+// number, would silently let a repeated key replace a privacy mask, and would quote a bad line in
+// its error, password included.
+#include "tools/restream/config/key_file.h"
+
+#include <glib.h>
+
+#include <cerrno>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+namespace cudafilters::restream::config {
+namespace {
+
+using common::ConfigError;
+using common::lower_case;
+using common::quoted;
+using common::stripped;
+
+constexpr size_t kMaxFileBytes = 1 << 20;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+struct Line {
+  std::optional<std::string> group, key;
+  std::string value;
+};
+
+Line parse_line(const std::string& text, const std::string& origin) {
+  if (g_utf8_validate_len(text.data(), text.size(), nullptr) == FALSE)
+    throw ConfigError(origin, "this is not UTF-8. Save the file in that encoding.");
+  const std::string line = stripped(text);
+  const bool is_group = line.starts_with('[');
+  const std::string whole = is_group ? line : "[any]\n" + line;
+  g_autoptr(GKeyFile) file = g_key_file_new();
+  if (g_key_file_load_from_data(file, whole.data(), whole.size(), G_KEY_FILE_KEEP_TRANSLATIONS,
+                                nullptr) == FALSE) {
+    throw ConfigError(origin, "expected [group], key=value, or a comment that starts with #");
+  }
+  g_autofree char* group = g_key_file_get_start_group(file);
+  if (is_group) return {stripped(group), {}, {}};
+  g_auto(GStrv) keys = g_key_file_get_keys(file, group, nullptr, nullptr);
+  if (keys[0] == nullptr) return {};
+  g_autofree char* value = g_key_file_get_value(file, group, keys[0], nullptr);
+  return {{}, lower_case(keys[0]), value};
+}
+
+// The entry for a [group] line. Its scope and camera hold for the keys below it.
+Entry parse_group(const std::string& group, const std::string& origin) {
+  const size_t space = std::min(group.find(' '), group.size());
+  const std::string kind = lower_case(group.substr(0, space));
+  Entry entry{.camera = stripped(group.substr(space)), .setting = {"", "", {origin}}};
+  if (kind == "camera") {
+    check_camera_name(entry.camera, origin);
+    entry.scope = Scope::kCamera;
+  } else if (entry.camera.empty() && (kind == "server" || kind == "defaults")) {
+    entry.scope = kind == "server" ? Scope::kServer : Scope::kDefaults;
+  } else {
+    throw ConfigError(origin,
+                      quoted(group) + " is no group. Use [server], [defaults] or [camera NAME].");
+  }
+  return entry;
+}
+
+}  // namespace
+
+Entries parse_key_file(const std::string& text, const std::string& name) {
+  std::istringstream lines(
+      text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  Entries entries;
+  std::optional<Entry> group;
+  int number = 0;
+  for (std::string text_line; std::getline(lines, text_line);) {
+    const std::string origin = name + ", line " + std::to_string(++number);
+    const Line line = parse_line(text_line, origin);
+    if (line.group) {
+      group = parse_group(*line.group, origin);
+      if (group->scope == Scope::kCamera) entries.push_back(*group);
+    } else if (line.key) {
+      if (!group) throw ConfigError(origin, "put [server], [defaults] or [camera NAME] above this");
+      entries.push_back({group->scope, group->camera, {*line.key, line.value, {origin}}});
+    }
+  }
+  return entries;
+}
+
+Entries read_key_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(kMaxFileBytes + 1, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (file.good()) throw ConfigError(path, "a configuration may be 1 MiB at most");
+  if (!file.eof())
+    throw ConfigError("--config", std::string("cannot read the file: ") + g_strerror(errno));
+  text.resize(file.gcount());
+  return parse_key_file(text, path);
+}
+
+}  // namespace cudafilters::restream::config

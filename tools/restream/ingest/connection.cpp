@@ -1,0 +1,239 @@
+#include "tools/restream/ingest/connection.h"
+
+#include <gst/app/gstappsink.h>
+#include <gst/video/video.h>
+
+#include "tools/common/filters.h"
+#include "tools/restream/ingest/rtsp_source.h"
+#include "tools/restream/stream/audio.h"
+
+namespace cudafilters::restream::ingest {
+namespace {
+
+using common::add_probe;
+using common::append;
+using common::Failure;
+using common::now;
+
+constexpr GstClockTime kPollTime = 100 * GST_MSECOND;
+constexpr int kAssumedFrameRate = 25;
+
+// Deep enough that neither stream waits for the other in a badly interleaved file.
+GstElement* add_deep_queue(const common::Pipeline& pipeline) {
+  return pipeline.add("queue", {{"max-size-buffers", "1000"},
+                                {"max-size-bytes", std::to_string(64 << 20)},
+                                {"max-size-time", std::to_string(5 * GST_SECOND)}});
+}
+
+}  // namespace
+
+Connection::Connection(const config::CameraSettings& camera, const common::Gpu* gpu,
+                       Fallbacks fallbacks, stream::Stream& stream, Counters& counters)
+    : settings_(camera.source),
+      gpu_(gpu),
+      fallbacks_(fallbacks),
+      stream_(stream),
+      counters_(counters),
+      watchdog_(camera.source, now()) {
+  if (gpu != nullptr) gst_element_set_context(pipeline_.get(), gpu->context.get());
+  add_filters_and_encoder(camera);
+
+  PadHandlers handlers{std::bind_front(&Connection::link_video, this), {}};
+  if (settings_.audio && !fallbacks.no_audio)
+    handlers.audio = std::bind_front(&Connection::link_audio, this);
+  const bool over_udp = settings_.transport == config::Transport::kUdp || fallbacks.no_tcp;
+  source_ = settings_.is_file ? add_file_source(pipeline_, settings_.location, handlers)
+                              : add_rtsp_source(pipeline_, settings_, over_udp, handlers);
+}
+
+void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
+  filter_queue_ = add_leaky_queue();
+  const common::FilterChain filters = common::add_filters(pipeline_, camera.filters);
+  denoiser_ = filters.denoiser;
+  GstElement* encoder_queue = add_leaky_queue();
+  encoder_ =
+      common::add_video_encoder(pipeline_, camera.bitrate, fallbacks_.no_nvenc ? nullptr : gpu_);
+  GstElement* sink = add_sink(std::bind_front(&stream::Stream::write_video, &stream_));
+
+  std::vector<GstElement*> chain{filter_queue_};
+  append(chain, filters.elements());
+  chain.push_back(encoder_queue);
+  append(chain, encoder_.elements);
+  chain.push_back(sink);
+  common::link(chain);
+
+  add_probe(encoder_queue, "src", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
+            [this](GstPad* pad, auto* info) {
+              if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) return before_encoder(pad);
+              if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+                on_encoder_caps(info);
+              return GST_PAD_PROBE_OK;
+            });
+  add_probe(sink, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+    has_encoded_ = true;
+    return GST_PAD_PROBE_REMOVE;
+  });
+}
+
+// It absorbs a burst from the network, and drops the oldest frame when the machine is too slow.
+GstElement* Connection::add_leaky_queue() {
+  GstElement* queue = pipeline_.add("queue", {{"leaky", "downstream"},
+                                              {"max-size-buffers", "4"},
+                                              {"max-size-bytes", "0"},
+                                              {"max-size-time", "0"}});
+  common::on_signal(queue, "overrun", [this] { counters_.drops++; });
+  return queue;
+}
+
+// `write` gets each sample with its time on the system clock. It may throw Failure.
+GstElement* Connection::add_sink(std::function<void(GstSample*, GstClockTime)> write) {
+  GstElement* sink = pipeline_.add("appsink", {{"async", "false"},
+                                               {"emit-signals", "true"},
+                                               {"enable-last-sample", "false"},
+                                               {"sync", "false"}});
+  common::on_signal(sink, "new-sample", [this, sink, write = std::move(write)] {
+    const Owned<GstSample> sample(gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 0));
+    if (!sample) return GST_FLOW_OK;
+    const GstClockTime running_time =
+        gst_segment_to_running_time(gst_sample_get_segment(sample.get()), GST_FORMAT_TIME,
+                                    GST_BUFFER_PTS(gst_sample_get_buffer(sample.get())));
+    const GstClockTime time = GST_CLOCK_TIME_IS_VALID(running_time)
+                                  ? running_time + gst_element_get_base_time(pipeline_.get())
+                                  : now();
+    pipeline_.guarded([&] { write(sample.get(), time); });
+    return GST_FLOW_OK;
+  });
+  return sink;
+}
+
+void Connection::link_video(GstPad* pad, const GstCaps* caps) {
+  GstElement* queue = add_deep_queue(pipeline_);
+  add_probe(queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this, queue](auto*, auto* info) {
+    return before_decoder(queue, GST_PAD_PROBE_INFO_BUFFER(info));
+  });
+  decoder_ = common::add_video_decoder(pipeline_, caps, fallbacks_.no_nvdec ? nullptr : gpu_);
+  std::vector<GstElement*> chain{queue};
+  append(chain, decoder_.elements);
+  if (settings_.is_file) {
+    // The pipeline goes to PLAYING only at the first decoded frame. If its clock ran while the file
+    // was being opened, the first frames would be late and leave in a burst.
+    GstElement* pacer = chain.emplace_back(pipeline_.add("clocksync"));
+    add_probe(pacer, "sink", GST_PAD_PROBE_TYPE_BUFFER, [pacer](auto*, auto*) {
+      gst_element_post_message(pacer,
+                               gst_message_new_request_state(GST_OBJECT(pacer), GST_STATE_PLAYING));
+      return GST_PAD_PROBE_REMOVE;
+    });
+  }
+  common::link({chain.back(), filter_queue_});
+  common::attach_chain(pad, chain);
+}
+
+void Connection::link_audio(GstPad* pad, const GstCaps* caps) {
+  std::vector<GstElement*> chain{add_deep_queue(pipeline_)};
+  append(chain, stream::add_audio_adapter(pipeline_, caps));
+  if (settings_.is_file) chain.push_back(pipeline_.add("clocksync"));
+  chain.push_back(add_sink(std::bind_front(&Connection::write_audio, this)));
+  for (GstElement* element : chain) common::tag_errors(element, Failure::Kind::kAudio);
+  common::attach_chain(pad, chain);
+}
+
+GstPadProbeReturn Connection::before_decoder(GstElement* queue, GstBuffer* buffer) {
+  watchdog_.note_data(now());
+  if (settings_.is_file) return GST_PAD_PROBE_OK;
+  guint64 lag = 0;
+  g_object_get(queue, "current-level-time", &lag, nullptr);
+  if (decoder_gate_.admit(!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT), lag))
+    return GST_PAD_PROBE_OK;
+  counters_.drops++;
+  return GST_PAD_PROBE_DROP;
+}
+
+GstPadProbeReturn Connection::before_encoder(GstPad* pad) {
+  const GstClockTime time = now();
+  counters_.frames++;
+  counters_.last_frame = time;
+  watchdog_.note_frame(time);
+  stream_.count_frame();
+  // With no reader nothing is encoded, except for the first frame, which tests the encoder.
+  if (has_encoded_ && stream_.reader_count() == 0) return GST_PAD_PROBE_DROP;
+  if (key_frame_timer_.is_due(time, stream_.take_key_frame_request())) {
+    gst_pad_push_event(
+        pad, gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
+                                                           GST_CLOCK_TIME_NONE, TRUE, 0));
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+void Connection::on_encoder_caps(GstPadProbeInfo* info) {
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+  GstVideoInfo video;
+  if (gst_video_info_from_caps(&video, caps) == FALSE) return;
+  counters_.width = video.width;
+  counters_.height = video.height;
+  if (video.fps_n != 0) return;
+  // With no frame rate, x264 holds each frame until the next tells how long it lasted.
+  const Owned<GstCaps> with_rate(gst_caps_copy(caps));
+  gst_caps_set_simple(with_rate.get(), "framerate", GST_TYPE_FRACTION, kAssumedFrameRate, 1,
+                      nullptr);
+  gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
+  info->data = gst_event_new_caps(with_rate.get());
+}
+
+void Connection::write_audio(GstSample* sample, GstClockTime time) {
+  const Owned<GstCaps> checked = stream_.audio_format();
+  if (!checked || gst_caps_is_equal(checked.get(), gst_sample_get_caps(sample)) == FALSE)
+    stream::check_payloadable(sample);
+  stream_.write_audio(sample, time);
+}
+
+void Connection::run(const std::stop_token& stop, const Callbacks& callbacks) {
+  gst_element_set_state(pipeline_.get(), settings_.is_file ? GST_STATE_PAUSED : GST_STATE_PLAYING);
+  while (!stop.stop_requested()) {
+    const Owned<GstMessage> message = pipeline_.pop(
+        GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_REQUEST_STATE,
+        kPollTime);
+    if (has_encoded_) {
+      double noise = 0;
+      g_object_get(denoiser_, "measured-sigma", &noise, nullptr);
+      counters_.noise = noise;
+      callbacks.on_playing(description());
+    }
+    if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) {
+      if (!settings_.is_file)
+        throw Failure("the camera ended the stream", Failure::Kind::kSourceAbsent);
+      if (!has_encoded_) throw Failure("the file has no frame that can be decoded");
+      return;
+    }
+    if (message) handle(message.get(), stop, callbacks);
+    watchdog_.check(now());
+  }
+}
+
+void Connection::handle(GstMessage* message, const std::stop_token& stop,
+                        const Callbacks& callbacks) {
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_REQUEST_STATE) {
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+  } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    const bool is_from_rtsp = !settings_.is_file && gst_object_has_as_ancestor(
+                                                        message->src, GST_OBJECT(source_)) != FALSE;
+    throw is_from_rtsp ? rtsp_failure(message, settings_, stop) : common::failure_of(message);
+  } else if (message->src == GST_OBJECT(denoiser_)) {
+    g_autoptr(GError) warning = nullptr;
+    gst_message_parse_warning(message, &warning, nullptr);
+    callbacks.on_warning(warning->message);
+  }
+}
+
+std::string Connection::description() const {
+  int backend = 0;
+  g_object_get(denoiser_, "active-backend", &backend, nullptr);
+  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(denoiser_), "backend");
+  return "playing " + std::to_string(counters_.width) + "x" + std::to_string(counters_.height) +
+         (gpu_ != nullptr ? " on GPU " + std::to_string(gpu_->id) : "") + " through " +
+         decoder_.factory + ", cudabm3d (" +
+         g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, backend)->value_nick + ") and " +
+         encoder_.factory;
+}
+
+}  // namespace cudafilters::restream::ingest

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <stop_token>
+
+#include "tools/common/codecs.h"
+#include "tools/restream/config/config.h"
+#include "tools/restream/ingest/key_frames.h"
+#include "tools/restream/ingest/retry.h"
+#include "tools/restream/ingest/stats.h"
+#include "tools/restream/ingest/watchdog.h"
+#include "tools/restream/stream/stream.h"
+
+namespace cudafilters::restream::ingest {
+
+// One attempt to play a camera, or one pass through a file:
+//
+//   source - queue - decoder - leaky queue - filters - leaky queue - encoder - stream
+//          ` queue - audio adapter - stream
+class Connection {
+ public:
+  // run() calls these with text for the log, and may repeat the same text many times.
+  struct Callbacks {
+    std::function<void(const std::string&)> on_playing, on_warning;
+  };
+
+  // Throws Failure. `gpu` may be null.
+  Connection(const config::CameraSettings& camera, const common::Gpu* gpu, Fallbacks fallbacks,
+             stream::Stream& stream, Counters& counters);
+
+  // Returns when stopped or at the end of a file, and otherwise throws Failure.
+  void run(const std::stop_token& stop, const Callbacks& callbacks);
+
+ private:
+  void add_filters_and_encoder(const config::CameraSettings& camera);
+  GstElement* add_leaky_queue();
+  GstElement* add_sink(std::function<void(GstSample*, GstClockTime)> write);
+  void link_video(GstPad* pad, const GstCaps* caps);
+  void link_audio(GstPad* pad, const GstCaps* caps);
+
+  // These run on streaming threads.
+  GstPadProbeReturn before_decoder(GstElement* queue, GstBuffer* buffer);
+  GstPadProbeReturn before_encoder(GstPad* pad);
+  void on_encoder_caps(GstPadProbeInfo* info);
+  void write_audio(GstSample* sample, GstClockTime time);
+
+  void handle(GstMessage* message, const std::stop_token& stop, const Callbacks& callbacks);
+  [[nodiscard]] std::string description() const;
+
+  const config::SourceSettings& settings_;
+  const common::Gpu* gpu_;
+  const Fallbacks fallbacks_;
+  stream::Stream& stream_;
+  Counters& counters_;
+  GstElement *source_ = nullptr, *filter_queue_ = nullptr, *denoiser_ = nullptr;
+  common::Codec decoder_, encoder_;
+
+  Watchdog watchdog_;
+  std::atomic<bool> has_encoded_ = false;
+  // Each of these is used by one streaming thread only.
+  DecoderGate decoder_gate_;
+  KeyFrameTimer key_frame_timer_;
+
+  common::Pipeline pipeline_;  // last, so that its threads end before what they use is destroyed
+};
+
+}  // namespace cudafilters::restream::ingest

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+
+#include "tools/restream/config/config.h"
+
+namespace cudafilters::restream::ingest {
+
+// Notices a connection that has stalled without an error. Any thread may call it.
+class Watchdog {
+ public:
+  Watchdog(const config::SourceSettings& source, GstClockTime now)
+      : timeout_seconds_(source.timeout_seconds),
+        is_file_(source.is_file),
+        started_(now),
+        last_frame_(now) {}
+
+  // Encoded video has come from the source.
+  void note_data(GstClockTime now) { last_data_ = now; }
+  // A frame has left the filters.
+  void note_frame(GstClockTime now) { last_frame_ = now; }
+
+  // Throws Failure if either is overdue.
+  void check(GstClockTime now) const;
+
+ private:
+  const int timeout_seconds_;
+  const bool is_file_;
+  const GstClockTime started_;
+  std::atomic<GstClockTime> last_data_ = GST_CLOCK_TIME_NONE;
+  std::atomic<GstClockTime> last_frame_;
+};
+
+}  // namespace cudafilters::restream::ingest
