@@ -32,7 +32,8 @@ GstBufferPool* new_pool(GstCudaContext* context, GstCaps* caps, const GstVideoIn
   return pool;
 }
 
-// A copy stands for the application's own kernels. They get a device address and a pitch.
+// The copy stands in for the application's own kernels, which would get a device address and a
+// pitch.
 void fill(GstBuffer* buffer, GstCudaContext* context, const GstVideoInfo& info,
           const char* pixels) {
   GstVideoFrame frame;
@@ -41,7 +42,7 @@ void fill(GstBuffer* buffer, GstCudaContext* context, const GstVideoInfo& info,
   gst_cuda_context_push(context);
   bool is_copied = true;
   for (int plane = 0; plane < 2; plane++) {
-    CUDA_MEMCPY2D copy{};
+    CUDA_MEMCPY2D copy{};  // NOLINT(bugprone-invalid-enum-default-initialization)
     copy.srcMemoryType = CU_MEMORYTYPE_HOST;
     copy.srcHost = pixels + static_cast<size_t>(plane) * info.width * info.height;
     copy.srcPitch = copy.WidthInBytes = info.width;
@@ -128,18 +129,26 @@ void run(CUcontext own_context, CUdevice device, const GstVideoInfo& info) {
   process(pipeline.get(), GST_CUDA_CONTEXT(context), info);
 }
 
+// 0 if the text is not a number.
+int side_from(const char* text) {
+  guint64 side = 0;
+  g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &side, nullptr);
+  return static_cast<int>(side);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   gst_init(&argc, &argv);
-  const int width = argc == 3 ? std::atoi(argv[1]) : 0;
-  const int height = argc == 3 ? std::atoi(argv[2]) : 0;
+  const int width = argc == 3 ? side_from(argv[1]) : 0;
+  const int height = argc == 3 ? side_from(argv[2]) : 0;
   require(width > 0 && height > 0 && width % 2 == 0 && height % 2 == 0,
           "usage: device-frames WIDTH HEIGHT < frames.nv12, with even sides");
   GstVideoInfo info;
   gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, width, height);
 
-  // Without a driver, any other call into libgstcuda aborts. Its Cu functions are the driver's cu.
+  // Without a driver, any other call into libgstcuda aborts. CuInit and the like wrap the driver's
+  // cuInit.
   require(gst_cuda_load_library() != FALSE && CuInit(0) == CUDA_SUCCESS, "no NVIDIA GPU was found");
   gst_cuda_memory_init_once();
   CUdevice device = 0;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <optional>
 
 #include "gst/base/errors.h"
 #include "gst/base/filter.h"
@@ -31,7 +30,7 @@ struct FilterState {
 
   // Made anew for each pair of caps, and destroyed by stop().
   struct Negotiated {
-    std::unique_ptr<Runner> runner;
+    Runner runner;
     bool output_is_video;
     bool pads_share_memory_type;
     // From downstream's answer to the allocation query.
@@ -51,7 +50,7 @@ struct FilterState {
   ErrorReporter errors;
 
   // The rest belongs to the streaming thread.
-  std::optional<Negotiated> negotiated;
+  std::unique_ptr<Negotiated> negotiated;
   // Upstream keeps its pool when only our output is renegotiated, so this outlives `negotiated`.
   guint buffers_reserved_upstream = 0;
   bool settings_are_passthrough = false;

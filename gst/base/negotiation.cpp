@@ -21,8 +21,7 @@ GstCaps* fixate_caps(GstBaseTransform* /*filter*/, GstPadDirection /*direction*/
   return gst_caps_fixate(other.release());
 }
 
-std::unique_ptr<Runner> make_runner(GstBaseTransform* filter, const GstVideoInfo& info,
-                                    bool has_cuda_memory) {
+Runner make_runner(GstBaseTransform* filter, const GstVideoInfo& info, bool has_cuda_memory) {
   FilterState& state = state_of(filter);
   const FilterState::Settings settings = locked_copy(filter, state.settings);
   FilterState::Started started = locked_copy(filter, state.started);
@@ -36,7 +35,7 @@ std::unique_ptr<Runner> make_runner(GstBaseTransform* filter, const GstVideoInfo
       .stop = &state.stop};
   const auto fields =
       class_of(filter).is_analyser ? Runner::Fields::kTogether : Runner::Fields::kApart;
-  return std::make_unique<Runner>(info, fields, backend.kind, started.device, [=](Field field) {
+  return Runner(info, fields, backend.kind, started.device, [=](Field field) {
     return class_of(filter).make_processor(reinterpret_cast<GstCudaFiltersBase*>(filter),
                                            {info, field, backend});
   });
@@ -48,10 +47,11 @@ gboolean set_caps(GstBaseTransform* filter, GstCaps* in_caps, GstCaps* out_caps)
   GST_DEBUG_OBJECT(filter, "%" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in_caps, out_caps);
   FilterState& state = state_of(filter);
   return state.errors.guard([&] {
-    state.negotiated = FilterState::Negotiated{
+    // NOLINTNEXTLINE(modernize-make-unique): make_unique would have to move the Runner
+    state.negotiated.reset(new FilterState::Negotiated{
         .runner = make_runner(filter, info, is_cuda_memory(in_caps) || is_cuda_memory(out_caps)),
         .output_is_video = is_video(out_caps),
-        .pads_share_memory_type = is_cuda_memory(in_caps) == is_cuda_memory(out_caps)};
+        .pads_share_memory_type = is_cuda_memory(in_caps) == is_cuda_memory(out_caps)});
   });
 }
 

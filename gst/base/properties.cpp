@@ -28,7 +28,7 @@ void install_property(GObjectClass* klass, GParamSpec* spec, Accessors accessors
                               [](gpointer data) { delete static_cast<Accessors*>(data); });
   // Accessors are found through the spec, so the id only has to be unique in the class.
   guint count = 0;
-  g_free(g_object_class_list_properties(klass, &count));
+  g_free(static_cast<gpointer>(g_object_class_list_properties(klass, &count)));
   g_object_class_install_property(klass, count + 1, spec);
 }
 

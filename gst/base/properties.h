@@ -89,8 +89,8 @@ class PropertyTable {
   }
 
   // A string, for which null means unset. `set` and `get` may be methods.
-  void add_text(const PropertyInfo& info, std::function<void(Settings&, const char*)> set,
-                std::function<const char*(const Settings&)> get) const {
+  void add_text(const PropertyInfo& info, const std::function<void(Settings&, const char*)>& set,
+                const std::function<const char*(const Settings&)>& get) const {
     add(
         g_param_spec_string(info.name, info.nick, info.blurb, get(defaults_), info.flags),
         [set](Settings& settings, const GValue* value) {
@@ -103,7 +103,7 @@ class PropertyTable {
 
   // A property that is not stored as one plain field.
   template <typename Set, typename Get>
-  void add(GParamSpec* spec, Set set, Get get) const {
+  void add(GParamSpec* spec, const Set& set, const Get& get) const {
     install_property(
         class_, spec,
         {[set, locate = locate_](GObject* self, const GValue* value) { set(locate(self), value); },
@@ -112,7 +112,7 @@ class PropertyTable {
 
   // A property that reports something of the instance.
   template <typename Get>
-  void add_read_only(GParamSpec* spec, Get get) const {
+  void add_read_only(GParamSpec* spec, const Get& get) const {
     install_property(class_, spec, {nullptr, [get, locate = locate_](GObject* self, GValue* value) {
                                       get(self, locate(self), value);
                                     }});

@@ -46,7 +46,7 @@ void Runner::drain() {
 
 void Runner::reset() {
   for (const std::unique_ptr<Processor>& processor : processors_)
-    if (processor) processor->reset();
+    if (processor) (*processor).reset();
 }
 
 void Runner::transform(GstBuffer* in_buffer, GstBuffer* out_buffer) {

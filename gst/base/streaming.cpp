@@ -30,7 +30,7 @@ bool can_pass_through(const FilterState& state, GstBuffer* buffer) {
   if (!state.settings_are_passthrough || !negotiated.pads_share_memory_type) return false;
   // Upstream's pool could run dry if downstream held more of its buffers than it has reserved.
   if (state.buffers_reserved_upstream < negotiated.buffers_held_downstream) return false;
-  const GstVideoInfo& info = negotiated.runner->info();
+  const GstVideoInfo& info = negotiated.runner.info();
   return crop_to_apply(buffer, info) == nullptr &&
          (negotiated.downstream_takes_strides || has_default_layout(buffer, info));
 }
@@ -68,7 +68,7 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* filter, GstBuffer* in, Gst
 // those that refer to the input's memory.
 gboolean transform_meta(GstBaseTransform* filter, GstBuffer* /*out*/, GstMeta* meta,
                         GstBuffer* in) {
-  const GstVideoCropMeta* crop = crop_to_apply(in, state_of(filter).negotiated->runner->info());
+  const GstVideoCropMeta* crop = crop_to_apply(in, state_of(filter).negotiated->runner.info());
   if (crop != nullptr && meta == &crop->meta) return FALSE;
   const GQuark memory_reference = g_quark_from_static_string(GST_META_TAG_MEMORY_REFERENCE_STR);
   return static_cast<gboolean>(gst_meta_api_type_has_tag(meta->info->api, memory_reference) ==
@@ -77,7 +77,7 @@ gboolean transform_meta(GstBaseTransform* filter, GstBuffer* /*out*/, GstMeta* m
 
 GstFlowReturn transform(GstBaseTransform* filter, GstBuffer* in, GstBuffer* out) {
   FilterState& state = state_of(filter);
-  Runner& runner = *state.negotiated->runner;
+  Runner& runner = state.negotiated->runner;
   GstFlowReturn flow = GST_FLOW_OK;
   const auto work = [&] {
     try {
@@ -110,14 +110,14 @@ gboolean sink_event(GstBaseTransform* filter, GstEvent* event) {
       state.errors.reset();
       [[fallthrough]];
     case GST_EVENT_STREAM_START:
-      if (state.negotiated) state.negotiated->runner->reset();
+      if (state.negotiated) state.negotiated->runner.reset();
       break;
     case GST_EVENT_CAPS:
       take_settings_quietly(filter);
       break;
     case GST_EVENT_EOS:
       // If the GPU fails on the last frames, the error must reach the bus before EOS does.
-      if (state.negotiated) state.errors.guard([&] { state.negotiated->runner->drain(); });
+      if (state.negotiated) state.errors.guard([&] { state.negotiated->runner.drain(); });
       break;
     default:
       break;

@@ -32,7 +32,7 @@ float measured_sigma_of(gpointer object) { return state_of(object).measured_sigm
 bool take_settings(GstCudaFiltersBase* filter) {
   Settings& settings = state_of(filter).frame_settings;
   settings = locked_copy(filter, settings_of(filter));
-  settings.check();
+  settings.method.check();
   return settings.is_identity();
 }
 

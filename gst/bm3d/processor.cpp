@@ -17,11 +17,11 @@ class Bm3dProcessor final : public Processor {
   ~Bm3dProcessor() override { measured_sigma_ = 0; }
 
   void process(const Task& task) override {
-    if (!denoiser_ || method_ != settings_) configure(task);
+    if (!denoiser_ || method_ != settings_.method) configure(task);
     try {
       denoiser_->denoise(task.in, task.out, settings_, task.stream.handle);
     } catch (...) {
-      denoiser_.reset();  // a denoiser that stopped in mid-frame cannot be used again
+      denoiser_ = nullptr;  // a denoiser that stopped in mid-frame cannot be used again
       throw;
     }
   }
@@ -29,15 +29,15 @@ class Bm3dProcessor final : public Processor {
   void after_frame() override { measured_sigma_ = denoiser_->luma_sigma(); }
 
   void reset() override {
-    if (denoiser_) denoiser_->reset();
+    if (denoiser_) (*denoiser_).reset();
   }
 
  private:
   void configure(const Task& task) {
     const Plane& luma = task.in.planes[0];
     GST_DEBUG_OBJECT(element_, "setting up for %dx%d", luma.width, luma.height);
-    denoiser_.reset();  // frees the old memory before the new is allocated
-    method_ = static_cast<const denoise::Method&>(settings_);
+    denoiser_ = nullptr;  // frees the old memory before the new is allocated
+    method_ = settings_.method;
     backend_.stream = task.stream.handle;
     denoiser_ = denoise::make_denoiser(task.in, method_, backend_);
   }

@@ -29,6 +29,8 @@ constexpr GEnumValue kViews[] = {
 
 void install_properties(const PropertyTable<Settings>& table,
                         float (*measured_sigma)(gpointer instance)) {
+  using denoise::Method;
+  const PropertyTable<Method> method = table.within(&Settings::method);
   table.add({"sigma", "Sigma",
              "The noise's standard deviation in 8-bit levels; 0 leaves luma alone, -1 measures it"},
             &Settings::sigma, -1, 255);
@@ -44,22 +46,22 @@ void install_properties(const PropertyTable<Settings>& table,
       [measured_sigma](gpointer instance, const Settings& settings, GValue* value) {
         g_value_set_double(value, settings.is_identity() ? 0 : measured_sigma(instance));
       });
-  table.add({"preset", "Preset", "The balance of speed and quality"}, &Settings::preset,
-            g_enum_register_static("GstCudaBm3dPreset", kPresets));
+  method.add({"preset", "Preset", "The balance of speed and quality"}, &Method::preset,
+             g_enum_register_static("GstCudaBm3dPreset", kPresets));
   table.add({"estimate", "Estimate", "Which passes to run"}, &Settings::estimate,
             g_enum_register_static("GstCudaBm3dEstimate", kEstimates));
-  table.add({"transform", "Transform", "The basis in which both passes shrink", kLiveStepProperty},
-            &Settings::basis, g_enum_register_static("GstCudaBm3dTransform", kTransforms));
-  table.add({"block-step", "Block step", "Pixels between reference blocks; 0 takes the preset's",
-             kLiveStepProperty},
-            &Settings::block_step, 0, Settings::kMaxBlockStep);
-  table.add({"search-radius", "Search radius",
-             "Every block within this many pixels is a candidate; 0 takes the preset's",
-             kLiveStepProperty},
-            &Settings::search_radius, 0, G_MAXINT);
-  table.add({"group-size", "Group size", "Blocks in a group: 4, 8, 16 or 32; 0 takes the preset's",
-             kLiveStepProperty},
-            &Settings::group_size, 0, Settings::kMaxGroupSize);
+  method.add({"transform", "Transform", "The basis in which both passes shrink", kLiveStepProperty},
+             &Method::basis, g_enum_register_static("GstCudaBm3dTransform", kTransforms));
+  method.add({"block-step", "Block step", "Pixels between reference blocks; 0 takes the preset's",
+              kLiveStepProperty},
+             &Method::block_step, 0, Method::kMaxBlockStep);
+  method.add({"search-radius", "Search radius",
+              "Every block within this many pixels is a candidate; 0 takes the preset's",
+              kLiveStepProperty},
+             &Method::search_radius, 0, G_MAXINT);
+  method.add({"group-size", "Group size", "Blocks in a group: 4, 8, 16 or 32; 0 takes the preset's",
+              kLiveStepProperty},
+             &Method::group_size, 0, Method::kMaxGroupSize);
   table.add({"temporal", "Temporal",
              "Use earlier frames, to remove the noise and to measure it; adds no latency"},
             &Settings::temporal);

@@ -6,8 +6,10 @@
 
 namespace cudafilters::bm3d {
 
-struct Settings : denoise::Params, denoise::Method {
+struct Settings : denoise::Params {
   Settings() { temporal = true; }
+
+  denoise::Method method;  // a change in it makes a new denoiser
 };
 
 // `measured_sigma` gives an instance's latest noise level, for the read-only property.

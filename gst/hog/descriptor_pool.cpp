@@ -100,7 +100,8 @@ DescriptorPool::DescriptorPool(size_t floats, std::shared_ptr<Device> device)
         GST_ALLOCATOR(gst_object_ref_sink(g_object_new(descriptor_allocator_get_type(), nullptr))));
     device_of(allocator.get()) = std::move(device);
   }
-  GstAllocationParams params{};
+  GstAllocationParams params;
+  gst_allocation_params_init(&params);
   params.align = 63;
   pool_.reset(gst_buffer_pool_new());
   GstStructure* config = gst_buffer_pool_get_config(pool_.get());

@@ -57,12 +57,14 @@ class HogProcessor final : public Processor {
     // Frees the old memory before the new is allocated.
     describer_.reset();
     detector_.reset();
+    pool_.reset();
     params_ = settings_.params;
     model_ = settings_.model;
     Backend backend = setup_.backend;
     backend.stream = task.stream.handle;
-    pool_.emplace(params_.descriptor_floats(frame()),
-                  backend.kind == Backend::Kind::kCuda ? task.device : nullptr);
+    pool_ = std::make_unique<DescriptorPool>(
+        params_.descriptor_floats(frame()),
+        backend.kind == Backend::Kind::kCuda ? task.device : nullptr);
     if (model_) detector_ = make_detector(task.in, *model_, backend);
     describer_ = make_describer(task.in, params_, backend);
   }
@@ -105,7 +107,7 @@ class HogProcessor final : public Processor {
   // All of this is made anew when the params or the model change.
   Params params_;
   std::shared_ptr<const Model> model_;
-  std::optional<DescriptorPool> pool_;
+  std::unique_ptr<DescriptorPool> pool_;
   std::unique_ptr<Describer> describer_;
   std::unique_ptr<Detector> detector_;
 

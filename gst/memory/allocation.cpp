@@ -12,9 +12,10 @@ struct Request {
   guint min_buffers = 0;
   guint max_buffers = 0;
   bool video_meta = true;
-  GstAllocationParams params{};
+  GstAllocationParams params;
 
   explicit Request(GstQuery* query) {
+    gst_allocation_params_init(&params);
     gst_query_parse_allocation(query, &caps, &needs_pool);
     GstVideoInfo info;
     if (caps == nullptr || gst_video_info_from_caps(&info, caps) == FALSE) {

@@ -101,7 +101,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     // CUDA has no negative pitch, so a bottom-up frame goes row by row.
     const int rows_at_once = from.stride < 0 || to.stride < 0 ? 1 : rows;
     for (int row = 0; row < rows; row += rows_at_once) {
-      CUDA_MEMCPY2D copy{};
+      CUDA_MEMCPY2D copy{};  // NOLINT(bugprone-invalid-enum-default-initialization)
       copy.srcMemoryType = memory_type(from);
       copy.srcHost = from.data + row * from.stride;
       copy.srcDevice = reinterpret_cast<CUdeviceptr>(copy.srcHost);

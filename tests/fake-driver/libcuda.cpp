@@ -15,6 +15,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string>
 #include <vector>
 
 namespace {
@@ -102,7 +103,7 @@ void* new_handle() {
 
 int gpu_count() {
   const char* wanted = std::getenv("FAKE_GPUS");
-  return wanted != nullptr ? std::atoi(wanted) : 1;
+  return wanted != nullptr ? std::stoi(wanted) : 1;
 }
 
 template <typename T, typename Value>

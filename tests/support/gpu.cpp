@@ -47,7 +47,7 @@ void copy(const GstVideoInfo& info, uint8_t* host, GstBuffer* buffer, GstMapFlag
                               static_cast<GstMapFlags>(access | GST_MAP_CUDA)) != FALSE,
           "map CUDAMemory");
   for (guint i = 0; i < info.finfo->n_planes; i++) {
-    CUDA_MEMCPY2D copy{};
+    CUDA_MEMCPY2D copy{};  // NOLINT(bugprone-invalid-enum-default-initialization)
     copy.srcHost = copy.dstHost = host + info.offset[i];
     copy.srcDevice = copy.dstDevice = reinterpret_cast<CUdeviceptr>(frame.data[i]);
     copy.srcMemoryType = CU_MEMORYTYPE_HOST;

@@ -68,8 +68,8 @@ class DifferentialTest {
     gst_harness_set_src_caps(subject_.get(), segment_.caps().release());
     Links plain = links_;
     for (Link& link : plain) link.output = Memory::kSystem;
-    reference_.emplace(plain, false);
-    gst_harness_set_src_caps(reference_->get(),
+    reference_ = std::make_unique<ChainHarness>(plain, false);
+    gst_harness_set_src_caps((*reference_).get(),
                              caps_of(segment_.info(), Memory::kSystem).release());
   }
 
@@ -90,7 +90,7 @@ class DifferentialTest {
     Link& link = links_[rng_.between(0, 2)];
     const Properties changes = random_properties(link.element, rng_);
     for (const auto& [name, value] : changes) link.properties[name] = value;
-    for (const ChainHarness* chain : {&subject_, &*reference_})
+    for (const ChainHarness* chain : {&subject_, reference_.get()})
       set_properties(element_in(chain->get()->element, link.element).get(), changes);
   }
 
@@ -130,7 +130,7 @@ class DifferentialTest {
   Links links_;
   Segment segment_;
   ChainHarness subject_;
-  std::optional<ChainHarness> reference_;
+  std::unique_ptr<ChainHarness> reference_;
   int frames_ = 0;
 };
 
