@@ -30,17 +30,6 @@ kernel_deps = [
   dependency('threads'),
 ]
 
-if have_cuda
-  kernel_sources += cuda_host_sources
-  foreach source : cuda_device_sources
-    kernel_sources += custom_target(input: source, output: source.underscorify() + '.o',
-      depfile: source.underscorify() + '.d', command: [nvcc, nvcc_arguments])
-  endforeach
-  kernel_deps += cudart_dep
-else
-  kernel_sources += cuda_absent_sources
-endif
-
 library_args = {
   'dependencies': kernel_deps,
   'include_directories': root,
@@ -57,7 +46,22 @@ endif
 # Fused multiply-adds would break near ties between colour channels otherwise than OpenCV does.
 unfused = static_library('unfused', 'hog/cpu/votes.cpp',
   cpp_args: [math_args, '-ffp-contract=off'], kwargs: library_args)
+
+# A library of its own, so that CUDA's flags stay off the sources that every build has.
+if have_cuda
+  cuda_sources = cuda_host_sources
+  foreach source : cuda_device_sources
+    cuda_sources += custom_target(input: source, output: source.underscorify() + '.o',
+      depfile: source.underscorify() + '.d', command: [nvcc, nvcc_arguments])
+  endforeach
+  kernel_deps += cudart_dep
+else
+  cuda_sources = cuda_absent_sources
+endif
+cuda_kernels = static_library('cuda-kernels', cuda_sources,
+  cpp_args: math_args, kwargs: library_args + {'dependencies': kernel_deps})
+
 kernels = static_library('kernels', kernel_sources,
-  link_whole: unfused, cpp_args: math_args, kwargs: library_args)
+  link_whole: [unfused, cuda_kernels], cpp_args: math_args, kwargs: library_args)
 kernels_dep = declare_dependency(link_with: kernels, dependencies: kernel_deps,
   include_directories: root)

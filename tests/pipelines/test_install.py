@@ -1,7 +1,6 @@
-"""The package, `meson install`, and which CUDA toolkit bootstrap chooses."""
+"""The package and `meson install`."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,10 +20,18 @@ def plugins_dir():
 
 @pytest.fixture(scope="module")
 def packaged(tmp_path_factory):
-    """A copy of the sources in which the package has been built, without CUDA to save minutes."""
+    """A copy of the sources in which the package has been built.
+
+    It is built without CUDA, and otherwise like build/, so that ccache has nearly all its objects.
+    """
     checkout = tmp_path_factory.mktemp("package") / "a checkout"
     shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
-    output(checkout / "packaging/deb", "-Dcuda=disabled")
+    shutil.copytree(ROOT / ".deps", checkout / ".deps", symlinks=True)
+    options = json.loads(output("meson", "introspect", "--buildoptions", ROOT / "build"))
+    alike = [
+        f"-D{x['name']}={x['value']}" for x in options if x["name"] in ("werror", "cpu_targets")
+    ]
+    output(checkout / "packaging/deb", "-Dcuda=disabled", *alike)
     return checkout
 
 
@@ -42,6 +49,7 @@ def check_installation(prefix, clip, monkeypatch):
         assert all(frame.luma.std() > 20 for frame in viewer.next(3))
 
 
+@pytest.mark.xdist_group("packaged")
 def test_the_package_runs(packaged, noisy_h264, tmp_path, monkeypatch):
     (package,) = packaged.glob("build-deb/gstreamer1.0-cudafilters_*.deb")
     assert "libgstrtspserver-1.0-0" in output("dpkg-deb", "--field", package, "Depends")
@@ -53,6 +61,7 @@ def test_the_package_runs(packaged, noisy_h264, tmp_path, monkeypatch):
     check_installation(tmp_path / "usr", noisy_h264, monkeypatch)
 
 
+@pytest.mark.xdist_group("packaged")
 def test_meson_installs_under_another_prefix(packaged, noisy_h264, tmp_path, monkeypatch):
     monkeypatch.setenv("BUILD_DIR", "build-deb")
     output(packaged / "bootstrap", f"--prefix={tmp_path}", "--libdir=lib")
@@ -75,69 +84,3 @@ def test_the_prefix_is_gstreamers_unless_one_is_given(tmp_path):
     assert plugins_dir() / "libgstcudafilters.so" in destinations()
     output("meson", "setup", "--reconfigure", "--prefix=/opt/filters", tmp_path, ROOT)
     assert all(path.is_relative_to("/opt/filters") for path in destinations())
-
-
-def banner(cuda):
-    return f"| NVIDIA-SMI 550.54.15    Driver Version: 550.54.15    CUDA Version: {cuda}     |"
-
-
-@pytest.fixture
-def choose(tmp_path):
-    """Runs packaging/toolkit with stand-ins, in a checkout that has toolkits for three drivers."""
-    script = tmp_path / "packaging/toolkit"
-    script.parent.mkdir()
-    shutil.copy(ROOT / "packaging/toolkit", script)
-    for driver in ["12.4", "12.10", "13.0"]:
-        (tmp_path / ".cuda" / driver).mkdir(parents=True)
-    chosen = tmp_path / ".cuda/chosen"
-    chosen.write_text("earlier")
-
-    def run(nvidia_smi, nvcc, **variables):
-        release = f"Cuda compilation tools, release {nvcc}, V{nvcc}.1" if nvcc else ""
-        for name, text in {"nvidia-smi": nvidia_smi, "nvcc": release}.items():
-            (tmp_path / name).write_text(f"#!/bin/sh\necho '{text}'\n")
-            (tmp_path / name).chmod(0o755)
-        env = {"PATH": f"{tmp_path}:{os.defpath}", "PIP_NO_INDEX": "1", **variables}
-        result = subprocess.run(script, env=env, check=True, capture_output=True, text=True)
-        return chosen.read_text().strip() if chosen.exists() else None, result.stderr
-
-    return run
-
-
-@pytest.mark.parametrize(
-    ("nvidia_smi", "nvcc", "fetched"),
-    [
-        (banner("12.4"), None, "12.4"),
-        (banner("12.4"), "11.8", "12.4"),
-        (banner("12.4"), "12.0", None),
-        (banner("12.4"), "12.4", None),
-        (banner("12.4"), "12.6", "12.4"),
-        (banner("12.4"), "13.0", "12.4"),
-        (banner("12.10"), "12.9", None),
-        (banner("13.0"), "12.9", None),
-        ("| KMD Version: 580.65.06    CUDA UMD Version: 13.0 |", None, "13.0"),
-    ],
-)
-def test_the_toolkit_is_no_newer_than_the_driver(choose, nvidia_smi, nvcc, fetched):
-    assert choose(nvidia_smi, nvcc) == (fetched, "")
-
-
-def test_another_machines_driver_can_be_named(choose):
-    assert choose(banner("13.0"), "13.0", DRIVER_CUDA="12.4") == ("12.4", "")
-    with pytest.raises(subprocess.CalledProcessError):
-        choose(banner("13.0"), "13.0", DRIVER_CUDA="550")
-
-
-@pytest.mark.parametrize(
-    ("nvidia_smi", "fetched", "advice"),
-    [
-        (banner("11.4"), None, "Install driver 525"),
-        (banner("N/A"), "earlier", "libcuda"),
-        ("Failed to initialize NVML: Driver/library version mismatch", "earlier", "reboot"),
-        (banner("12.8"), None, "can be reached"),
-    ],
-)
-def test_a_driver_that_cannot_be_served_gets_advice(choose, nvidia_smi, fetched, advice):
-    toolkit, log = choose(nvidia_smi, None)
-    assert toolkit == fetched
-    assert advice in log

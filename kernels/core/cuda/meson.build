@@ -71,8 +71,11 @@ if get_option('werror')
 endif
 
 # A driver cannot compile the PTX of a newer toolkit, but it runs that toolkit's machine code. So
-# the default includes this machine's GPUs, whichever they are.
+# `all` includes this machine's GPUs, whichever they are.
 wanted_architectures = get_option('gpu_architectures')
+if 'all' in wanted_architectures
+  wanted_architectures += ['75', '80', '86', '89', '90', '120', 'native']
+endif
 nvidia_smi = find_program('nvidia-smi', required: false)
 if 'native' in wanted_architectures and nvidia_smi.found()
   wanted_architectures += run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader',
