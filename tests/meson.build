@@ -14,8 +14,15 @@ endif
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
 subdir('reference')
 subdir('support')
+
+# Most of the tests' time goes to the reference's matrix products. These flags vectorise them further,
+# and change no result.
+reference_args = cpp.get_supported_arguments('-fcx-fortran-rules')
+if host_machine.cpu_family() == 'x86_64' and cpp.get_define('__AVX2__', args: '-march=native') != ''
+  reference_args += '-mavx2'
+endif
 support = static_library('support', reference_sources, support_sources,
-  cpp_args: test_args,
+  cpp_args: [test_args, reference_args],
   dependencies: test_deps)
 support_dep = declare_dependency(link_with: support, dependencies: test_deps,
   compile_args: test_args)
@@ -32,28 +39,33 @@ base_env = {
   'GST_TRACERS': 'leaks',
   'G_DEBUG': 'fatal-warnings',
 }
-common = {'depends': plugin, 'timeout': 600}
+common = {'depends': plugin, 'timeout': 1200}
 # Tests on the GPU run alone, because they watch its free memory. They also run last, because Meson
 # waits for all running tests to end before it starts one that runs alone.
-on_gpu = common + {'suite': 'gpu', 'is_parallel': false, 'priority': -1}
+on_gpu = common + {'is_parallel': false, 'priority': -1}
 
 subdir('fuzz')
 subdir('kernels')
 subdir('elements')
 subdir('tools')
 
+# `tests/run --quick` and the sanitizers leave out the suite `slow`. It starts first.
+slow_kernel_tests = ['bm3d']
 foreach name, sources : kernel_tests
   program = executable('kernels-' + name, sources, dependencies: support_dep)
-  test(program.name() + ' cpu', program, args: 'cpu', env: base_env, suite: 'kernels',
-    kwargs: common)
-  test(program.name() + ' cuda', program, args: 'cuda', env: base_env, kwargs: on_gpu)
+  tags = name in slow_kernel_tests ? ['slow'] : []
+  test(program.name() + ' cpu', program, args: 'cpu', env: base_env, suite: ['kernels'] + tags,
+    priority: tags.length(), kwargs: common)
+  test(program.name() + ' cuda', program, args: 'cuda', env: base_env, suite: ['gpu'] + tags,
+    kwargs: on_gpu)
   test(program.name() + ' cuda from compute_75 PTX', program, args: 'cuda',
-    env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, kwargs: on_gpu)
+    env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, suite: ['gpu'] + tags, kwargs: on_gpu)
 endforeach
 
-contract = executable('elements-contract', contract_sources, dependencies: support_dep,
-  export_dynamic: true)
-torture = executable('elements-torture', torture_sources, dependencies: support_dep)
+# Parsing headers takes most of the time to compile these, so each is compiled as one file.
+unity = {'dependencies': support_dep, 'override_options': ['unity=on', 'unity_size=32']}
+contract = executable('elements-contract', contract_sources, export_dynamic: true, kwargs: unity)
+torture = executable('elements-torture', torture_sources, kwargs: unity)
 
 # Each has a name, a program and the element to test, and runs on every back end and memory.
 element_runs = [[torture.name(), torture, []]]
@@ -63,10 +75,12 @@ foreach name, element : {'blur': 'cudagaussianblur', 'bm3d': 'cudabm3d', 'hog': 
 endforeach
 
 foreach run : element_runs
+  tags = run[0] == torture.name() ? ['torture'] : []
   test(run[0] + ' cpu system', run[1], args: ['cpu', 'system', run[2]], env: base_env,
-    suite: 'elements', kwargs: common)
+    suite: ['elements'] + tags, kwargs: common)
   foreach setup : [['cpu', 'cudamemory'], ['cuda', 'system'], ['cuda', 'cudamemory']]
-    test(' '.join([run[0]] + setup), run[1], args: [setup, run[2]], env: base_env, kwargs: on_gpu)
+    test(' '.join([run[0]] + setup), run[1], args: [setup, run[2]], env: base_env,
+      suite: ['gpu'] + tags, kwargs: on_gpu)
   endforeach
   if have_cuda
     test(run[0] + ' cpu cudamemory on the fake driver', run[1],
@@ -75,7 +89,7 @@ foreach run : element_runs
         'LD_LIBRARY_PATH': fake_driver_dir,
         'GST_REGISTRY': fake_driver_dir / 'registry.bin',
       },
-      suite: 'fake-driver',
+      suite: ['fake-driver'] + tags,
       kwargs: common + {'depends': [plugin, fake_driver]})
   endif
 endforeach

@@ -13,7 +13,7 @@ from launch import ROOT
 from PIL import Image
 from rtsp import PATIENCE, RESTREAM, Camera, Program, Restreamer, wait_until
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CAMERA = "rtsp://camera/stream"
 SERVED = "rtsp://127.0.0.1:8554/door"
 
