@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from launch import ROOT
 from PIL import Image
-from rtsp import PATIENCE, RESTREAM, Camera, Program, Restreamer, wait_until
+from rtsp import RESTREAM, TIMEOUT, Camera, Program, Restreamer, wait_until
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CAMERA = "rtsp://camera/stream"
@@ -105,7 +105,7 @@ def test_a_documented_command_works(command, inputs, tmp_path, monkeypatch, requ
 
 def check_tables(*pages):
     command = [ROOT / "docs/property_tables.py", "--check", *pages]
-    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE).stderr
+    return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT).stderr
 
 
 def test_the_property_tables_are_fresh():

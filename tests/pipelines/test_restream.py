@@ -10,8 +10,18 @@ import numpy as np
 import pytest
 import video_source
 from launch import VTEST
-from restreaming import PLAYING, free_port, make_clip, record, streams
-from rtsp import Camera, Program, Restreamer, Viewer, wait_until
+from restreaming import PLAYING, SMALL, SMALL_CLIP, make_clip, record, streams
+from rtsp import Camera, Program, Restreamer, Viewer, reserved_port, wait_until
+
+
+def brightness_levels(frames):
+    return {round(frame.luma[60:].mean() / 30) for frame in frames}
+
+
+@pytest.fixture
+def absent_camera():
+    with reserved_port() as port:
+        yield f"door=rtsp://127.0.0.1:{port}/"
 
 
 @pytest.mark.parametrize(
@@ -24,9 +34,11 @@ def test_a_camera_comes_out_denoised(codec, transport):
         Viewer(restreamer.url("door"), transport) as viewer,
     ):
         frames = viewer.next(15)
+        # A busy machine drops frames, and may drop all those of a flash.
+        while len(brightness_levels(frames)) < 2 and len(frames) < 60:
+            frames += viewer.next(5)
         assert all(frame.luma[60:].std() < video_source.NOISE / 4 for frame in frames)
-        levels = {round(frame.luma[60:].mean() / 30) * 30 for frame in frames}
-        assert len(levels) == 2, "both the grey and the flash"
+        assert len(brightness_levels(frames)) == 2, "both the grey and the flash"
         status = restreamer.wait_for(
             r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n"
         )
@@ -34,7 +46,7 @@ def test_a_camera_comes_out_denoised(codec, transport):
 
 
 def test_clients_share_one_connection_and_are_counted():
-    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}") as restreamer:
+    with Camera(*SMALL) as camera, Restreamer(f"door={camera.url}") as restreamer:
         with ExitStack() as stack:
             for transport in ("tcp", "udp", "tcp"):
                 stack.enter_context(Viewer(restreamer.url("door"), transport)).next(3)
@@ -52,7 +64,7 @@ def request(connection, method, url, headers=""):
 def test_no_packet_waits_for_the_clock(transport):
     debug = {"GST_DEBUG": "basesink:DEBUG", "GST_DEBUG_NO_COLOR": "1"}
     with (
-        Camera("--fps", 10) as camera,
+        Camera(*SMALL) as camera,
         Restreamer(f"door={camera.url}", env=debug) as restreamer,
         Viewer(restreamer.url("door"), transport) as viewer,
     ):
@@ -62,7 +74,7 @@ def test_no_packet_waits_for_the_clock(transport):
 
 
 def test_a_stalled_client_holds_up_no_other(tmp_path):
-    clip = make_clip(tmp_path / "snow.mkv", "-vf", "noise=alls=100:allf=t", "-c:v", "ffv1")
+    clip = make_clip(tmp_path / "snow.mkv", "-vf", "noise=alls=100:allf=t", "-c:v", "rawvideo")
     with (
         Restreamer(f"door={clip}", "--set=cudabm3d.sigma=0", "--set=bitrate=100000") as restreamer,
         socket.socket() as stalled,
@@ -73,11 +85,14 @@ def test_a_stalled_client_holds_up_no_other(tmp_path):
         reply = request(stalled, "SETUP", f"{url}/stream=0", "Transport: RTP/AVP/TCP;unicast\r\n")
         session = re.search(r"Session: [^;\r]+", reply)[0]
         assert "200 OK" in request(stalled, "PLAY", url, session + "\r\n")
-        # Some 15 MB, which no socket's buffer holds.
-        with Viewer(url, "udp") as viewer, Viewer(url) as other:
-            other.next(150)
-            viewer.next(25)
-            restreamer.wait_for("3 clients", since=len(restreamer.log))
+        # This prints a line for each frame, and does not decode it.
+        options = "-c copy -flush_packets 1 -f framecrc -"
+        with Program(f"ffmpeg -v error -rtsp_transport tcp -i {url} {options}".split()) as other:
+            # 150 frames are some 15 MB, which no socket's buffer holds.
+            wait_until(lambda: other.log.count("\n0,") >= 150, lambda: other.log[-999:])
+            with Viewer(url, "udp") as viewer:
+                viewer.next(25)
+                restreamer.wait_for("3 clients", since=len(restreamer.log))
 
 
 def test_a_mask_stays_on_its_target_when_the_camera_changes_size():
@@ -131,13 +146,13 @@ def test_people_are_hidden(hides, tmp_path):
 def test_a_slow_filter_drops_and_counts_frames():
     slow = ("--set=gpu=none", "--set=cudabm3d.search-radius=40", "--set=cudabm3d.block-step=2")
     with (
-        Camera() as camera,
+        Camera("--size", 160, 120, "--fps", 50) as camera,
         Restreamer(f"door={camera.url}", *slow, "--set=cudabm3d.n-threads=1") as restreamer,
         Viewer(restreamer.url("door")) as viewer,
     ):
         stamps = [video_source.read_stamp(frame.luma) for frame in viewer.next(8)]
         restreamer.wait_for(r"fps, [1-9]\d+ dropped")
-    assert np.median(np.diff(stamps)) > 1.5 * 1000 / 25, "it skips ahead, and does not queue"
+    assert np.median(np.diff(stamps)) > 1.5 * 1000 / 50, "it skips ahead, and does not queue"
 
 
 @pytest.mark.parametrize(
@@ -148,13 +163,13 @@ def test_a_slow_filter_drops_and_counts_frames():
         ("clip.ts", ["-c:v", "libx264", "-c:a", "aac"], "aac"),
         (
             "odd.avi",
-            ["-c:v", "mjpeg", "-s", "161x121", "-c:a", "pcm_alaw", "-ar", "8k"],
+            ["-c:v", "mjpeg", "-s", "97x73", "-c:a", "pcm_alaw", "-ar", "8k"],
             "pcm_alaw",
         ),
     ],
 )
 def test_a_file_loops_with_its_sound(name, options, served, tmp_path):
-    clip = make_clip(tmp_path / name, "-f", "lavfi", "-i", "sine=d=1", *options)
+    clip = make_clip(tmp_path / name, "-f", "lavfi", "-i", "sine=d=1", *options, source=SMALL_CLIP)
     with Restreamer(f"yard={clip}") as restreamer:
         restreamer.wait_for(r"yard: [1-9][\d.]+ fps")
         assert streams(restreamer.url("yard"))["audio"]["codec_name"] == served
@@ -165,9 +180,8 @@ def test_a_file_loops_with_its_sound(name, options, served, tmp_path):
         assert "attempt" not in restreamer.log
 
 
-def test_the_server_can_ask_for_a_password():
-    source = f"door=rtsp://127.0.0.1:{free_port()}/"
-    with Restreamer(source, "--user=me", "--password=5ecret") as restreamer:
+def test_the_server_can_ask_for_a_password(absent_camera):
+    with Restreamer(absent_camera, "--user=me", "--password=5ecret") as restreamer:
         url = restreamer.url("door")
         assert streams(url.replace("//", "//me:5ecret@"))["video"]["codec_name"] == "h264"
         assert not streams(url)
@@ -176,27 +190,26 @@ def test_the_server_can_ask_for_a_password():
 
 
 @pytest.mark.parametrize("address", [None, "127.0.0.2"])
-def test_it_listens_only_where_it_is_told(address):
+def test_it_listens_only_where_it_is_told(address, absent_camera):
     flags = [f"--address={address}"] if address else []
-    with Restreamer(f"door=rtsp://127.0.0.1:{free_port()}/", *flags) as restreamer:
-        port = urlparse(restreamer.url("door")).port
+    with reserved_port() as port, Restreamer(absent_camera, f"--port={port}", *flags) as restreamer:
+        assert urlparse(restreamer.url("door")).port == port
         for host in ("127.0.0.1", "127.0.0.2"):
             with socket.socket() as caller:
                 assert (caller.connect_ex((host, port)) == 0) == (host == (address or "127.0.0.1"))
 
 
-def test_a_port_in_use_is_an_error():
-    source = f"door=rtsp://127.0.0.1:{free_port()}/"
-    with Restreamer(source) as first:
+def test_a_port_in_use_is_an_error(absent_camera):
+    with Restreamer(absent_camera) as first:
         port = urlparse(first.url("door")).port
-        with Program([first.process.args[0], f"--port={port}", source]) as second:
+        with Program([first.process.args[0], f"--port={port}", absent_camera]) as second:
             assert second.wait() == 1
     assert f"cannot listen on 127.0.0.1 port {port}" in second.log
 
 
 def test_sigterm_ends_it_with_clients_and_a_hung_camera():
     with (
-        Camera() as camera,
+        Camera(*SMALL) as camera,
         Restreamer(f"door={camera.url}") as restreamer,
         Viewer(restreamer.url("door")) as viewer,
     ):
@@ -208,7 +221,7 @@ def test_sigterm_ends_it_with_clients_and_a_hung_camera():
 
 
 def test_bitrate_is_kept(tmp_path):
-    clip = make_clip(tmp_path / "snow.mkv", "-vf", "noise=alls=30:allf=t", "-c:v", "ffv1")
+    clip = make_clip(tmp_path / "snow.mkv", "-vf", "noise=alls=30:allf=t", "-c:v", "rawvideo")
     with Restreamer(f"door={clip}", "--set=cudabm3d.sigma=0", "--set=bitrate=500") as restreamer:
         restreamer.wait_for(PLAYING)
         record(restreamer.url("door"), tmp_path / "out.h264", 3)

@@ -5,8 +5,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from restreaming import PLAYING, record, streams
-from rtsp import Camera, Restreamer, wait_until
+from restreaming import PLAYING, SMALL, record, streams
+from rtsp import Camera, Restreamer, reserved_port, wait_until
 
 
 def onsets(path, measure):
@@ -35,7 +35,7 @@ BEEPS = ("a", "astats.1.Max_level", "asetnsamples=80,astats=metadata=1:reset=1,a
 )
 def test_audio_stays_with_its_picture(sent, served, transport, tmp_path):
     with (
-        Camera("--audio", sent, "--fps", 10) as camera,
+        Camera(*SMALL, "--audio", sent) as camera,
         Restreamer(f"door={camera.url}") as restreamer,
     ):
         restreamer.wait_for(r"door: [1-9][\d.]+ fps")
@@ -51,7 +51,7 @@ def test_audio_stays_with_its_picture(sent, served, transport, tmp_path):
 )
 def test_audio_that_cannot_be_served_leaves_the_video(claim):
     with (
-        Camera("--audio", "aac", "--audio-claim", claim, "--fps", 10) as camera,
+        Camera(*SMALL, "--audio", "aac", "--audio-claim", claim) as camera,
         Restreamer(f"door={camera.url}") as restreamer,
     ):
         restreamer.wait_for(f"(?s)trying without audio.*{PLAYING}")
@@ -59,17 +59,22 @@ def test_audio_that_cannot_be_served_leaves_the_video(claim):
 
 
 def test_a_camera_that_comes_back_without_audio_is_served_without():
-    with Camera("--audio", "pcmu") as camera, Restreamer(f"door={camera.url}") as restreamer:
+    with (
+        reserved_port() as port,
+        Camera(*SMALL, "--port", port, "--audio", "pcmu") as camera,
+        Restreamer(f"door={camera.url}") as restreamer,
+    ):
         restreamer.wait_for(r"door: [1-9][\d.]+ fps")
         assert "audio" in streams(restreamer.url("door"))
         camera.kill()
-        with Camera("--port", camera.port):
+        # The audio track is given up after 50 frames without it.
+        with Camera(*SMALL, "--port", port, "--fps", 25):
             wait_until(lambda: list(streams(restreamer.url("door"))) == ["video"])
 
 
 def test_audio_can_be_left_out():
     with (
-        Camera("--audio", "pcmu") as camera,
+        Camera(*SMALL, "--audio", "pcmu") as camera,
         Restreamer(f"door={camera.url}", "--set=audio=false") as restreamer,
     ):
         restreamer.wait_for(PLAYING)

@@ -3,31 +3,31 @@
 import signal
 from urllib.parse import quote
 
-from restreaming import PLAYING, free_port, make_clip, streams
-from rtsp import Camera, Restreamer, Viewer
+from restreaming import PLAYING, SMALL, make_clip, streams
+from rtsp import Camera, Restreamer, Viewer, reserved_port
 
 
-def test_a_camera_that_starts_a_new_stream_is_called_again():
+def test_a_camera_that_starts_a_new_stream_is_reconnected():
     with (
-        Camera("--fps", 10, "--restarts") as camera,
+        Camera(*SMALL, "--restarts") as camera,
         Restreamer(f"door={camera.url}") as restreamer,
     ):
         restreamer.wait_for(f"(?s)the camera restarted its stream.*{PLAYING}")
 
 
-def test_a_camera_that_is_still_starting_is_called_every_second():
-    with Camera("--unavailable") as camera, Restreamer(f"door={camera.url}") as restreamer:
+def test_a_camera_that_is_still_starting_is_retried_every_second():
+    with Camera(*SMALL, "--unavailable") as camera, Restreamer(f"door={camera.url}") as restreamer:
         assert restreamer.wait_for(r"status 503; attempt 4, the next in (\d+) ms")[1] == "1000"
 
 
 def test_a_client_outlasts_a_camera_that_is_down_dies_and_hangs():
-    port = free_port()
-    options = ("--port", port, "--fps", 10, "--audio", "pcmu")
     with (
-        Camera("--fps", 10) as steady,
+        reserved_port() as port,
+        Camera(*SMALL) as steady,
         Restreamer(f"door=rtsp://127.0.0.1:{port}/stream", f"yard={steady.url}") as restreamer,
         Viewer(restreamer.url("door")) as viewer,
     ):
+        options = (*SMALL, "--port", port, "--audio", "pcmu")
         viewer.next(3, signal=False)
         restreamer.wait_for("door: connection refused; attempt 2, the next in 500 ms")
         restreamer.wait_for("yard: playing")
@@ -37,7 +37,7 @@ def test_a_client_outlasts_a_camera_that_is_down_dies_and_hangs():
             viewer.next(3, signal=False)
             assert set(streams(restreamer.url("door"))) == {"video", "audio"}
 
-            with Camera(*options, "--codec", "mjpeg", "--size", 160, 120) as camera:
+            with Camera(*options, "--codec", "mjpeg", "--size", 128, 96) as camera:
                 viewer.next(5)
                 camera.process.send_signal(signal.SIGSTOP)
                 restreamer.wait_for("door: the camera sent no video for 3 s")
@@ -59,16 +59,20 @@ def test_files_that_cannot_play_are_reported(tmp_path):
 
 def test_each_failure_has_its_cause_and_no_password():
     password = "p@ss#w?rd/5ecret"
-    with Camera("--password", password) as camera, Camera("--codec", "vp8") as vp8:
-        place = f"127.0.0.1:{camera.port}"
+    with (
+        Camera(*SMALL, "--password", password) as camera,
+        Camera(*SMALL, "--codec", "vp8") as vp8,
+        reserved_port() as closed,
+    ):
+        host = f"127.0.0.1:{camera.port}"
         with Restreamer(
-            f"door=rtsp://admin:{quote(password, safe='@#?')}@{place}/stream",
-            f"keys=rtsp://admin:old@{place}/stream",
+            f"door=rtsp://admin:{quote(password, safe='@#?')}@{host}/stream",
+            f"keys=rtsp://admin:old@{host}/stream",
             f"--set=keys:password={password}",
-            f"wrong=rtsp://admin:5ecret@{place}/stream",
+            f"wrong=rtsp://admin:5ecret@{host}/stream",
             f"none={camera.url}",
-            f"lost=rtsp://{place}/user=admin_password=5ecret",
-            f"down=rtsp://admin:5ecret@127.0.0.1:{free_port()}/?password=5ecret",
+            f"lost=rtsp://{host}/user=admin_password=5ecret",
+            f"down=rtsp://admin:5ecret@127.0.0.1:{closed}/?password=5ecret",
             f"vp8={vp8.url}",
         ) as restreamer:
             for line in (
@@ -85,14 +89,14 @@ def test_each_failure_has_its_cause_and_no_password():
 
 
 def test_a_url_with_only_a_user_takes_the_default_password():
-    with Camera("--password", "5ecret") as camera:
+    with Camera(*SMALL, "--password", "5ecret") as camera:
         source = f"door=rtsp://admin@127.0.0.1:{camera.port}/stream"
         with Restreamer(source, "--set=password=5ecret") as restreamer:
             restreamer.wait_for(PLAYING)
 
 
 def test_gstreamers_debug_log_has_no_password():
-    with Camera("--password", "5ecret") as camera:
+    with Camera(*SMALL, "--password", "5ecret") as camera:
         source = f"door=rtsp://admin:5ecret@127.0.0.1:{camera.port}/stream"
         with Restreamer(source, env={"GST_DEBUG": "4,rtsp*:5"}) as restreamer:
             restreamer.wait_for(PLAYING)
@@ -100,5 +104,5 @@ def test_gstreamers_debug_log_has_no_password():
 
 
 def test_a_camera_without_tcp_is_played_over_udp():
-    with Camera("--udp-only") as camera, Restreamer(f"door={camera.url}") as restreamer:
+    with Camera(*SMALL, "--udp-only") as camera, Restreamer(f"door={camera.url}") as restreamer:
         restreamer.wait_for(f"(?s)trying over UDP.*{PLAYING}")

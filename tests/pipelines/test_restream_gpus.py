@@ -4,14 +4,14 @@ import re
 
 import pytest
 import video_source
-from restreaming import make_clip
+from restreaming import SMALL, make_clip
 from rtsp import Camera, Restreamer, Viewer
 
 
 @pytest.fixture(scope="module")
 def small_clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("clip") / "clip.mkv"
-    return make_clip(path, "-c:v", "libx264", source="testsrc2=s=160x120:r=10:d=1")
+    return make_clip(path, "-c:v", "libx264", source="testsrc2=s=96x72:r=10:d=1")
 
 
 def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_clip):
@@ -24,7 +24,7 @@ def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_cl
             "d": "on GPU 0 through nvh264dec, .* and nvh264enc",
             "e": "through avdec_h264, .* and x264enc",
         }.items():
-            restreamer.wait_for(f"{name}: playing 160x120 {line}\n")
+            restreamer.wait_for(f"{name}: playing 96x72 {line}\n")
         with Viewer(restreamer.url("c")) as viewer:
             assert all(frame.luma.std() > 30 for frame in viewer.next(15))
     assert sorted(re.findall(r"a context on GPU (\d)", restreamer.log)) == ["0", "1", "2"]
@@ -40,14 +40,14 @@ def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_cl
 @pytest.mark.parametrize("manner", [{}, {"STAND_IN_IS_SILENT": "1"}], ids=["message", "silent"])
 def test_software_takes_over_from_a_codec_that_fails(fake_driver, fault, line, manner):
     env = fake_driver | manner | {"STAND_IN_FAULT": fault}
-    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
+    with Camera(*SMALL) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
         restreamer.wait_for("(?s)" + line)
 
 
 def test_a_codec_that_fails_now_and_then_is_given_up_at_the_second_time(fake_driver):
-    # Long enough for each connection to count as healthy.
+    # Frame 110 comes after 11 s, by when a connection counts as one that has worked.
     env = fake_driver | {"STAND_IN_FAULT": "dec", "STAND_IN_FAULT_AT": "110"}
-    with Camera("--fps", 10) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
+    with Camera(*SMALL) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
         restreamer.wait_for("(?s)attempt 1.*through nvh264dec.*without NVDEC.*through avdec_h264")
 
 
@@ -57,7 +57,7 @@ def test_codecs_open_no_real_display(fake_driver, small_clip):
     assert set(re.findall(r"a display of type (\w+)", restreamer.log)) == {"GstGLDisplay"}
 
 
-def test_no_exit_handler_runs_under_gstreamers_threads(fake_driver, small_clip):
+def test_no_exit_handler_runs_while_gstreamer_has_threads(fake_driver, small_clip):
     env = fake_driver | {"STAND_IN_FAULT": "exit"}
     with Restreamer(f"door={small_clip}", env=env) as restreamer:
         restreamer.wait_for("through nvh264dec")

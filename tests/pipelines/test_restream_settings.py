@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from launch import ROOT
-from rtsp import PATIENCE, RESTREAM, Camera, Restreamer, Viewer
+from rtsp import RESTREAM, TIMEOUT, Camera, Restreamer, Viewer
 
 DOOR = "[camera door]\nsource=rtsp://admin:5ecret@127.0.0.1:1/stream\n"
 
@@ -16,7 +16,7 @@ def check(*arguments):
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
 
 
@@ -82,7 +82,7 @@ def assert_refused(result, *words):
         ("user=a\0b", "not UTF-8"),
     ],
 )
-def test_a_mistake_in_the_file_is_refused_with_its_line(line, words, tmp_path):
+def test_an_error_in_the_file_is_refused_with_its_line(line, words, tmp_path):
     path = tmp_path / "cameras.conf"
     path.write_text(f"{DOOR}{line}\n", errors="surrogateescape")
     assert_refused(check("--config", path), f"{path}, line 3: ", words)
@@ -113,7 +113,7 @@ def test_a_mistake_in_the_file_is_refused_with_its_line(line, words, tmp_path):
     ],
     ids=lambda text: text[:50],
 )
-def test_a_mistake_in_the_flags_is_refused(arguments, words):
+def test_an_error_in_the_flags_is_refused(arguments, words):
     assert_refused(check(*arguments.split()), words)
 
 
@@ -153,13 +153,13 @@ def test_stored_configurations_open(path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_a_damaged_file_is_taken_or_refused(tmp_path):
+def test_a_damaged_file_is_accepted_or_refused(tmp_path):
     whole = (ROOT / "tests/pipelines/restream-1.conf").read_bytes()
     for seed in range(40):
-        chance, damaged = random.Random(seed), bytearray(whole)
-        for _ in range(chance.randint(1, 3)):
-            place = chance.randrange(len(damaged))
-            damaged[place : place + chance.randrange(3)] = chance.choice(
+        rng, damaged = random.Random(seed), bytearray(whole)
+        for _ in range(rng.randint(1, 3)):
+            offset = rng.randrange(len(damaged))
+            damaged[offset : offset + rng.randrange(3)] = rng.choice(
                 b"[]=\n\r :.%@\0\xff"
             ).to_bytes()
         (tmp_path / "damaged.conf").write_bytes(damaged)

@@ -2,11 +2,13 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self, TypeVar
@@ -16,17 +18,29 @@ import video_source
 
 BUILD = Path(__file__).parents[2] / "build"
 RESTREAM = os.environ.get("RESTREAM", str(BUILD / "tools/restream/cudafilters-restream"))
-PATIENCE = 60  # seconds: long enough that a busy machine fails no test
+TIMEOUT = 60  # seconds: long enough that a busy machine fails no test
 Found = TypeVar("Found")
 
 
 def wait_until(find: Callable[[], Found | None], explain: Callable[[], str] = str) -> Found:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (found := find()):
         if time.monotonic() > deadline:
             raise TimeoutError(explain())
-        time.sleep(0.005)
+        time.sleep(0.02)
     return found
+
+
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A TCP port that refuses connections until a server is told to listen on it.
+
+    It stays bound, so that no test that runs in parallel is given it as a free port.
+    """
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("", 0))
+        yield holder.getsockname()[1]
 
 
 class Program:
@@ -63,7 +77,7 @@ class Program:
         return self.process.poll() is None
 
     def wait(self) -> int:
-        status = self.process.wait(PATIENCE)
+        status = self.process.wait(TIMEOUT)
         for reader in self.readers:
             reader.join()
         return status
@@ -135,7 +149,7 @@ class Viewer(Program):
             self.frames.append(Frame(luma, time.monotonic(), delay))
 
     def next(self, count: int = 1, signal: bool = True) -> list[Frame]:
-        """Waits for so many more frames from the camera, or of "no signal"."""
+        """Waits for `count` more frames: the camera's, or with signal=False "no signal"."""
         start = len(self.frames)
 
         def enough() -> list[Frame] | None:

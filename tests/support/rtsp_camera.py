@@ -33,15 +33,15 @@ RATE = 8000
 
 
 def collision(payloader: Any) -> tuple[Any, Any]:
-    """The event at which a payloader takes a new SSRC."""
+    """The type and structure of an event that makes the payloader take a new SSRC."""
     ssrc = payloader.props.stats.get_value("ssrc")
     report = Gst.Structure.new_from_string(f"GstRTPCollision, ssrc=(uint){ssrc}")
     return Gst.EventType.CUSTOM_UPSTREAM, report
 
 
-def shoot(media: Any, options: argparse.Namespace) -> None:
+def send_frames(media: Any, options: argparse.Namespace) -> None:
     video, audio = (media.get_element().get_by_name(name) for name in ("video", "audio"))
-    random = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     ended = threading.Event()
     media.connect("unprepared", lambda _: ended.set())
     start = time.monotonic()
@@ -58,10 +58,8 @@ def shoot(media: Any, options: argparse.Namespace) -> None:
             payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
         level = video_source.FLASH if flashes else video_source.GREY
-        # Drawn anew, since noise that only scrolls is a pan over a texture, and is kept.
-        luma = (
-            random.normal(level, video_source.NOISE, (height, width)).clip(0, 255).astype(np.uint8)
-        )
+        # Each frame has new noise. The denoiser would take noise that scrolls for a moving texture.
+        luma = rng.normal(level, video_source.NOISE, (height, width)).clip(0, 255).astype(np.uint8)
         video_source.stamp(luma, video_source.milliseconds())
         beep = flashes * 12000 * np.sin(np.arange(RATE // options.fps) * np.pi / 4)
         picture = luma.tobytes() + b"\x80" * (width * height // 2)
@@ -70,6 +68,10 @@ def shoot(media: Any, options: argparse.Namespace) -> None:
             buffer.pts, buffer.duration = (n * Gst.SECOND // options.fps for n in (number, 1))
             if source is not None:
                 source.emit("push-buffer", buffer)
+
+
+def start_sending(_factory: Any, media: Any, options: argparse.Namespace) -> None:
+    threading.Thread(target=send_frames, args=(media, options), daemon=True).start()
 
 
 def make_factory(options: argparse.Namespace) -> Any:
@@ -81,10 +83,7 @@ def make_factory(options: argparse.Namespace) -> Any:
         claim = f" ! capssetter caps=application/x-rtp,{options.audio_claim}"
         line += f" ! {AUDIO[options.audio]}{claim if options.audio_claim else ''} name=pay1"
     factory = GstRtspServer.RTSPMediaFactory(launch=f"( {line} )", latency=0)
-    factory.connect(
-        "media-configure",
-        lambda _, media: threading.Thread(target=shoot, args=(media, options), daemon=True).start(),
-    )
+    factory.connect("media-configure", start_sending, options)
     if options.udp_only:
         factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
     return factory
@@ -101,7 +100,7 @@ def require_password(server: Any, factory: Any, password: str) -> None:
     factory.add_role_from_structure(Gst.Structure.new_from_string(rights))
 
 
-def greet(client: Any, options: argparse.Namespace) -> None:
+def on_client_connected(client: Any, options: argparse.Namespace) -> None:
     client.connect("play-request", lambda *_: print("play", flush=True))
     if options.unavailable:
         status = GstRtsp.RTSPStatusCode.SERVICE_UNAVAILABLE
@@ -113,8 +112,8 @@ def main() -> None:
     parser.add_argument("--port", default="0")
     parser.add_argument("--codec", choices=VIDEO, default="h264")
     parser.add_argument("--audio", choices=AUDIO)
-    parser.add_argument("--audio-claim", help="a field of the RTP caps to describe it wrongly with")
-    parser.add_argument("--restarts", action="store_true", help="its stream, after 2 s")
+    parser.add_argument("--audio-claim", help="a false field to put in the audio's RTP caps")
+    parser.add_argument("--restarts", action="store_true", help="takes a new SSRC after 2 s")
     parser.add_argument("--size", type=int, nargs=2, default=(320, 240))
     parser.add_argument("--later-size", type=int, nargs=2, help="from the fourth second on")
     parser.add_argument("--fps", type=int, default=25)
@@ -129,7 +128,7 @@ def main() -> None:
     if options.password:
         require_password(server, factory, options.password)
     server.get_mount_points().add_factory("/stream", factory)
-    server.connect("client-connected", lambda _, client: greet(client, options))
+    server.connect("client-connected", lambda _, client: on_client_connected(client, options))
     server.attach(None)
     print("port", server.get_bound_port(), flush=True)
     GLib.MainLoop().run()
