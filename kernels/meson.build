@@ -21,7 +21,8 @@ if get_option('cpu_targets') == 'native'
       std::printf("%s %lld", hwy::TargetName(best), best | HWY_STATIC_TARGET);
     }''', args: hwy_args, dependencies: highway, name: 'best instruction set').stdout().split()
   cpu_targets = best[0] + ', and the baseline'
-  hwy_args = '-DHWY_DISABLED_TARGETS=(~@0@LL)'.format(best[1])
+  # Compilers differ in which portable target is their baseline, and clang-tidy reads these flags too.
+  hwy_args = '-DHWY_DISABLED_TARGETS=(~(@0@LL|HWY_SCALAR|HWY_EMU128))'.format(best[1])
 endif
 # With threads here, builds with and without CUDA have the same flags, and ccache serves both.
 kernel_deps = [
