@@ -159,7 +159,7 @@ TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {
 }
 
 TEST(the_status_line_comes_from_two_snapshots) {
-  const CameraStats earlier{.name = "door", .time = at(0), .frames = 100, .drops = 3};
+  const CameraStats earlier{.name = "door", .time = at(0), .cause = "", .frames = 100, .drops = 3};
   CameraStats later{.name = "door",
                     .time = at(4),
                     .has_signal = true,

@@ -7,6 +7,7 @@ tool_tests = {
   'service': files('loopback.cpp', 'service.cpp'),
 }
 foreach name, sources : tool_tests
-  program = executable('tools-' + name, sources, dependencies: [support_dep, restream_dep])
+  program = executable('tools-' + name, sources, dependencies: [support_dep, restream_dep],
+    override_options: as_one_file)
   test(program.name(), program, env: base_env, suite: 'tools', kwargs: common)
 endforeach

@@ -11,6 +11,7 @@ tools_common = static_library('tools-common',
   'setting.cpp',
   include_directories: root,
   dependencies: tools_common_deps,
+  override_options: as_one_file,
   build_by_default: false)
 tools_common_dep = declare_dependency(link_with: tools_common, include_directories: root,
   dependencies: tools_common_deps)

@@ -23,6 +23,7 @@ GParamSpec* property_of(GstElement* element, const Setting& setting) {
 
 int to_enum(const Setting& setting, const GEnumClass& type) {
   std::vector<std::string> nicks;
+  nicks.reserve(type.n_values);
   for (guint i = 0; i < type.n_values; i++) nicks.emplace_back(type.values[i].value_nick);
   return type.values[to_choice(setting, nicks)].value;
 }

@@ -47,6 +47,7 @@ void check_filters(const config::Config& settings) {
 
 std::vector<common::GpuChoice> gpu_choices(const config::Config& settings) {
   std::vector<common::GpuChoice> choices;
+  choices.reserve(settings.cameras.size());
   for (const auto& camera : settings.cameras) choices.push_back(camera.filters.gpu);
   return choices;
 }

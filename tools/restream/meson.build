@@ -5,6 +5,7 @@ restream_config = static_library('restream-config',
   'config/entry.cpp',
   'config/key_file.cpp',
   dependencies: tools_common_dep,
+  override_options: as_one_file,
   build_by_default: false)
 restream_config_dep = declare_dependency(link_with: restream_config, dependencies: tools_common_dep)
 
@@ -29,6 +30,7 @@ restream_library = static_library('restream',
   'stream/audio.cpp',
   'stream/slate.cpp',
   'stream/stream.cpp',
+  override_options: as_one_file,
   dependencies: restream_deps)
 restream_dep = declare_dependency(link_with: restream_library, dependencies: restream_deps)
 

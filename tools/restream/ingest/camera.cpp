@@ -91,16 +91,16 @@ void Camera::write_slate_if_down() {
 }
 
 CameraStats Camera::stats() const {
-  CameraStats stats{.name = settings_.name,
-                    .time = common::now(),
-                    .has_signal = has_signal(),
-                    .frames = counters_.frames,
-                    .drops = counters_.drops,
-                    .noise = counters_.noise,
-                    .readers = stream_->reader_count()};
+  const int readers = stream_->reader_count();
   const std::lock_guard lock(lock_);
-  stats.cause = cause_;
-  return stats;
+  return {.name = settings_.name,
+          .time = common::now(),
+          .has_signal = has_signal(),
+          .cause = cause_,
+          .frames = counters_.frames,
+          .drops = counters_.drops,
+          .noise = counters_.noise,
+          .readers = readers};
 }
 
 }  // namespace cudafilters::restream::ingest

@@ -53,7 +53,7 @@ void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
   GstElement* encoder_queue = add_leaky_queue();
   encoder_ =
       common::add_video_encoder(pipeline_, camera.bitrate, fallbacks_.no_nvenc ? nullptr : gpu_);
-  GstElement* sink = add_sink(std::bind_front(&stream::Stream::write_video, &stream_));
+  GstElement* sink = add_sink(stream::kVideo);
 
   std::vector<GstElement*> chain{filter_queue_};
   append(chain, filters.elements());
@@ -85,13 +85,13 @@ GstElement* Connection::add_leaky_queue() {
   return queue;
 }
 
-// `write` gets each sample with its time on the system clock. It may throw Failure.
-GstElement* Connection::add_sink(std::function<void(GstSample*, GstClockTime)> write) {
+// It writes each sample to the stream, with its time on the system clock.
+GstElement* Connection::add_sink(stream::Track track) {
   GstElement* sink = pipeline_.add("appsink", {{"async", "false"},
                                                {"emit-signals", "true"},
                                                {"enable-last-sample", "false"},
                                                {"sync", "false"}});
-  common::on_signal(sink, "new-sample", [this, sink, write = std::move(write)] {
+  common::on_signal(sink, "new-sample", [this, sink, track] {
     const Owned<GstSample> sample(gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 0));
     if (!sample) return GST_FLOW_OK;
     const GstClockTime running_time =
@@ -100,7 +100,7 @@ GstElement* Connection::add_sink(std::function<void(GstSample*, GstClockTime)> w
     const GstClockTime time = GST_CLOCK_TIME_IS_VALID(running_time)
                                   ? running_time + gst_element_get_base_time(pipeline_.get())
                                   : now();
-    pipeline_.guarded([&] { write(sample.get(), time); });
+    pipeline_.guarded([&] { write(track, sample.get(), time); });
     return GST_FLOW_OK;
   });
   return sink;
@@ -132,7 +132,7 @@ void Connection::link_audio(GstPad* pad, const GstCaps* caps) {
   std::vector<GstElement*> chain{add_deep_queue(pipeline_)};
   append(chain, stream::add_audio_adapter(pipeline_, caps));
   if (settings_.is_file) chain.push_back(pipeline_.add("clocksync"));
-  chain.push_back(add_sink(std::bind_front(&Connection::write_audio, this)));
+  chain.push_back(add_sink(stream::kAudio));
   for (GstElement* element : chain) common::tag_errors(element, Failure::Kind::kAudio);
   common::attach_chain(pad, chain);
 }
@@ -180,7 +180,8 @@ void Connection::on_encoder_caps(GstPadProbeInfo* info) {
   info->data = gst_event_new_caps(with_rate.get());
 }
 
-void Connection::write_audio(GstSample* sample, GstClockTime time) {
+void Connection::write(stream::Track track, GstSample* sample, GstClockTime time) {
+  if (track == stream::kVideo) return stream_.write_video(sample, time);
   const Owned<GstCaps> checked = stream_.audio_format();
   if (!checked || gst_caps_is_equal(checked.get(), gst_sample_get_caps(sample)) == FALSE)
     stream::check_payloadable(sample);

@@ -35,7 +35,7 @@ class Connection {
  private:
   void add_filters_and_encoder(const config::CameraSettings& camera);
   GstElement* add_leaky_queue();
-  GstElement* add_sink(std::function<void(GstSample*, GstClockTime)> write);
+  GstElement* add_sink(stream::Track track);
   void link_video(GstPad* pad, const GstCaps* caps);
   void link_audio(GstPad* pad, const GstCaps* caps);
 
@@ -43,7 +43,7 @@ class Connection {
   GstPadProbeReturn before_decoder(GstElement* queue, GstBuffer* buffer);
   GstPadProbeReturn before_encoder(GstPad* pad);
   void on_encoder_caps(GstPadProbeInfo* info);
-  void write_audio(GstSample* sample, GstClockTime time);
+  void write(stream::Track track, GstSample* sample, GstClockTime time);
 
   void handle(GstMessage* message, const std::stop_token& stop, const Callbacks& callbacks);
   [[nodiscard]] std::string description() const;

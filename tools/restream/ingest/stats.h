@@ -20,10 +20,10 @@ struct CameraStats {
   std::string name;
   GstClockTime time = 0;  // when it was taken
   bool has_signal = false;
-  std::string cause{};  // of the latest failure, or "connecting" before the first
-  guint64 frames = 0;   // filtered since the camera was added
-  guint64 drops = 0;    // dropped since then, before or after the decoder
-  double noise = 0;     // the denoiser's measured-sigma
+  std::string cause;   // of the latest failure, or "connecting" before the first
+  guint64 frames = 0;  // filtered since the camera was added
+  guint64 drops = 0;   // dropped since then, before or after the decoder
+  double noise = 0;    // the denoiser's measured-sigma
   int readers = 0;
 };
 
