@@ -129,9 +129,10 @@ TEST(a_camera_can_be_replaced_at_any_moment) {
   Client neighbour(harness.add("yard"), "tcp");
   std::mt19937 random(1);
   std::list<Client> clients;
-  // The delays span the handshakes with the camera and with the client.
+  // The delays span the handshakes with the camera and with the client. The clients use TCP,
+  // because rtspsrc 1.22 logs a critical error if a UDP session ends before its first packet.
   for (int i = 0; i < 12; i++) {
-    clients.emplace_back(harness.add("door"), i % 2 == 0 ? "tcp" : "udp");
+    clients.emplace_back(harness.add("door"), "tcp");
     run_for(1 << random() % 9);
     harness.service->remove_camera("door");
   }
