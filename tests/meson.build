@@ -12,6 +12,7 @@ if have_cuda
 endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
+
 subdir('reference')
 subdir('support')
 
@@ -21,15 +22,16 @@ reference_args = cpp.get_supported_arguments('-fcx-fortran-rules')
 if host_machine.cpu_family() == 'x86_64' and cpp.get_define('__AVX2__', args: '-march=native') != ''
   reference_args += '-mavx2'
 endif
-support = static_library('support', reference_sources, support_sources,
-  cpp_args: [test_args, reference_args],
+reference = static_library('reference', reference_sources, cpp_args: reference_args,
   dependencies: test_deps)
-support_dep = declare_dependency(link_with: support, dependencies: test_deps,
+support = static_library('support', support_sources, cpp_args: test_args, link_with: reference,
+  dependencies: test_deps, override_options: as_one_file)
+support_dep = declare_dependency(link_with: [support, reference], dependencies: test_deps,
   compile_args: test_args)
 
 subdir('bench')
 
-# The tests' own code runs for less time than it takes to optimise. The hot loops are in `support`.
+# The tests' own code runs for less time than it takes to optimise. The hot loops are in the libraries.
 support_dep = declare_dependency(dependencies: support_dep, compile_args: '-O1')
 
 # A leak is a warning from the tracer, and a warning is fatal.
@@ -62,10 +64,10 @@ foreach name, sources : kernel_tests
     env: base_env + {'CUDA_FORCE_PTX_JIT': '1'}, suite: ['gpu'] + tags, kwargs: on_gpu)
 endforeach
 
-# Parsing headers takes most of the time to compile these, so each is compiled as one file.
-unity = {'dependencies': support_dep, 'override_options': ['unity=on', 'unity_size=32']}
-contract = executable('elements-contract', contract_sources, export_dynamic: true, kwargs: unity)
-torture = executable('elements-torture', torture_sources, kwargs: unity)
+contract = executable('elements-contract', contract_sources, dependencies: support_dep,
+  export_dynamic: true, override_options: as_one_file)
+torture = executable('elements-torture', torture_sources, dependencies: support_dep,
+  override_options: as_one_file)
 
 # Each has a name, a program and the element to test, and runs on every back end and memory.
 element_runs = [[torture.name(), torture, []]]
