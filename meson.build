@@ -9,6 +9,10 @@ cpp = meson.get_compiler('cpp')
 fs = import('fs')
 root = include_directories('.')
 
+# For targets of many small sources, where parsing headers takes most of the time to compile. The
+# sources then share one anonymous namespace, so the names in it must differ.
+as_one_file = ['unity=on', 'unity_size=32']
+
 # Headers of dependencies count as the system's, which keeps their warnings out of ours.
 gst_deps = []
 foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
