@@ -40,7 +40,8 @@ def test_a_camera_comes_out_denoised(codec, transport):
         assert all(frame.luma[60:].std() < video_source.NOISE / 4 for frame in frames)
         assert len(brightness_levels(frames)) == 2, "both the grey and the flash"
         status = restreamer.wait_for(
-            r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n"
+            r"door: [1-9][\d.]+ fps, \d+ dropped, noise (\S+), 1 clients\n",
+            since=len(restreamer.log),
         )
         assert float(status[1]) == pytest.approx(video_source.NOISE, rel=0.3)
 
@@ -145,6 +146,8 @@ def test_people_are_hidden(hides, tmp_path):
 
 def test_a_slow_filter_drops_and_counts_frames():
     slow = ("--set=gpu=none", "--set=cudabm3d.search-radius=40", "--set=cudabm3d.block-step=2")
+    # On a busy machine a frame can take so long that the camera would count as down.
+    slow += ("--set=timeout=60",)
     with (
         Camera("--size", 160, 120, "--fps", 50) as camera,
         Restreamer(f"door={camera.url}", *slow, "--set=cudabm3d.n-threads=1") as restreamer,
