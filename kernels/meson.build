@@ -4,8 +4,8 @@ subdir('core/cuda')
 kernel_sources = []
 cuda_host_sources = []
 cuda_device_sources = []
-cuda_absent_sources = files('core/cuda/absent.cpp')
-foreach folder : ['core', 'blur', 'denoise', 'hog']
+cuda_absent_sources = []
+foreach folder : ['core', 'draw', 'blur', 'denoise', 'hog']
   subdir(folder)
 endforeach
 

@@ -52,7 +52,7 @@ subdir('elements')
 subdir('tools')
 
 # `tests/run --quick` and the sanitizers leave out the suite `slow`. It starts first.
-slow_kernel_tests = ['bm3d']
+slow_kernel_tests = ['bm3d', 'denoise']
 foreach name, sources : kernel_tests
   program = executable('kernels-' + name, sources, dependencies: support_dep)
   tags = name in slow_kernel_tests ? ['slow'] : []

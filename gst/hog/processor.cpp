@@ -3,7 +3,7 @@
 #include "gst/base/colour.h"
 #include "gst/hog/descriptor_pool.h"
 #include "gst/hog/metas.h"
-#include "kernels/blur/blur.h"
+#include "kernels/draw/draw.h"
 
 namespace cudafilters::hog {
 namespace {
@@ -15,10 +15,7 @@ constexpr guint32 kGreen = 0xff00ff00;
 class HogProcessor final : public Processor {
  public:
   HogProcessor(GstElement* element, const FrameSettings& settings, const Setup& setup)
-      : element_(element),
-        settings_(settings),
-        setup_(setup),
-        painter_(blur::make_blurrer(frame(), Field::kFrame, setup.backend)) {}
+      : element_(element), settings_(settings), setup_(setup) {}
 
   void process(const Task& task) override {
     if (!describer_ || settings_.params != params_ || settings_.model != model_) configure(task);
@@ -34,7 +31,7 @@ class HogProcessor final : public Processor {
     detections_ = detector_ ? detector_->detect(task.in, settings_.search, stream) : Detections();
     attach_detections(task.out_buffer, settings_.effective_label(), detections_);
     timestamp_ = GST_BUFFER_PTS(task.in_buffer);
-    if (!task.out.planes[0].empty()) draw(task, descriptor.data);
+    if (!task.out.planes[0].empty()) draw_view(task, descriptor.data);
   }
 
   void after_frame() override {
@@ -69,35 +66,35 @@ class HogProcessor final : public Processor {
     describer_ = make_describer(task.in, params_, backend);
   }
 
-  // One solid fill makes the background of every view. With no regions it copies the picture, with
-  // none and inverted it blacks the picture out, and with outlines it paints the boxes.
-  void draw(const Task& task, const float* descriptor) {
-    const View view = settings_.view;
-    outlines_.clear();
-    if (view == View::kBoxes) {
-      for (const Detection& box : detections_) add_outline(box);
+  void draw_view(const Task& task, const float* descriptor) {
+    Stream stream = task.stream.handle;
+    if (!painter_) painter_.emplace(task.out, setup_.backend);
+    if (settings_.view == View::kGlyphs) {
+      const draw::Rect all{0, 0, frame().width, frame().height};
+      painter_->fill(task.out, levels_of(kBlack, setup_.info), {&all, 1}, stream);
+    } else {
+      painter_->copy(task.in, task.out, stream);
     }
-    const blur::Params fill{
-        .invert = view == View::kGlyphs,
-        .fill = blur::Fill::kSolid,
-        .fill_levels = levels_of(view == View::kGlyphs ? kBlack : kGreen, setup_.info)};
-    painter_->blur(task.in, task.out, fill, &outlines_, task.stream.handle);
+    if (settings_.view == View::kBoxes) {
+      outlines_.clear();
+      for (const Detection& box : detections_) add_outline(box);
+      painter_->fill(task.out, levels_of(kGreen, setup_.info), outlines_, stream);
+    }
     if (shows_glyphs())
-      describer_->draw_glyphs(descriptor, task.out, levels_of(kWhite, setup_.info)[0],
-                              task.stream.handle);
+      describer_->draw_glyphs(descriptor, task.out, levels_of(kWhite, setup_.info)[0], stream);
   }
 
   void add_outline(const Detection& box) {
     constexpr int kRowsPerPixelOfLine = 360;
-    const double line = std::max(2, frame().height / kRowsPerPixelOfLine);
-    const double left = box.x;
-    const double top = box.y;
-    const double right = left + box.width;
-    const double bottom = top + box.height;
-    outlines_.add_rectangle({left, top}, {right, top + line});
-    outlines_.add_rectangle({left, bottom - line}, {right, bottom});
-    outlines_.add_rectangle({left, top}, {left + line, bottom});
-    outlines_.add_rectangle({right - line, top}, {right, bottom});
+    const int line = std::max(2, frame().height / kRowsPerPixelOfLine);
+    const int left = box.x;
+    const int top = box.y;
+    const int right = left + box.width;
+    const int bottom = top + box.height;
+    outlines_.push_back({left, top, right, top + line});
+    outlines_.push_back({left, bottom - line, right, bottom});
+    outlines_.push_back({left, top, left + line, bottom});
+    outlines_.push_back({right - line, top, right, bottom});
   }
 
   GstElement* element_;
@@ -111,8 +108,8 @@ class HogProcessor final : public Processor {
   std::unique_ptr<Describer> describer_;
   std::unique_ptr<Detector> detector_;
 
-  std::unique_ptr<blur::Blurrer> painter_;
-  blur::Regions outlines_;
+  std::optional<draw::Painter> painter_;
+  std::vector<draw::Rect> outlines_;
   Detections detections_;
   GstClockTime timestamp_ = GST_CLOCK_TIME_NONE;
 };

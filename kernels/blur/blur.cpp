@@ -1,11 +1,11 @@
-// Decides what is treated and how strongly, for the painters of each surface to carry out.
+// Decides what is treated and how strongly, and has that carried out on each surface.
 #include "kernels/blur/blur.h"
 
 #include <algorithm>
 #include <optional>
 
 #include "kernels/blur/mask.h"
-#include "kernels/blur/painter.h"
+#include "kernels/blur/surface_blurrer.h"
 
 namespace cudafilters::blur {
 namespace {
@@ -21,20 +21,21 @@ Params for_side(Params params, double shorter_side) {
 class MaskedBlurrer final : public Blurrer {
  public:
   MaskedBlurrer(Size frame, Field field, const Backend& backend)
-      : frame_(frame), field_(field), backend_(backend) {}
+      : frame_(frame), field_(field), executor_(backend), workspace_(backend.kind) {}
 
   void blur(const Image& in, const Image& out, const Params& params, const Regions* regions,
             Stream stream) override {
-    if (painters_.empty()) make_painters(in);
+    executor_.set_stream(stream);
+    if (surfaces_.empty()) add_surfaces(in);
     const Layout layout{regions != nullptr, params.invert,
                         params.relative_sigma > 0 && params.fill == Fill::kBlur};
     if (layout != layout_ || (regions != nullptr && *regions != regions_)) lay_out(layout, regions);
 
-    for (Painter& painter : painters_) {
-      painter.begin(in, out, stream);
-      if (!covers_frame()) painter.copy_all();
+    for (SurfaceBlurrer& surface : surfaces_) {
+      surface.begin_frame(in, out);
+      if (!covers_frame()) surface.copy_all();
       for (const Layer& layer : layers_) {
-        painter.treat(for_side(params, layer.shorter_side),
+        surface.treat(for_side(params, layer.shorter_side),
                       std::span(rects_).subspan(layer.first_rect, layer.rects));
       }
     }
@@ -53,12 +54,9 @@ class MaskedBlurrer final : public Blurrer {
     double shorter_side;
   };
 
-  void make_painters(const Image& shape) {
-    for (const Placement& placement : find_surfaces(shape, field_)) {
-      painters_.emplace_back(placement, backend_.kind == Backend::Kind::kCuda
-                                            ? make_cuda_engine()
-                                            : make_cpu_engine(backend_.threads));
-    }
+  void add_surfaces(const Image& shape) {
+    for (const draw::Placement& placement : draw::find_surfaces(shape, field_))
+      surfaces_.emplace_back(placement, executor_, workspace_);
   }
 
   void lay_out(Layout layout, const Regions* regions) {
@@ -96,8 +94,9 @@ class MaskedBlurrer final : public Blurrer {
 
   Size frame_;
   Field field_;
-  Backend backend_;
-  std::vector<Painter> painters_;
+  Executor executor_;
+  Workspace workspace_;
+  std::vector<SurfaceBlurrer> surfaces_;
 
   // The mask stands until these two change.
   std::optional<Layout> layout_;

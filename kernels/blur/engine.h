@@ -1,32 +1,27 @@
-// What a back end does for the blur. blur.cpp composes every mask and format from these.
+// What a back end does for the blur: it filters one rectangle of one surface.
 #pragma once
 
-#include <span>
+#include <memory>
 
 #include "kernels/blur/job.h"
+#include "kernels/core/executor.h"
 
 namespace cudafilters::blur {
 
-// An engine serves one surface of one stream, so that what it derives from a filter stands from
-// frame to frame. Rectangles are not empty, lie within the surfaces, and may overlap.
+// Each surface has an engine of its own, so that the weights which an engine derives from a filter
+// can be kept from frame to frame.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  // A pixel gets the same value whatever the window.
-  virtual void filter(const Job& job, Stream stream) = 0;
-  // Roughly, as the pixels that it could filter in that time.
+  // A pixel gets the same value whatever the job's rectangle.
+  virtual void filter(const Job& job) = 0;
+  // The overhead of filter(), as roughly the number of pixels that it could filter in that time.
   [[nodiscard]] virtual double cost_of_a_call() const = 0;
-
-  virtual void copy(const Surface& in, const Surface& out, std::span<const Rect> rects,
-                    Stream stream) = 0;
-  virtual void fill(const Surface& out, Pixel pixel, std::span<const Rect> rects,
-                    Stream stream) = 0;
-
-  [[nodiscard]] virtual std::shared_ptr<uint8_t> allocate(size_t bytes, Stream stream) = 0;
 };
 
-std::unique_ptr<Engine> make_cpu_engine(int threads);
-std::unique_ptr<Engine> make_cuda_engine();
+// The executor outlives the engine.
+std::unique_ptr<Engine> make_cpu_engine(Executor& executor);
+std::unique_ptr<Engine> make_cuda_engine(Executor& executor);
 
 }  // namespace cudafilters::blur

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/blur/surface.h"
+#include "kernels/blur/border.h"
 
 namespace cudafilters::blur {
 

@@ -1,4 +1,4 @@
-// One window of one surface to filter, and the ranges that follow from that.
+// One rect of one surface to filter, and the ranges that follow from that.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ struct Samples {
 };
 
 // The positions from which a resampled axis spreads onto a range of pixels; for any other axis,
-// those pixels. They are counted from the frame's edge, so that a pixel is the same in any window.
+// those pixels. They are counted from the frame's edge, so that a pixel is the same in any rect.
 struct CoarseRange {
   int first, end;
 
@@ -30,25 +30,25 @@ struct Job {
   const Surface& in;
   const Surface& out;
   const Filter& filter;
-  Rect window;
+  Rect rect;
 
   [[nodiscard]] Border border() const { return filter.spec.border; }
 
   [[nodiscard]] Samples written() const {
-    return {window.left * in.channels, window.right * in.channels};
+    return {rect.left * in.channels, rect.right * in.channels};
   }
   // Whatever the border, it folds onto these.
   [[nodiscard]] Samples read() const {
     const int reach = filter.x.radius() * (filter.x.step > 1 ? 2 : 1);
-    return {std::max(window.left - reach, 0) * in.channels,
-            std::min(window.right + reach, in.width) * in.channels};
+    return {std::max(rect.left - reach, 0) * in.channels,
+            std::min(rect.right + reach, in.width) * in.channels};
   }
 
   [[nodiscard]] CoarseRange coarse_columns() const {
-    return {window.left, window.right, filter.x.step, filter.x.radius()};
+    return {rect.left, rect.right, filter.x.step, filter.x.radius()};
   }
   [[nodiscard]] CoarseRange coarse_rows() const {
-    return {window.top, window.bottom, filter.y.step, filter.y.radius()};
+    return {rect.top, rect.bottom, filter.y.step, filter.y.radius()};
   }
 };
 

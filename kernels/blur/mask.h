@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "kernels/blur/border.h"
 #include "kernels/blur/regions.h"
-#include "kernels/blur/surface.h"
 
 namespace cudafilters::blur {
 

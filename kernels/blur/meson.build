@@ -2,9 +2,9 @@ kernel_sources += files(
   'blur.cpp',
   'filter.cpp',
   'mask.cpp',
-  'painter.cpp',
   'parse.cpp',
   'regions.cpp',
+  'surface_blurrer.cpp',
   'cpu/engine.cpp',
   'cpu/passes.cpp',
   'cpu/real.cpp',
@@ -16,7 +16,7 @@ cuda_host_sources += files(
 )
 cuda_device_sources += [
   'blur/cuda/direct.cu',
-  'blur/cuda/paint.cu',
   'blur/cuda/resampled.cu',
   'blur/cuda/integer.cu',
 ]
+cuda_absent_sources += files('cuda/absent.cpp')

@@ -1,4 +1,4 @@
-// Where a kernel runs, and how it fails.
+// Where an algorithm runs, and how it fails.
 #pragma once
 
 #include <atomic>
@@ -15,13 +15,14 @@ struct Backend {
   enum class Kind { kCpu, kCuda };
 
   Kind kind = Kind::kCpu;
-  int threads = 0;          // kCpu: 0 is every core
-  Stream stream = nullptr;  // kCuda: for setting up. The caller keeps the context current.
-  // Set from any thread, it makes a kernel that would take long throw Stopped. May be null.
+  int threads = 0;  // for kCpu; 0 is every core
+  // For kCuda, the stream on which to set up. The caller keeps its context current.
+  Stream stream = nullptr;
+  // Any thread may set this flag to make a slow call throw Stopped. It may be null.
   const std::atomic<bool>* stop = nullptr;
 };
 
-// The frame is unfinished, and the kernel that threw this is good for no other.
+// The frame is unfinished, and the object that threw this can only be destroyed.
 class Stopped : public std::exception {};
 
 // The message is for the user: it names the cause and the remedy.

@@ -1,4 +1,4 @@
-// Strided views of pixels: the one currency between the elements and the kernels.
+// Strided views of pixels, which is how the elements hand frames to the kernels.
 #pragma once
 
 #include <array>
@@ -43,7 +43,7 @@ struct SampleFormat {
   [[nodiscard]] HOST_DEVICE int bytes() const { return bits > 8 ? 2 : 1; }
   [[nodiscard]] HOST_DEVICE int highest() const { return (1 << bits) - 1; }
 
-  // A level at the format's own depth, at any alignment.
+  // A level is a sample's value at the format's own depth. `sample` may have any alignment.
   [[nodiscard]] HOST_DEVICE int load(const uint8_t* sample) const {
     return bytes() == 1 ? sample[0] : (sample[0] | sample[1] << 8) >> shift;
   }

@@ -1,7 +1,11 @@
+kernel_sources += files(
+  'cpu/threads.cpp',
+  'executor.cpp',
+  'workspace.cpp',
+)
 cuda_host_sources += files(
-  'cuda/fft.cpp',
+  'cuda/device.cpp',
   'cuda/runtime.cpp',
 )
-cuda_device_sources += [
-  'core/cuda/probe.cu',
-]
+cuda_device_sources += ['core/cuda/probe.cu']
+cuda_absent_sources += files('cuda/absent.cpp')

@@ -1,31 +1,49 @@
 kernel_sources += files(
-  'pipeline.cpp',
-  'bm3d/fitted.cpp',
-  'bm3d/passes.cpp',
-  'bm3d/plan.cpp',
-  'bm3d/transform.cpp',
-  'bm3d/camera/cleaner.cpp',
+  'bm3d/coarse_scale.cpp',
   'bm3d/cpu/engine.cpp',
-  'bm3d/cpu/filter_far.cpp',
-  'bm3d/cpu/filter_near.cpp',
-  'bm3d/cpu/finish.cpp',
-  'bm3d/cpu/fourier.cpp',
+  'bm3d/cpu/filter.cpp',
   'bm3d/cpu/match.cpp',
-  'bm3d/cpu/passes.cpp',
+  'bm3d/cpu/normalise.cpp',
   'bm3d/cpu/prepare.cpp',
   'bm3d/cpu/shrinker.cpp',
+  'bm3d/cpu/tiled_engine.cpp',
+  'bm3d/curves.cpp',
+  'bm3d/engine.cpp',
+  'bm3d/plan.cpp',
+  'bm3d/transform.cpp',
+  'bm3d/wide/cpu/aggregate.cpp',
+  'bm3d/wide/cpu/engine.cpp',
+  'bm3d/wide/cpu/filter.cpp',
+  'bm3d/wide/cpu/fourier.cpp',
+  'bm3d/wide/wide.cpp',
+  'convert/convert.cpp',
+  'noise/estimator.cpp',
+  'noise/profiler.cpp',
+  'pipeline.cpp',
+  'temporal/filter.cpp',
+  'temporal/motion.cpp',
 )
 cuda_host_sources += files(
   'bm3d/cuda/matrices.cpp',
-  'bm3d/cuda/passes.cpp',
+  'bm3d/cuda/tiled_engine.cpp',
   'bm3d/cuda/tiling.cpp',
+  'bm3d/wide/cuda/cufft.cpp',
+  'bm3d/wide/cuda/engine.cpp',
 )
 cuda_device_sources += [
-  'denoise/bm3d/cuda/engine.cu',
-  'denoise/bm3d/cuda/filter_far.cu',
-  'denoise/bm3d/cuda/filter_near.cu',
-  'denoise/bm3d/cuda/finish.cu',
-  'denoise/bm3d/cuda/fourier.cu',
+  'denoise/bm3d/cuda/filter.cu',
   'denoise/bm3d/cuda/match.cu',
+  'denoise/bm3d/cuda/normalise.cu',
   'denoise/bm3d/cuda/prepare.cu',
+  'denoise/bm3d/wide/cuda/filter.cu',
+  'denoise/bm3d/wide/cuda/fourier.cu',
+  'denoise/bm3d/wide/cuda/match.cu',
+  'denoise/bm3d/wide/cuda/normalise.cu',
 ]
+cuda_absent_sources += files('bm3d/cuda/absent.cpp')
+
+# kernels/core/cuda/for_each.h says why either compiler takes these.
+foreach stage : ['bm3d', 'convert', 'noise', 'temporal']
+  cuda_device_sources += 'denoise' / stage / 'launches.cpp'
+  cuda_absent_sources += files(stage / 'launches.cpp')
+endforeach

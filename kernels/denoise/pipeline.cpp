@@ -1,60 +1,117 @@
-#include "kernels/denoise/denoise.h"
+#include "kernels/denoise/pipeline.h"
 
-#include <optional>
+#include <utility>
 
-#include "kernels/denoise/bm3d/camera/cleaner.h"
+#include "kernels/denoise/convert/convert.h"
 
 namespace cudafilters::denoise {
 namespace {
 
-// White noise of a given level, in each frame alone, needs only the passes.
-bool needs_only_passes(const Params& params) { return params.sigma >= 0 && !params.temporal; }
+bool measures_noise(const Params& params) { return params.sigma < 0; }
 
-// A frame that stays as it is need not be measured or remembered.
-Params without_idle_stages(const Params& params) {
-  if (needs_only_passes(params) || !params.is_identity()) return params;
+// White noise of a given sigma, in a frame on its own, needs only BM3D.
+bool takes_direct_path(const Params& params) { return !measures_noise(params) && !params.temporal; }
+
+// A frame that stays as it is need not be measured or remembered, so the direct path copies it.
+Params simplified(const Params& params) {
+  if (takes_direct_path(params) || !params.is_identity()) return params;
   return {.sigma = 0, .chroma_sigma = 0};
 }
 
-class ChoosingDenoiser final : public Denoiser {
- public:
-  ChoosingDenoiser(const Image& shape, const Method& method, const Backend& backend)
-      : backend_(backend), passes_(make_passes(make_plan(shape, method), backend)) {}
-
-  void denoise(const Image& in, const Image& out, const Params& wanted, Stream stream) override {
-    const Params params = without_idle_stages(wanted);
-    given_sigma_.reset();
-    if (params.sigma >= 0)
-      given_sigma_ = usable_sigma(static_cast<float>(params.sigma * params.strength), in.sample);
-    if (needs_only_passes(params)) {
-      reset();
-      return passes_->denoise(in, out, params, stream);
-    }
-    backend_.stream = stream;
-    if (!cleaner_) cleaner_.emplace(in, *passes_, backend_);
-    cleaner_->denoise(in, out, params, stream);
-  }
-
-  void reset() override {
-    if (cleaner_) cleaner_->reset();
-  }
-
-  [[nodiscard]] float luma_sigma() const override {
-    return given_sigma_ || !cleaner_ ? given_sigma_.value_or(0) : cleaner_->luma_sigma();
-  }
-
- private:
-  Backend backend_;
-  std::unique_ptr<Passes> passes_;
-  std::optional<camera::Cleaner> cleaner_;
-  std::optional<float> given_sigma_;
-};
-
 }  // namespace
+
+Pipeline::Pipeline(const Image& shape, const Method& method, const Backend& backend)
+    : executor_(backend),
+      workspace_(backend.kind),
+      bm3d_(bm3d::make_engine(bm3d::make_plan(shape, method), executor_, workspace_)),
+      layout_(shape, bm3d_->plan().min_side()) {}
+
+void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, Stream stream) {
+  const Params params = simplified(wanted);
+  executor_.set_stream(stream);
+  given_sigma_.reset();
+  if (!measures_noise(params))
+    given_sigma_ = usable_sigma(static_cast<float>(params.sigma * params.strength), in.sample);
+
+  if (takes_direct_path(params)) {
+    bm3d_->denoise(in, params, out);
+  } else {
+    add_stages_for(in, params);
+    run_stages(in, out, params);
+  }
+  has_previous_frame_ = params.temporal;
+}
+
+// Motion and noise are estimated from the image itself, before it is converted. The noise estimate
+// needs the motion, and converting clipped samples needs the noise.
+void Pipeline::run_stages(const Image& in, const Image& out, const Params& params) {
+  // Estimate motion. `estimate_` is still the previous frame's.
+  MotionField motion;
+  if (params.temporal && has_previous_frame_)
+    motion = motion_estimator_->estimate(in, estimate_[0]);
+
+  // Estimate noise.
+  noise::Measurement measurement;
+  std::span<const bm3d::Pass> coarse_passes;
+  if (measures_noise(params)) {
+    measurement = noise_estimator_->estimate(in, previous_input_, motion, params.chroma_sigma < 0);
+    coarse_passes = coarse_scale_->passes();
+  } else if (noise_estimator_) {
+    noise_estimator_->reset();
+  }
+  const FrameNoise noise =
+      profiler_->profile(measurement, params, bm3d_->plan().passes, coarse_passes);
+
+  // Convert.
+  convert::read(executor_, in, noise, input_);
+
+  // Merge with the earlier frames.
+  temporal::RunningMean merged{.mean = input_, .variances = {}};
+  if (params.temporal) merged = temporal_filter_->merge(input_, previous_input_, motion, noise);
+
+  // BM3D, at full size and then at the coarse scale.
+  const Planes& sigma_maps = profiler_->map_sigma(noise, merged.variances);
+  bm3d_->denoise(merged.mean, bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps),
+                 params.estimate, estimate_);
+  convert::Denoised coarse;
+  if (measures_noise(params))
+    coarse = coarse_scale_->denoise(estimate_, noise, sigma_maps, params.estimate);
+
+  // Write.
+  convert::write(executor_, in, {input_, estimate_}, coarse, noise, params.view, out);
+  if (params.temporal) std::swap(input_, previous_input_);
+}
+
+void Pipeline::add_stages_for(const Image& shape, const Params& params) {
+  if (!profiler_) {
+    profiler_.emplace(layout_, executor_, workspace_);
+    workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
+      input_ = layout_.planes(arenas.history);
+      // Only luma's estimate is kept, for the next frame's motion.
+      for (int i = 0; i < layout_.channels; i++)
+        estimate_[i] = layout_.plane(i == 0 ? arenas.history : arenas.scratch, i);
+    });
+  }
+  if (measures_noise(params) && !noise_estimator_) {
+    noise_estimator_.emplace(layout_, executor_, workspace_);
+    coarse_scale_.emplace(shape, layout_, executor_, workspace_);
+  }
+  if (params.temporal && !temporal_filter_) {
+    motion_estimator_.emplace(layout_, executor_, workspace_);
+    temporal_filter_.emplace(layout_, executor_, workspace_);
+    workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
+      previous_input_ = layout_.planes(arenas.history);
+    });
+  }
+}
+
+float Pipeline::luma_sigma() const {
+  return given_sigma_ || !profiler_ ? given_sigma_.value_or(0) : profiler_->luma_sigma();
+}
 
 std::unique_ptr<Denoiser> make_denoiser(const Image& shape, const Method& method,
                                         const Backend& backend) {
-  return std::make_unique<ChoosingDenoiser>(shape, method, backend);
+  return std::make_unique<Pipeline>(shape, method, backend);
 }
 
 }  // namespace cudafilters::denoise

@@ -20,3 +20,4 @@ cuda_device_sources += [
   'hog/cuda/score.cu',
   'hog/cuda/standard.cu',
 ]
+cuda_absent_sources += files('cuda/absent.cpp')

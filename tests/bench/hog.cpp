@@ -54,7 +54,7 @@ double time_job(const std::string& job, const Picture& picture, const Backend& b
 #endif
   // Descriptors too are written in turn to more memory than the L2 cache holds.
   const size_t places = std::min<size_t>((size_t{32} << 20) / floats + 1, 64);
-  ResidentFloats out(places * (floats + 3), 0, backend.kind);
+  ResidentArray<float> out(places * (floats + 3), 0, backend.kind);
   size_t call = 0;
   return frames->time(kRepeats, [&](const Image& in, const Image& /*out*/, Stream stream) {
     describer->describe(in, out.data() + call++ % places * (floats + 3) / 4 * 4, stream);

@@ -44,9 +44,9 @@ Call npp_call(const Image& shape, Function grey, Function rgba, Middle... middle
 std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps) {
   std::vector<Peer> peers;
   const int count = static_cast<int>(taps.size());
-  const std::shared_ptr<float> weights = cuda::upload<float>(taps, nullptr);
+  const std::shared_ptr<float> weights = on_gpu(taps);
   const std::shared_ptr<uint8_t> memory =
-      cuda::allocate_device<uint8_t>(shape.planes[0].stride * shape.planes[0].height, nullptr);
+      on_gpu(std::vector<uint8_t>(shape.planes[0].stride * shape.planes[0].height));
   const auto rows = npp_call(shape, nppiFilterRowBorder32f_8u_C1R_Ctx,
                              nppiFilterRowBorder32f_8u_C4R_Ctx, weights.get(), count, count / 2);
   const auto columns =
@@ -88,9 +88,7 @@ Call npp_hog(const Image& shape) {
   check_npp(nppiHistogramOfGradientsBorderGetBufferSize(config, corners.data(), count, size,
                                                         &scratch_bytes));
   check_npp(nppiHistogramOfGradientsBorderGetDescriptorsSize(config, count, &descriptor_bytes));
-  const auto allocate = [](size_t bytes) {
-    return std::shared_ptr<uint8_t>(cuda::allocate_device<uint8_t>(bytes, nullptr));
-  };
+  const auto allocate = [](size_t bytes) { return on_gpu(std::vector<uint8_t>(bytes)); };
   // It wants a pitch of four times the width.
   const int pitch = 4 * size.width;
   const auto frame = allocate(size_t{1} * pitch * size.height);

@@ -49,11 +49,10 @@ Peer plain_copy() {
 }
 
 Peer naive_blur(const Image& shape, const std::vector<float>& taps) {
-  const std::shared_ptr<float> between = cuda::allocate_device<float>(bytes_of(shape), nullptr);
+  const std::shared_ptr<float> between = on_gpu(std::vector<float>(bytes_of(shape)));
   const int radius = taps.size() / 2;
   return {
-      "naive", [=, weights = std::shared_ptr<float>(cuda::upload<float>(taps, nullptr))](
-                   const Image& in, const Image& out, Stream stream) {
+      "naive", [=, weights = on_gpu(taps)](const Image& in, const Image& out, Stream stream) {
         const Plane& from = in.planes[0];
         const dim3 grid(ceil_div(from.stride, kThreads), from.height);
         naive_pass<<<grid, kThreads, 0, stream>>>(from.data, between.get(), from.stride,

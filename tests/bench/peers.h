@@ -5,10 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/backend.h"
 #include "kernels/core/image.h"
+#include "kernels/core/workspace.h"
 
 namespace cudafilters::test::peers {
+
+// A copy on the GPU that a Call can capture.
+template <typename T>
+std::shared_ptr<T> on_gpu(const std::vector<T>& values) {
+  const auto workspace = std::make_shared<Workspace>(Backend::Kind::kCuda);
+  T* data = nullptr;
+  workspace->allocate(
+      nullptr, [&](Workspace::Arenas& arenas) { data = arenas.scratch.array<T>(values.size()); });
+  workspace->upload<T>(data, values, nullptr);
+  return {workspace, data};
+}
 
 // Keeps the stream busy for some milliseconds.
 void spin(Stream stream);

@@ -217,7 +217,7 @@ TEST(a_noisy_ramp_shows_no_grid) {
     const Picture out = run(clean.with_noise(25), {.sigma = 25}, method);
     const Plane plane = out.image().planes[0];
     // A grid shows as larger jumps between neighbours at some phase of the cells.
-    std::vector<double> jumps(static_cast<size_t>(step) * denoise::kCellSide);
+    std::vector<double> jumps(static_cast<size_t>(step) * denoise::bm3d::kCellSide);
     for (int y = 0; y < plane.height; y++) {
       for (int x = 56; x < plane.width - 56; x++) {
         jumps[x % jumps.size()] += std::abs(plane.at(x, y) - plane.at(x - 1, y)) +

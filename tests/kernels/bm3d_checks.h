@@ -53,8 +53,15 @@ inline std::string describe(const Picture& picture, const Params& params, const 
   return text.str();
 }
 
-// Rounding moves a few samples by a level, and now and then a coefficient across the threshold.
-// Where the best preset matches again on its pilot, rounding changes some of the groups too.
+// How many levels the worst sample may differ by. Rounding moves a few samples by a level. Now and
+// then it moves a coefficient across the threshold, which changes samples by a share of sigma, and
+// the GPU's half precision does that more often. If a later step matches blocks on an estimate,
+// rounding changes some of the groups too.
+inline double max_error(double sigma, bool regroups) {
+  const double share = backend_under_test() == Backend::Kind::kCuda ? 0.4 : 0.15;
+  return 1 + share * sigma * (regroups ? 1.5 : 1);
+}
+
 inline void expect_like(const Picture& actual, const Picture& expected, const Params& params,
                         const Method& method) {
   const bool regroups =
@@ -63,6 +70,9 @@ inline void expect_like(const Picture& actual, const Picture& expected, const Pa
   const std::string which = describe(actual, params, method);
   ck_assert_msg(psnr(actual, expected) >= agreement, "%s: %.1f dB from the reference",
                 which.c_str(), psnr(actual, expected));
+  const double worst = max_difference(actual, expected);
+  ck_assert_msg(worst <= max_error(std::max(params.sigma, params.chroma_sigma), regroups),
+                "%s: a sample is %.2f levels from the reference", which.c_str(), worst);
   ck_assert_msg(mean_squared_error(actual.image().planes[Image::kAlpha],
                                    expected.image().planes[Image::kAlpha]) == 0,
                 "%s: alpha changed", which.c_str());

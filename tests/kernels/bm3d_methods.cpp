@@ -3,7 +3,8 @@
 #include <random>
 #include <set>
 
-#include "kernels/denoise/bm3d/plan.h"
+#include "kernels/denoise/bm3d/wide/groups.h"
+#include "kernels/denoise/bm3d/wide/wide.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
@@ -40,7 +41,7 @@ TEST(every_transform_is_like_the_reference) {
 }
 
 // With luma left alone, matching again finds the same groups.
-TEST(the_fitted_curves_are_like_the_reference_at_every_noise_level) {
+TEST(the_learned_curves_are_like_the_reference_at_every_noise_level) {
   for (const GstVideoFormat format : {GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_Y444_16LE}) {
     for (const double sigma : {1.0, 10.0, 50.0, 120.0}) {
       expect_like_reference(Picture::scene(format, 53, 41).with_noise(sigma),
@@ -104,7 +105,7 @@ TEST(batches_of_groups_are_like_the_reference_in_both_layers) {
   for (const Method& method : {Method{.block_step = 1, .search_radius = 5, .group_size = 32},
                                Method{Preset::kBest, Basis::kPreset, 2, kWholeImage},
                                Method{.basis = Basis::kFourier, .block_step = 2}}) {
-    ck_assert_int_gt(denoise::make_plan(noisy.image(), method).batches, 1);
+    ck_assert_int_gt(denoise::bm3d::make_plan(noisy.image(), method).batches, 1);
     expect_like_reference(noisy, {.sigma = 20}, method);
   }
 }
@@ -120,16 +121,17 @@ TEST(the_fourier_transform_of_a_large_frame_is_as_on_the_cpu) {
 TEST(every_reference_searches_its_radius_and_lies_in_its_tile) {
   for (int step = 1; step <= denoise::kBlock; step++) {
     for (const int radius : {1, 4, 9, 18, 26, 70, 400}) {
-      for (int size = denoise::min_side(denoise::kFewMatches); size <= 300; size++) {
-        const denoise::Axis axis(size, step, denoise::area_for_radius(radius, step));
+      for (int size = denoise::bm3d::min_side_for(denoise::bm3d::kFewMatches); size <= 300;
+           size++) {
+        const denoise::bm3d::Axis axis(size, step, denoise::bm3d::area_for_radius(radius, step));
         bool holds = axis.reference(axis.references - 1) == size - denoise::kBlock;
-        for (int i = 0; i < axis.cells * denoise::kCellSide; i++) {
-          const int cell = i / denoise::kCellSide;
-          const int first = axis.window(cell);
+        for (int i = 0; i < axis.cells * denoise::bm3d::kCellSide; i++) {
+          const int cell = i / denoise::bm3d::kCellSide;
+          const int first = axis.window_start(cell);
           const int at = axis.reference(i);
           holds = holds && first % 2 == 0 && first <= std::max(at - radius, 0) &&
                   first + axis.area > std::min(at + radius, axis.positions() - 1) &&
-                  axis.window(cell + 1) - first <= denoise::kCellSide * step;
+                  axis.window_start(cell + 1) - first <= denoise::bm3d::kCellSide * step;
         }
         ck_assert_msg(holds, "%d samples, step %d, radius %d", size, step, radius);
       }
@@ -187,13 +189,14 @@ TEST(groups_take_bounded_memory_whatever_the_method) {
   for (const auto& [width, height] :
        {std::pair{1920, 1080}, std::pair{kMaxImageSide, kMaxImageSide}}) {
     shape.planes[0] = {nullptr, 0, 1, width, height};
-    const denoise::Plan plan = denoise::make_plan(
+    const denoise::bm3d::Plan plan = denoise::bm3d::make_plan(
         shape, {.block_step = 1, .search_radius = kWholeImage, .group_size = 32});
-    const double bytes = 32.0 * (sizeof(denoise::FarBlock) + 4) * plan.most_groups(plan.layers[0]);
+    const double bytes =
+        32.0 * (sizeof(denoise::bm3d::wide::GlobalBlock) + 4) * plan.max_groups(plan.layers[0]);
     ck_assert(bytes <= 32.0 * width * height);
     for (const Preset preset : {Preset::kFast, Preset::kBalanced, Preset::kBest}) {
-      const denoise::Plan usual = denoise::make_plan(shape, {preset});
-      ck_assert(usual.batches == 1 && !usual.is_far && !usual.is_slow);
+      const denoise::bm3d::Plan usual = denoise::bm3d::make_plan(shape, {preset});
+      ck_assert(usual.batches == 1 && !denoise::bm3d::wide::is_needed(usual) && !usual.is_slow);
     }
   }
 }

@@ -3,10 +3,13 @@
 #include <utility>
 
 #include "kernels/denoise/bm3d/cuda/tiling.h"
+#include "kernels/denoise/bm3d/wide/wide.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {
 namespace {
+
+namespace bm3d = denoise::bm3d;
 
 constexpr int kKiB = 1024;
 // The T4, A100, RTX 3060, RTX 4090 and H100.
@@ -16,17 +19,21 @@ constexpr cuda::Limits kGpus[] = {{64 * kKiB, 64 * kKiB, 40},
                                   {99 * kKiB, 100 * kKiB, 128},
                                   {227 * kKiB, 228 * kKiB, 132}};
 
-bool tiles_fit(const denoise::Plan& plan, const cuda::Limits& gpu) {
-  const auto fits = [&](const denoise::gpu::Tiling& tiling, size_t bytes) {
+bool tiles_fit(const bm3d::Plan& plan, const cuda::Limits& gpu) {
+  const auto fits = [&](const bm3d::cuda::Tiling& tiling, size_t bytes) {
     return tiling.cells_x > 0 && tiling.cells_y > 0 &&
            std::cmp_less_equal(bytes, gpu.shared_bytes_per_block);
   };
-  const auto match = denoise::gpu::choose_match_tiling(plan, gpu);
-  if (!fits(match, denoise::gpu::kMatchShapes.at(match.shape).match_bytes())) return false;
-  return plan.is_far || std::ranges::all_of(plan.passes, [&](const denoise::Pass& pass) {
-           const auto filter = denoise::gpu::choose_filter_tiling(plan, pass.shrinker, gpu);
-           return fits(filter, filter.shape.filter_bytes(pass.shrinker));
-         });
+  if (bm3d::wide::is_needed(plan)) {
+    return fits(bm3d::cuda::choose_any_search_tiling(plan),
+                bm3d::cuda::kMatchShapes[bm3d::cuda::kAnySearch].match_bytes());
+  }
+  const auto match = bm3d::cuda::choose_match_tiling(plan, gpu);
+  if (!fits(match, bm3d::cuda::kMatchShapes.at(match.shape).match_bytes())) return false;
+  return std::ranges::all_of(plan.passes, [&](const bm3d::Pass& pass) {
+    const auto filter = bm3d::cuda::choose_filter_tiling(plan, pass.shrinker, gpu);
+    return fits(filter, filter.shape.filter_bytes(pass.shrinker));
+  });
 }
 
 TEST(every_method_has_tiles_that_fit_each_gpu) {
@@ -42,10 +49,10 @@ TEST(every_method_has_tiles_that_fit_each_gpu) {
   for (const Size size : {Size{1, 1}, Size{50, 1000}, Size{1920, 1080}}) {
     const Picture shape(GST_VIDEO_FORMAT_NV12, size.width, size.height);
     for (const Method& method : methods) {
-      denoise::Plan plan = make_plan(shape.image(), method);
+      bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
       for (const cuda::Limits& gpu : kGpus) {
-        for (const bool is_urgent : {false, true}) {
-          plan.is_urgent = is_urgent;
+        for (const bool minimises_latency : {false, true}) {
+          plan.minimises_latency = minimises_latency;
           if (!tiles_fit(plan, gpu))
             ck_abort_msg("%s, in %d bytes", describe(shape, {}, method).c_str(),
                          gpu.shared_bytes_per_block);

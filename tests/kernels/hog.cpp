@@ -75,7 +75,7 @@ void expect_like_reference(const Picture& picture, const Model& model, Search se
 
 // Which thread first meets which row is chance, so counting a frame's allocations seldom shows it.
 TEST(a_workers_copy_of_the_scratch_has_room_for_a_row) {
-  const hog::host::BlockScratch scratch(
+  const hog::cpu::BlockScratch scratch(
       kDalalTriggs, hog::Tables(kDalalTriggs),
       hog::source_of(noise(kGrey, 64, 64).image(), Variant::kOpenCv));
   // A row of pixels lies in two rows of blocks, and counts in up to two cells of each.
@@ -272,7 +272,7 @@ TEST(glyphs_run_along_edges_in_every_format) {
       const Resident in(ramp, backend_under_test());
       const Resident canvas(Picture::flat(format, 43, 35, 0).with_padding(2), backend_under_test());
       const Params params{.variant = is_vertical ? Variant::kOpenCv : Variant::kSkimage};
-      ResidentFloats descriptor(params.descriptor_floats({43, 35}), 0, backend_under_test());
+      ResidentArray<float> descriptor(params.descriptor_floats({43, 35}), 0, backend_under_test());
       const auto describer = make_describer(in.image(), params, {backend_under_test()});
       describer->describe(in.image(), descriptor.data(), nullptr);
       describer->draw_glyphs(descriptor.data(), canvas.image(), in.image().sample.highest(),

@@ -1,6 +1,7 @@
 kernel_tests = {
   'blur': files('blur.cpp', 'blur_mask.cpp'),
-  'bm3d': files('bm3d.cpp', 'bm3d_methods.cpp', 'bm3d_noise.cpp', 'bm3d_temporal.cpp',
-    have_cuda ? 'bm3d_tiling.cpp' : []),
+  'bm3d': files('bm3d.cpp', 'bm3d_methods.cpp', have_cuda ? 'bm3d_tiling.cpp' : []),
+  'denoise': files('denoise_noise.cpp', 'denoise_temporal.cpp'),
   'hog': files('hog.cpp'),
+  'stages': files('bm3d_varying.cpp'),
 }

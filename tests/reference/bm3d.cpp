@@ -10,17 +10,6 @@ using denoise::Basis;
 using denoise::Method;
 using denoise::Preset;
 
-Search search_of(const Method& method) {
-  const int preset_step = method.preset == Preset::kFast   ? 7
-                          : method.preset == Preset::kBest ? 3
-                                                           : 4;
-  const int step = method.block_step > 0 ? method.block_step : preset_step;
-  const int radius = std::min(method.search_radius, kMaxImageSide);
-  const int preset_area = method.preset == Preset::kBest ? 48 : 32;
-  return {step, radius > 0 ? std::max(8, (3 * step + 2 * radius + 3) / 2 * 2) : preset_area,
-          method.group_size > 0 ? method.group_size : 16};
-}
-
 std::vector<Pass> passes_of(const Method& method) {
   const bool is_best = method.preset == Preset::kBest;
   if (method.basis != Basis::kPreset) {
@@ -30,7 +19,7 @@ std::vector<Pass> passes_of(const Method& method) {
     return {{Basis::kBior, nullptr, true}, {Basis::kDct, nullptr, is_best}};
   }
   std::vector<Pass> passes;
-  for (const denoise::FittedPass& pass : denoise::fitted_passes()) {
+  for (const denoise::bm3d::LearnedPass& pass : denoise::bm3d::learned_passes()) {
     passes.push_back({Basis::kPreset, &pass, pass.matches});
   }
   return passes;
@@ -70,6 +59,17 @@ double max_weight(const Matrix& noisy, const Method& method) {
 }
 
 }  // namespace
+
+Search search_of(const Method& method) {
+  const int preset_step = method.preset == Preset::kFast   ? 7
+                          : method.preset == Preset::kBest ? 3
+                                                           : 4;
+  const int step = method.block_step > 0 ? method.block_step : preset_step;
+  const int radius = std::min(method.search_radius, kMaxImageSide);
+  const int preset_area = method.preset == Preset::kBest ? 48 : 32;
+  return {step, radius > 0 ? std::max(8, (3 * step + 2 * radius + 3) / 2 * 2) : preset_area,
+          method.group_size > 0 ? method.group_size : 16};
+}
 
 double mirrored_level(const Image& in, int component, int x, int y, double overshoot) {
   const auto mirror = [](int at, int size) {
@@ -169,9 +169,9 @@ void denoise(const Image& in, const Image& out, const Method& method,
   write_picture(estimates, in, out);
 }
 
-Matrix denoise(const Matrix& noisy, double sigma, const Deviation& deviation,
+Matrix denoise(const Matrix& noisy, double sigma, const RelativeSigma& relative_sigma,
                const Method& method) {
-  return denoise_layer({{noisy, sigma, max_weight(noisy, method), deviation}},
+  return denoise_layer({{noisy, sigma, max_weight(noisy, method), relative_sigma}},
                        guide_of(noisy, Colour::kGrey), true, Colour::kGrey, method,
                        denoise::Estimate::kFinal)
       .front();

@@ -1,6 +1,8 @@
 // BM3D as plainly as it can be written, in double precision: the specification that every back end
-// is tested against. It shares no code with them, only the fitted numbers.
+// is tested against. It shares no code with them, only the learned numbers.
 #pragma once
+
+#include <array>
 
 #include "kernels/denoise/denoise.h"
 #include "tests/reference/matrix.h"
@@ -16,19 +18,37 @@ struct Point {
 };
 
 // The noise relative to sigma: in a pass, for a group's reference block, at a frequency.
-using Deviation = std::function<double(int pass, Point reference, int frequency)>;
+using RelativeSigma = std::function<double(int pass, Point reference, int frequency)>;
 
 // One grey plane, in levels.
-Matrix denoise(const Matrix& noisy, double sigma, const Deviation& deviation,
+Matrix denoise(const Matrix& noisy, double sigma, const RelativeSigma& relative_sigma,
                const denoise::Method& method);
 
-// The same as denoise(), with earlier frames. Planes' sides are multiples of 4, and 16 or more.
+// Across, then down: for each multiple of 8 pixels, how far away it was in the previous frame.
+using MotionField = std::array<Matrix, 2>;
+
+// The running mean of the noisy frames. Planes' sides are multiples of 4, and 16 or more.
+class TemporalFilter {
+ public:
+  // `shape` gives the subsampling. `motion` is not read in the first frame.
+  void merge(const Image& shape, const std::vector<Matrix>& inputs,
+             const std::vector<double>& sigmas, const MotionField& motion);
+
+  // For each channel. The variances are of each tile, relative to one frame's noise.
+  std::vector<Matrix> means, variances;
+
+ private:
+  std::vector<Matrix> previous_inputs_;
+};
+
+// The same as denoise(), with earlier frames.
 class Video {
  public:
   void denoise(const Image& in, const Image& out, const denoise::Params& params);
 
  private:
-  std::vector<Matrix> inputs_, means_, variances_, estimates_;
+  TemporalFilter filter_;
+  std::vector<Matrix> estimates_;
 };
 
 }  // namespace cudafilters::reference

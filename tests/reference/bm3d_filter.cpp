@@ -19,15 +19,15 @@ Matrix wavelet(int size, const std::vector<double>& low_pass) {
   const int taps = static_cast<int>(low_pass.size());
   Matrix whole(size, size, [](int x, int y) { return x == y; });
   for (int length = size; length > 1; length /= 2) {
-    Matrix level(size, size, [&](int x, int y) { return x == y && y >= length; });
+    Matrix step(size, size, [&](int x, int y) { return x == y && y >= length; });
     for (int i = 0; i < length / 2; i++) {
       for (int tap = 0; tap < taps; tap++) {
-        level((2 * i + tap + 1 - taps / 2 + size) % length, i) += low_pass[tap];
+        step((2 * i + tap + 1 - taps / 2 + size) % length, i) += low_pass[tap];
       }
-      level(2 * i, length / 2 + i) = 1;
-      level(2 * i + 1, length / 2 + i) = -1;
+      step(2 * i, length / 2 + i) = 1;
+      step(2 * i + 1, length / 2 + i) = -1;
     }
-    whole = level * whole;
+    whole = step * whole;
   }
   return whole.with_unit_rows();
 }
@@ -45,7 +45,7 @@ Matrix real_basis(const Pass& pass) {
     return wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
   return Matrix(kBlock, kBlock,
                 [&](int x, int y) {
-                  const float* row = pass.fitted->basis[y];
+                  const float* row = pass.learned->basis[y];
                   return row[x] - (y > 0 ? std::accumulate(row, row + kBlock, 0.0) / kBlock : 0);
                 })
       .with_unit_rows();
@@ -57,29 +57,40 @@ double kaiser(int i) {
          std::cyl_bessel_i(0, 2.0);
 }
 
-// Transforms each row of a matrix as a block, when multiplied from the right.
+// Each row of `blocks` is one block. This transforms it along its rows, and then down its columns.
 template <typename Number>
-MatrixOf<Number> for_blocks(const MatrixOf<Number>& basis) {
-  return {kFrequencies, kFrequencies, [&](int to, int from) {
-            return basis(from % kBlock, to % kBlock) * basis(from / kBlock, to / kBlock);
-          }};
+MatrixOf<Number> transform_blocks(const MatrixOf<Number>& basis, const MatrixOf<Number>& blocks) {
+  MatrixOf<Number> result(kFrequencies, blocks.height());
+  for (int block = 0; block < blocks.height(); block++) {
+    Number rows[kBlock][kBlock] = {};
+    for (int i = 0; i < kFrequencies; i++) {
+      for (int u = 0; u < kBlock; u++)
+        rows[i / kBlock][u] += basis(i % kBlock, u) * blocks(i, block);
+    }
+    for (int i = 0; i < kFrequencies; i++) {
+      for (int u = 0; u < kBlock; u++)
+        result(i / kBlock * kBlock + u, block) +=
+            basis(i % kBlock, i / kBlock) * rows[i % kBlock][u];
+    }
+  }
+  return result;
 }
 
 // Spectra have a column for each frequency in a block, and a row for each across the group.
 struct GroupNoise {
   double sigma;
-  Matrix deviations;  // one row
+  Matrix relative_sigmas;  // one row
 
-  [[nodiscard]] double at(int frequency) const { return sigma * deviations(frequency, 0); }
+  [[nodiscard]] double at(int frequency) const { return sigma * relative_sigmas(frequency, 0); }
 };
 
 template <typename Number>
-Matrix gains_of(const MatrixOf<Number>& guess, const GroupNoise& noise, bool has_pilot,
+Matrix gains_of(const MatrixOf<Number>& pilot_or_noisy, const GroupNoise& noise, bool has_pilot,
                 const Pass& pass) {
   const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8);
-  const double variance = 1 / (pass.fitted != nullptr ? 1 : 1 + noise.sigma / 60);
-  return {guess.width(), guess.height(), [&](int x, int y) {
-            const double power = std::norm(guess(x, y) / noise.at(x));
+  const double variance = 1 / (pass.learned != nullptr ? 1 : 1 + noise.sigma / 60);
+  return {pilot_or_noisy.width(), pilot_or_noisy.height(), [&](int x, int y) {
+            const double power = std::norm(pilot_or_noisy(x, y) / noise.at(x));
             if (x == 0 && y == 0) return 1.0;
             return has_pilot ? power / (power + variance)
                              : static_cast<double>(power > threshold * threshold);
@@ -91,9 +102,9 @@ double dot(const float (&weights)[kCount], const std::array<double, kCount>& fea
   return std::inner_product(features.begin(), features.end(), weights, 0.0);
 }
 
-// kernels/denoise/bm3d/fitted.h gives the letters.
+// kernels/denoise/bm3d/curves.h gives the letters.
 void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& noise, double kept,
-                   const denoise::FittedPass& fitted) {
+                   const denoise::bm3d::LearnedPass& learned) {
   const int size = spectrum.height();
   const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / noise.at(x); });
   const Matrix q(kFrequencies, size,
@@ -108,20 +119,20 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& nois
                               1 / (1 + 16 * power_of(q)),
                               x == 0 ? 1 : 1 / (1 + p(x, 0) * p(x, 0) / 8), 1 / (1 + kept / 8)};
     const int frequency = x % kBlock + x / kBlock;
-    const std::array place = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
-                              std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25), 1.0};
+    const std::array context = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
+                                std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25), 1.0};
     for (int y = x == 0 ? 1 : 0; y < size; y++) {
-      const denoise::Curve& curve = fitted.curves[y == 0 ? 0 : 1];
+      const denoise::bm3d::Curve& curve = learned.curves[y == 0 ? 0 : 1];
       const double r = 1 / (1 + p(x, y) * p(x, y));
       const std::array own = {r, std::clamp(q(x, y) * p(x, y) * r + 0.5, 0.0, 1.0),
                               std::min(q(x, y) * q(x, y), 1.0)};
       double a = curve.base[0];
       double b = curve.base[1];
       for (const auto& unit : curve.units) {
-        const double level = std::clamp(
-            dot(unit.own, own) + dot(unit.group, group) + dot(unit.place, place), 0.0, 1.0);
-        a += level * unit.out[0];
-        b += level * unit.out[1];
+        const double activation = std::clamp(
+            dot(unit.own, own) + dot(unit.group, group) + dot(unit.context, context), 0.0, 1.0);
+        a += activation * unit.out[0];
+        b += activation * unit.out[1];
       }
       spectrum(x, y) -= noise.at(x) * r * (a * q(x, y) + b * p(x, y));
     }
@@ -129,21 +140,21 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& nois
 }
 
 // Returns the group's weight, as a share of the most. It counts the coefficients that reach the
-// returned blocks.
+// aggregated blocks.
 template <typename Number>
 double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, const GroupNoise& noise,
-              const MatrixOf<Number>& across, int returned, const Pass& pass) {
+              const MatrixOf<Number>& across, int aggregated, const Pass& pass) {
   const Matrix gains =
       gains_of(pilot != nullptr ? *pilot : spectrum, noise, pilot != nullptr, pass);
   double kept = 0;
   for (int y = 0; y < gains.height(); y++) {
     double reach = 0;
-    for (int block = 0; block < returned; block++) reach += std::norm(across(block, y));
+    for (int block = 0; block < aggregated; block++) reach += std::norm(across(block, y));
     for (int x = 0; x < kFrequencies && reach > 0; x++) kept += gains(x, y) * gains(x, y);
   }
   if constexpr (std::is_same_v<Number, double>) {
-    if (pilot != nullptr && pass.fitted != nullptr) {
-      follow_curves(spectrum, *pilot, noise, kept, *pass.fitted);
+    if (pilot != nullptr && pass.learned != nullptr) {
+      follow_curves(spectrum, *pilot, noise, kept, *pass.learned);
       return 1 / std::sqrt(kept);
     }
   }
@@ -158,40 +169,40 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
                  const Pass& pass) {
   using Spectrum = MatrixOf<Number>;
   const int size = across.width();
-  const Spectrum forward = for_blocks(basis);
-  const Spectrum inverse = for_blocks(basis.inverse());
+  const Spectrum inverse = basis.inverse();
   const Spectrum back_across = across.inverse();
-  const Matrix taper(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
+  const Matrix window(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
   Matrix sums(channel.noisy.width(), channel.noisy.height());
   Matrix weights = sums;
-  // A large group returns its nearer half, but for a hard threshold in a real basis.
+  // Only the nearer half of a large group is aggregated, except by a hard threshold in a real
+  // basis.
   const bool is_halved = size > 8 && (pilot != nullptr || pass.basis == Basis::kFourier);
-  const int returned = is_halved ? size / 2 : size;
+  const int aggregated = is_halved ? size / 2 : size;
   for (const Group& group : groups) {
     const auto spectrum_of = [&](const Matrix& plane) {
-      return across *
-             Spectrum(kFrequencies, size,
-                      [&](int i, int block) {
-                        return plane(group[block].x + i % kBlock, group[block].y + i / kBlock);
-                      }) *
-             forward;
+      return across * transform_blocks(basis, Spectrum(kFrequencies, size, [&](int i, int block) {
+                                         return plane(group[block].x + i % kBlock,
+                                                      group[block].y + i / kBlock);
+                                       }));
     };
     Spectrum spectrum = spectrum_of(channel.noisy);
-    const Spectrum guess = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
-    const GroupNoise noise{
-        channel.sigma, Matrix(kFrequencies, 1, [&](int frequency, int /*y*/) {
-          return channel.deviation ? channel.deviation(pass.index, group.front(), frequency) : 1;
-        })};
-    const double share =
-        shrink(spectrum, pilot != nullptr ? &guess : nullptr, noise, across, returned, pass);
+    const Spectrum pilot_or_noisy = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
+    const GroupNoise noise{channel.sigma, Matrix(kFrequencies, 1, [&](int frequency, int /*y*/) {
+                             return channel.relative_sigma
+                                        ? channel.relative_sigma(pass.index, group.front(),
+                                                                 frequency)
+                                        : 1;
+                           })};
+    const double share = shrink(spectrum, pilot != nullptr ? &pilot_or_noisy : nullptr, noise,
+                                across, aggregated, pass);
     const double weight = std::ceil(channel.max_weight * share - 1e-9);
-    const Spectrum blocks = back_across * spectrum * inverse;
-    for (int i = 0; i < kFrequencies * returned; i++) {
-      const int block = i % returned;
-      const Point at{i / returned % kBlock, i / returned / kBlock};
+    const Spectrum blocks = transform_blocks(inverse, back_across * spectrum);
+    for (int i = 0; i < kFrequencies * aggregated; i++) {
+      const int block = i % aggregated;
+      const Point at{i / aggregated % kBlock, i / aggregated / kBlock};
       sums(group[block].x + at.x, group[block].y + at.y) +=
-          weight * taper(at.x, at.y) * std::real(blocks(i / returned, block));
-      weights(group[block].x + at.x, group[block].y + at.y) += weight * taper(at.x, at.y);
+          weight * window(at.x, at.y) * std::real(blocks(i / aggregated, block));
+      weights(group[block].x + at.x, group[block].y + at.y) += weight * window(at.x, at.y);
     }
   }
   return {sums.width(), sums.height(), [&](int x, int y) { return sums(x, y) / weights(x, y); }};

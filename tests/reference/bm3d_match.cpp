@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <optional>
 #include <tuple>
 
 #include "tests/reference/bm3d_stages.h"
@@ -43,7 +43,9 @@ double distance(const Matrix& guide, Point reference, Point candidate) {
 // The nearest candidates, the reference first and at most one from each class of each window.
 Group find_group(const Matrix& guide, Reach across, Reach down, int size) {
   using Rank = std::tuple<double, int, int, int, int, int, int>;
-  std::map<std::tuple<int, int, int>, Rank> best_of_class;
+  const int columns = (across.end - across.first - 1) / kMaxWindow + 1;
+  const int rows = (down.end - down.first - 1) / kMaxWindow + 1;
+  std::vector<std::optional<Rank>> best_of_class(static_cast<size_t>(columns) * rows * 64);
   for (int y = down.first; y < down.end; y++) {
     for (int x = across.first; x < across.end; x++) {
       const auto [window_x, u] = std::div(x - across.first, kMaxWindow);
@@ -57,13 +59,14 @@ Group find_group(const Matrix& guide, Reach across, Reach down, int size) {
                       x,
                       y};
       const int in_class = (v + u / 8) % (size > 16 ? 8 : 4) * 8 + (u + v / 8 * 2) % 8;
-      Rank& best = best_of_class.try_emplace({window_x, window_y, in_class}, rank).first->second;
-      best = std::min(best, rank);
+      std::optional<Rank>& best = best_of_class[(window_y * columns + window_x) * 64 + in_class];
+      if (!best || rank < *best) best = rank;
     }
   }
   std::vector<Rank> ranks;
-  ranks.reserve(best_of_class.size());
-  for (const auto& entry : best_of_class) ranks.push_back(entry.second);
+  for (const std::optional<Rank>& best : best_of_class) {
+    if (best) ranks.push_back(*best);
+  }
   std::sort(ranks.begin(), ranks.end());
   Group group(size);
   for (int i = 0; i < size; i++) group[i] = {std::get<5>(ranks.at(i)), std::get<6>(ranks.at(i))};

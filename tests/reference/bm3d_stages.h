@@ -1,9 +1,7 @@
 // The stages of the reference.
 #pragma once
 
-#include <array>
-
-#include "kernels/denoise/bm3d/fitted.h"
+#include "kernels/denoise/bm3d/curves.h"
 #include "tests/reference/bm3d.h"
 #include "tests/reference/matrix.h"
 
@@ -20,13 +18,14 @@ struct Search {
   int group_size;
 };
 
+Search search_of(const denoise::Method& method);
 std::vector<Group> find_groups(const Matrix& guide, const Search& search);
 // The most groups whose search areas hold one block.
 int deepest_overlap(const Matrix& guide, const Search& search);
 
 struct Pass {
   denoise::Basis basis;
-  const denoise::FittedPass* fitted;  // with Basis::kPreset
+  const denoise::bm3d::LearnedPass* learned;  // with Basis::kPreset
   bool matches;
   int index = 0;
 };
@@ -35,7 +34,7 @@ struct Channel {
   Matrix noisy;
   double sigma;
   double max_weight;
-  Deviation deviation = nullptr;  // for white noise of one level
+  RelativeSigma relative_sigma = nullptr;  // for white noise of one level
 };
 
 // Without a pilot, by a hard threshold.
@@ -54,8 +53,11 @@ std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Ma
 // From the first channel, in 7 bits centred on zero.
 Matrix guide_of(const Matrix& estimate, Colour colour);
 Matrix dct();
-// Across, then down: for each multiple of 8 pixels, where it was in the previous frame.
-std::array<Matrix, 2> find_motion(const Matrix& current, const Matrix& previous);
+MotionField find_motion(const Matrix& current, const Matrix& previous);
+// Interpolates between samples.
+double cubic(const Matrix& plane, double x, double y);
+// The luma pixels that one of the channel's samples stands for.
+Point subsampling_of(const Image& in, size_t channel);
 void write_picture(const std::vector<Matrix>& channels, const Image& in, const Image& out);
 
 }  // namespace cudafilters::reference

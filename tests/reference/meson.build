@@ -3,7 +3,7 @@ reference_sources = files(
   'bm3d.cpp',
   'bm3d_filter.cpp',
   'bm3d_match.cpp',
-  'bm3d_motion.cpp',
-  'bm3d_video.cpp',
   'hog.cpp',
+  'motion.cpp',
+  'temporal.cpp',
 )

@@ -14,9 +14,9 @@ inline std::vector<float> describe(const Picture& picture, const hog::Params& pa
   constexpr float kUnwritten = -7;
   const size_t floats = params.descriptor_floats({picture.info().width, picture.info().height});
   const Resident in(picture, backend.kind);
-  ResidentFloats out(floats + 2 * kGuard, kUnwritten, backend.kind);
+  ResidentArray<float> out(floats + 2 * kGuard, kUnwritten, backend.kind);
   make_describer(in.image(), params, backend)->describe(in.image(), out.data() + kGuard, nullptr);
-  const std::vector<float>& all = out.fetch();
+  const std::vector<float> all = out.fetch();
   for (size_t i = 0; i < kGuard; i++) {
     if (all[i] != kUnwritten || all[kGuard + floats + i] != kUnwritten)
       throw Error(picture.describe() + ": wrote outside the descriptor");

@@ -1,51 +1,25 @@
 #include "tests/support/resident.h"
 
+#include <algorithm>
+
 #if HAVE_CUDA
 #include "kernels/core/cuda/runtime.h"
 #endif
 
 namespace cudafilters::test {
 
-Resident::Resident(const Picture& picture, [[maybe_unused]] Backend::Kind kind)
-    : picture_(picture), image_(picture_.image()) {
+void download(const void* from, [[maybe_unused]] Backend::Kind kind, std::span<std::byte> to) {
 #if HAVE_CUDA
-  if (kind != Backend::Kind::kCuda) return;
-  const std::vector<uint8_t>& bytes = picture.bytes();
-  on_device_ = cuda::allocate_device<uint8_t>(bytes.size(), nullptr);
-  cuda::check(cudaMemcpy(on_device_.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice),
-              "upload");
-  image_ = picture.image_at(on_device_.get());
+  if (kind == Backend::Kind::kCuda)
+    return cuda::check(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDeviceToHost), "download");
 #endif
+  std::copy_n(static_cast<const std::byte*>(from), to.size(), to.data());
 }
 
 Picture Resident::fetch() const {
   Picture copy = picture_;
-#if HAVE_CUDA
-  if (on_device_) {
-    cuda::check(cudaMemcpy(copy.bytes().data(), on_device_.get(), copy.bytes().size(),
-                           cudaMemcpyDeviceToHost),
-                "download");
-  }
-#endif
+  copy.bytes() = bytes_.fetch();
   return copy;
-}
-
-ResidentFloats::ResidentFloats(std::vector<float> values, [[maybe_unused]] Backend::Kind kind)
-    : values_(std::move(values)) {
-#if HAVE_CUDA
-  if (kind == Backend::Kind::kCuda) on_device_ = cuda::upload<float>(values_, nullptr);
-#endif
-}
-
-const std::vector<float>& ResidentFloats::fetch() {
-#if HAVE_CUDA
-  if (on_device_) {
-    cuda::check(cudaMemcpy(values_.data(), on_device_.get(), values_.size() * sizeof(float),
-                           cudaMemcpyDeviceToHost),
-                "download");
-  }
-#endif
-  return values_;
 }
 
 }  // namespace cudafilters::test

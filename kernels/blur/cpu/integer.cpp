@@ -10,7 +10,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::blur::host::HWY_NAMESPACE {
+namespace cudafilters::blur::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Vectors that share each weight and row address.
@@ -90,11 +90,11 @@ void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int cha
   });
 }
 
-}  // namespace cudafilters::blur::host::HWY_NAMESPACE
+}  // namespace cudafilters::blur::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::blur::host {
+namespace cudafilters::blur::cpu {
 
 HWY_EXPORT(sum_down);
 HWY_EXPORT(sum_across);
@@ -109,5 +109,5 @@ void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int cha
   HWY_DYNAMIC_DISPATCH(sum_across)(sums, weights, channels, first, end, out, upcoming);
 }
 
-}  // namespace cudafilters::blur::host
+}  // namespace cudafilters::blur::cpu
 #endif

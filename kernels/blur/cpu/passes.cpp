@@ -1,6 +1,6 @@
 #include "kernels/blur/cpu/passes.h"
 
-namespace cudafilters::blur::host {
+namespace cudafilters::blur::cpu {
 namespace {
 
 constexpr int kIntegerMargin = kSlack;
@@ -54,7 +54,7 @@ class RowSum {
 
 }  // namespace
 
-void IntegerPass::run(const Job& job, cpu::Threads& threads) {
+void IntegerPass::run(const Job& job, Threads& threads) {
   const Surface& in = job.in;
   const size_t pitch = round_up(in.row_samples(), kSlack) + 2 * kIntegerMargin;
   grow(zeros_, pitch);
@@ -66,7 +66,7 @@ void IntegerPass::run(const Job& job, cpu::Threads& threads) {
   const int reach = job.filter.x.radius() * in.channels;
   const int radius = job.filter.y.radius();
 
-  for_each_row(threads, job.window.top, job.window.bottom, kBandRows, [&](int y, int slot) {
+  for_each_row(threads, job.rect.top, job.rect.bottom, kBandRows, [&](int y, int slot) {
     std::array<const uint8_t*, 2 * kMaxExactRadius + 1> rows;
     for (int k = -radius; k <= radius; k++) {
       const int source = fold(y + k, in.height, job.border());
@@ -80,11 +80,11 @@ void IntegerPass::run(const Job& job, cpu::Threads& threads) {
   });
 }
 
-void RealPass::run(const Job& job, cpu::Threads& threads) {
+void RealPass::run(const Job& job, Threads& threads) {
   reserve(job, threads.size());
   const Samples written = job.written();
   const auto write_rows = [&](const auto& compute) {
-    for_each_row(threads, job.window.top, job.window.bottom, kBandRows, [&](int y, int slot) {
+    for_each_row(threads, job.rect.top, job.rect.bottom, kBandRows, [&](int y, int slot) {
       float* result = scratch_[slot].result.data();
       compute(y, scratch_[slot], result);
       store_rounded(result, job.out.sample, written.first, written.end, job.out.row(y));
@@ -152,10 +152,10 @@ void RealPass::resample_across(const Job& job, const float* columns, Scratch& sc
   const CoarseRange coarse = job.coarse_columns();
   const int width = job.in.width;
   const ptrdiff_t channels = job.in.channels;
-  // The pixels under the coarse positions' taps, and the steps that the window begins and ends in.
+  // The pixels under the coarse positions' taps, and the steps that the rect begins and ends in.
   const int first = coarse.first * filter.step - filter.radius();
   const int end = (coarse.end - 1) * filter.step + filter.radius() + 1;
-  const int first_step = (job.window.left - first) / filter.step;
+  const int first_step = (job.rect.left - first) / filter.step;
   const int steps = coarse.size() - first_step;
   float* line = scratch.line.data();
   // Zero taps reach one position before the first.
@@ -175,9 +175,9 @@ void RealPass::resample_across(const Job& job, const float* columns, Scratch& sc
     resample_down(line, taps, filter.step, coarse.size(), values);
     resample_up(values + first_step, taps, filter.step, steps, line);
     const int origin = first + first_step * filter.step;
-    for (int x = job.window.left; x < job.window.right; x++)
+    for (int x = job.rect.left; x < job.rect.right; x++)
       out[x * channels + channel] = line[x - origin] * static_cast<float>(filter.step);
   }
 }
 
-}  // namespace cudafilters::blur::host
+}  // namespace cudafilters::blur::cpu

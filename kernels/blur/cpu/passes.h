@@ -1,4 +1,4 @@
-// The CPU back end's two ways to filter a window: down the columns into one row, then along it.
+// The CPU back end's two ways to filter a rect: down the columns into one row, then along it.
 #pragma once
 
 #include <vector>
@@ -6,11 +6,13 @@
 #include "kernels/blur/cpu/rows.h"
 #include "kernels/core/cpu/threads.h"
 
-namespace cudafilters::blur::host {
+namespace cudafilters::blur::cpu {
+
+using namespace cudafilters::cpu;
 
 // Calls work(y, slot) for each row, in bands that keep a thread's input in its cache.
 template <typename Work>
-void for_each_row(cpu::Threads& threads, int top, int bottom, int band_rows, const Work& work) {
+void for_each_row(Threads& threads, int top, int bottom, int band_rows, const Work& work) {
   threads.for_each(ceil_div(bottom - top, band_rows), [&](int band, int slot) {
     const int first = top + band * band_rows;
     for (int y = first; y < std::min(first + band_rows, bottom); y++) work(y, slot);
@@ -33,7 +35,7 @@ void extend_row(T* row, int first, int end, const Surface& surface, Border borde
 
 class IntegerPass {
  public:
-  void run(const Job& job, cpu::Threads& threads);
+  void run(const Job& job, Threads& threads);
 
  private:
   std::vector<uint8_t> zeros_;
@@ -42,7 +44,7 @@ class IntegerPass {
 
 class RealPass {
  public:
-  void run(const Job& job, cpu::Threads& threads);
+  void run(const Job& job, Threads& threads);
 
  private:
   struct Scratch {
@@ -59,4 +61,4 @@ class RealPass {
   std::vector<float> coarse_rows_;
 };
 
-}  // namespace cudafilters::blur::host
+}  // namespace cudafilters::blur::cpu

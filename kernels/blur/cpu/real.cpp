@@ -7,7 +7,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::blur::host::HWY_NAMESPACE {
+namespace cudafilters::blur::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
@@ -112,11 +112,11 @@ void store_rounded(const float* values, SampleFormat sample, int first, int end,
   store_rounded_as<uint16_t>(values, sample, first, end, row);
 }
 
-}  // namespace cudafilters::blur::host::HWY_NAMESPACE
+}  // namespace cudafilters::blur::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::blur::host {
+namespace cudafilters::blur::cpu {
 
 HWY_EXPORT(add_rows);
 HWY_EXPORT(convolve);
@@ -146,5 +146,5 @@ void store_rounded(const float* values, SampleFormat sample, int first, int end,
   HWY_DYNAMIC_DISPATCH(store_rounded)(values, sample, first, end, row);
 }
 
-}  // namespace cudafilters::blur::host
+}  // namespace cudafilters::blur::cpu
 #endif

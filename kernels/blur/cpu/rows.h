@@ -6,7 +6,7 @@
 
 #include "kernels/blur/job.h"
 
-namespace cudafilters::blur::host {
+namespace cudafilters::blur::cpu {
 
 // Elements that the loops below may read and write past the end of our own rows.
 constexpr int kSlack = 64;
@@ -34,4 +34,4 @@ void resample_down(const float* in, std::span<const float> taps, int step, int c
 void resample_up(const float* in, std::span<const float> taps, int step, int count, float* out);
 void store_rounded(const float* values, SampleFormat sample, int first, int end, uint8_t* row);
 
-}  // namespace cudafilters::blur::host
+}  // namespace cudafilters::blur::cpu

@@ -5,10 +5,10 @@
 #include "kernels/blur/cuda/stages.h"
 #include "kernels/core/cuda/warp.cuh"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 
 constexpr int kPatch = 4;
-constexpr int kWarpSamples = kPatch * cuda::kWarpSize;
+constexpr int kWarpSamples = kPatch * kWarpSize;
 
 __device__ inline void add_scaled(float4& sum, float weight, float4 value) {
   sum = {fmaf(weight, value.x, sum.x), fmaf(weight, value.y, sum.y), fmaf(weight, value.z, sum.z),
@@ -93,8 +93,8 @@ struct Term {
 
 // Shared memory in which a warp's lanes each work out one term for all of them.
 struct Terms {
-  float4 weights[cuda::kWarpSize];
-  ptrdiff_t offsets[cuda::kWarpSize];
+  float4 weights[kWarpSize];
+  ptrdiff_t offsets[kWarpSize];
 };
 
 // Sums term(first) up to term(end), in order, for the `count` samples at `column`. Every lane of
@@ -102,15 +102,15 @@ struct Terms {
 template <typename Sample, typename TermOf>
 __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_of,
                            const uint8_t* column, int count, bool is_aligned) {
-  const int lane = threadIdx.x % cuda::kWarpSize;
+  const int lane = threadIdx.x % kWarpSize;
   constexpr int kLoadsInFlight = sizeof(Sample) < sizeof(float) ? 8 : 3;
   Patch patch;
   const auto add = [&](float4 weights, float4 values) {
 #pragma unroll
     for (int y = 0; y < kPatch; y++) add_scaled(patch.rows[y], element(weights, y), values);
   };
-  for (; first < end; first += cuda::kWarpSize) {
-    const int batch = min(end - first, cuda::kWarpSize);
+  for (; first < end; first += kWarpSize) {
+    const int batch = min(end - first, kWarpSize);
     __syncwarp();
     if (lane < batch) {
       const Term term = term_of(first + lane);
@@ -167,4 +167,4 @@ __device__ Patch filter_down(Terms& terms, const Surface& in, const Axis& axis, 
                            in.is_aligned(kPatch * sizeof(Sample)));
 }
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

@@ -5,11 +5,11 @@
 #include "kernels/blur/cuda/columns.cuh"
 #include "kernels/core/cuda/launch.cuh"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 namespace {
 
 constexpr int kWarps = 8;
-constexpr int kThreads = kWarps * cuda::kWarpSize;
+constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kSpan = kThreads * kPatch;  // samples, both halos included
 static_assert(kSpan > 2 * round_up(kMaxDirectRadius * Surface::kMaxChannels, kPatch));
 
@@ -24,7 +24,7 @@ struct Arguments {
   [[nodiscard]] HOST_DEVICE int tile_samples() const { return kSpan - 2 * halo(); }
 };
 
-// `columns` holds samples `left` onwards. Only what the window needs is sure to fold into it.
+// `columns` holds samples `left` onwards. Only what the rect needs is sure to fold into it.
 __device__ void fill_border(float4* columns, int left, const Arguments& a) {
   if (left >= 0 && left + kSpan <= a.in.row_samples()) return;
   for (int i = threadIdx.x; i < 2 * a.halo(); i += kThreads) {
@@ -46,10 +46,10 @@ __global__ void __launch_bounds__(kThreads) blur_rows(const __grid_constant__ Ar
   const int left = first - a.halo();
   const int top = a.top + blockIdx.y * kPatch;
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (threadIdx.x <= 2 * a.x.radius) taps[threadIdx.x] = a.x.taps[threadIdx.x];
   const int own = threadIdx.x * kPatch;
-  const Patch patch = filter_down<Sample>(terms[threadIdx.x / cuda::kWarpSize], a.in, a.y, a.border,
+  const Patch patch = filter_down<Sample>(terms[threadIdx.x / kWarpSize], a.in, a.y, a.border,
                                           a.read, left + own, top, 0, rows_under_patch(a.y));
 #pragma unroll
   for (int i = 0; i < kPatch; i++) columns[own + i] = patch.column(i);
@@ -74,20 +74,20 @@ __global__ void __launch_bounds__(kThreads) blur_rows(const __grid_constant__ Ar
 
 }  // namespace
 
-void filter_direct(const cuda::Queue& queue, const Job& job, Axis x, Axis y) {
+void filter_direct(const Queue& queue, const Job& job, Axis x, Axis y) {
   const Arguments a{.in = job.in,
                     .out = job.out,
                     .read = job.read(),
                     .written = job.written(),
-                    .top = job.window.top,
-                    .bottom = job.window.bottom,
+                    .top = job.rect.top,
+                    .bottom = job.rect.bottom,
                     .x = x,
                     .y = y,
                     .border = job.border()};
   const dim3 grid(ceil_div(a.written.first % kPatch + a.written.size(), a.tile_samples()),
-                  ceil_div(job.window.height(), kPatch));
-  cuda::launch(queue, job.in.sample.bytes() == 1 ? blur_rows<uint8_t> : blur_rows<uint16_t>, grid,
-               kThreads, 0, a);
+                  ceil_div(job.rect.height(), kPatch));
+  launch(queue, job.in.sample.bytes() == 1 ? blur_rows<uint8_t> : blur_rows<uint16_t>, grid,
+         kThreads, 0, a);
 }
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

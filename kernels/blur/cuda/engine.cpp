@@ -1,4 +1,4 @@
-// Owns the CUDA back end's memory, and picks the kernel for each filter.
+// Picks the kernel for each filter, and keeps its weights on the GPU.
 #include "kernels/blur/engine.h"
 
 #include <optional>
@@ -6,35 +6,11 @@
 
 #include "kernels/blur/cuda/stages.h"
 #include "kernels/blur/cuda/tensor.h"
+#include "kernels/core/workspace.h"
 
 namespace cudafilters::blur {
-namespace gpu {
+namespace cuda {
 namespace {
-
-template <typename T>
-class GrowingMemory {
- public:
-  // Freeing waits for the GPU, so a size that creeps up must not do it on every frame.
-  T* reserve(size_t count, Stream stream) {
-    if (count > capacity_) {
-      const size_t wanted = std::max(count, 2 * std::exchange(capacity_, 0));
-      memory_.reset();
-      memory_ = cuda::allocate_device<T>(wanted, stream);
-      capacity_ = wanted;
-    }
-    return get();
-  }
-
-  void upload(std::span<const T> values, Stream stream) {
-    cuda::upload_to(reserve(values.size(), stream), values, stream);
-  }
-
-  [[nodiscard]] T* get() const { return memory_.get(); }
-
- private:
-  cuda::DeviceMemory<T> memory_;
-  size_t capacity_ = 0;
-};
 
 void require_whole_words(const Surface& surface) {
   if (!surface.is_aligned(surface.sample.bytes())) {
@@ -46,58 +22,75 @@ void require_whole_words(const Surface& surface) {
 
 class CudaEngine final : public Engine {
  public:
-  void filter(const Job& job, Stream stream) override {
+  explicit CudaEngine(const Executor& executor) : queue_(executor.queue()) {}
+
+  void filter(const Job& job) override {
     require_whole_words(job.in);
     require_whole_words(job.out);
     const Filter& filter = job.filter;
-    if (uploaded_ != filter.spec) upload(job, stream);
-    if (suits_tensor_cores(filter))
-      return filter_integer(queue(stream), job, tensor_weights_.get());
+    reserve(max(filter.x.taps.size(), filter.y.taps.size()),
+            filter.is_resampled() ? resampling_floats(job) : 0);
+    if (uploaded_ != filter.spec) upload_weights(job);
+    if (suits_tensor_cores(filter)) return filter_integer(queue_, job, tensor_weights_);
 
-    const Axis x{taps_x_.get(), filter.x.radius(), filter.x.step};
-    const Axis y{taps_y_.get(), filter.y.radius(), filter.y.step};
-    if (!filter.is_resampled()) return filter_direct(queue(stream), job, x, y);
-    filter_resampled(queue(stream), job, x, y, coarse_.reserve(resampling_floats(job), stream));
+    const Axis x{taps_x_, filter.x.radius(), filter.x.step};
+    const Axis y{taps_y_, filter.y.radius(), filter.y.step};
+    if (!filter.is_resampled()) return filter_direct(queue_, job, x, y);
+    filter_resampled(queue_, job, x, y, coarse_);
   }
 
   [[nodiscard]] double cost_of_a_call() const override { return 2e6; }
 
-  void copy(const Surface& in, const Surface& out, std::span<const Rect> rects,
-            Stream stream) override {
-    copy_rects(queue(stream), in, out, rects);
-  }
-
-  void fill(const Surface& out, Pixel pixel, std::span<const Rect> rects, Stream stream) override {
-    fill_rects(queue(stream), out, pixel, rects);
-  }
-
-  std::shared_ptr<uint8_t> allocate(size_t bytes, Stream stream) override {
-    return cuda::allocate_device<uint8_t>(bytes, stream);
-  }
-
  private:
-  [[nodiscard]] cuda::Queue queue(Stream stream) const { return {stream, overlap_}; }
+  // Freeing memory waits for the GPU. So the room doubles, and a size that creeps up seldom
+  // outgrows it.
+  void reserve(size_t taps, size_t coarse_floats) {
+    if (taps <= max_taps_ && coarse_floats <= max_coarse_floats_) return;
+    const auto grown = [](size_t room, size_t needed) {
+      return needed > room ? max(needed, 2 * room) : room;
+    };
+    taps = grown(std::exchange(max_taps_, 0), max<size_t>(taps, kMaxKernelSize));
+    coarse_floats = grown(std::exchange(max_coarse_floats_, 0), coarse_floats);
+    uploaded_.reset();
+    workspace_.release();
+    workspace_.allocate(queue_.stream, [&](Workspace::Arenas& arenas) {
+      tensor_weights_ = arenas.constants.array<TensorWeights>(1);
+      taps_x_ = arenas.constants.array<float>(taps);
+      taps_y_ = arenas.constants.array<float>(taps);
+      coarse_ = arenas.scratch.array<float>(coarse_floats);
+    });
+    max_taps_ = taps;
+    max_coarse_floats_ = coarse_floats;
+  }
 
-  void upload(const Job& job, Stream stream) {
+  void upload_weights(const Job& job) {
     uploaded_.reset();
     if (suits_tensor_cores(job.filter)) {
-      tensor_weights_.upload(std::array{make_tensor_weights(job.filter, job.in.channels)}, stream);
+      const TensorWeights weights = make_tensor_weights(job.filter, job.in.channels);
+      workspace_.upload<TensorWeights>(tensor_weights_, {&weights, 1}, queue_.stream);
     } else {
-      taps_x_.upload(job.filter.x.taps, stream);
-      taps_y_.upload(job.filter.y.taps, stream);
+      workspace_.upload<float>(taps_x_, job.filter.x.taps, queue_.stream);
+      workspace_.upload<float>(taps_y_, job.filter.y.taps, queue_.stream);
     }
     uploaded_ = job.filter.spec;
   }
 
-  bool overlap_ = cuda::kernels_may_overlap();
+  const Queue& queue_;
+  Workspace workspace_{Backend::Kind::kCuda};
+  size_t max_taps_ = 0;
+  size_t max_coarse_floats_ = 0;
+  TensorWeights* tensor_weights_ = nullptr;
+  float* taps_x_ = nullptr;
+  float* taps_y_ = nullptr;
+  float* coarse_ = nullptr;
   std::optional<FilterSpec> uploaded_;
-  GrowingMemory<TensorWeights> tensor_weights_;
-  GrowingMemory<float> taps_x_, taps_y_, coarse_;
 };
 
 }  // namespace
-}  // namespace gpu
+}  // namespace cuda
 
-std::unique_ptr<Engine> make_cuda_engine() { return std::make_unique<gpu::CudaEngine>(); }
+std::unique_ptr<Engine> make_cuda_engine(Executor& executor) {
+  return std::make_unique<cuda::CudaEngine>(executor);
+}
 
 }  // namespace cudafilters::blur

@@ -10,11 +10,8 @@
 #include "kernels/core/cuda/shared.cuh"
 #include "kernels/core/cuda/warp.cuh"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 namespace {
-
-using cuda::kWarpSize;
-using cuda::UnsignedBytePair;
 
 constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
@@ -44,7 +41,7 @@ struct Tile {
   uint4 output[kWarps][kSquare][kStripSquares + 1];
 };
 
-// Of the frame: the first byte of the tile's input, and how much of that the window needs.
+// Of the frame: the first byte of the tile's input, and how much of that the rect needs.
 struct Extent {
   int left, top;
   int first, end;  // bytes
@@ -68,7 +65,7 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
 #pragma unroll
     for (int i = 0; i < ceil_div(Tile::kRows, kRowsAtOnce); i++) {
       const int row = first_row + i * kRowsAtOnce;
-      if (row < extent.rows) cuda::start_copy(&tile.input[row][square], from);
+      if (row < extent.rows) cp_async(&tile.input[row][square], from);
       from += kRowsAtOnce * a.in.stride;
     }
     return;
@@ -79,9 +76,9 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
     if (y == kOutside) {
       *to = {};
     } else if (is_wide) {
-      cuda::start_copy(to, a.in.row(y) + x);
+      cp_async(to, a.in.row(y) + x);
     } else {
-      *to = cuda::load_bytes(a.in.row(y) + x, bytes);
+      *to = load_bytes(a.in.row(y) + x, bytes);
     }
   }
 }
@@ -124,8 +121,8 @@ struct Band {
   __device__ int4 apply(const Operand& operand, int4 sum = {}) const {
 #pragma unroll
     for (int i = 0; i + 1 < kCount; i += 2)
-      cuda::multiply_two_add(squares[i], operand(i), squares[i + 1], operand(i + 1), sum);
-    if (kCount % 2 != 0) cuda::multiply_add(squares[kCount - 1], operand(kCount - 1), sum);
+      mma_m16n8k32(squares[i], operand(i), squares[i + 1], operand(i + 1), sum);
+    if (kCount % 2 != 0) mma_m16n8k16(squares[kCount - 1], operand(kCount - 1), sum);
     return sum;
   }
 };
@@ -159,7 +156,7 @@ __device__ StripSums sum_across(const Band<2 * kHalo + 1>& weights, const Row* r
 #pragma unroll
   for (int i = 0; i < kSquares; i += 2) {
     const uint4 words =
-        cuda::load_matrices(&rows[lane % 8 + lane / 16 * 8][first_square + i + lane / 8 % 2]);
+        ldmatrix_x4(&rows[lane % 8 + lane / 16 * 8][first_square + i + lane / 8 % 2]);
     upper[i] = words.x;
     upper[i + 1] = words.y;
     lower[i] = words.z;
@@ -249,11 +246,11 @@ __global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
   const int warp = threadIdx.x / kWarpSize;
   const int lane = threadIdx.x % kWarpSize;
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   stage_input(tile, a, extent);
   const Band<2 * kHalo + 1> across(a.weights->across.data(), lane);
   const Band<kTall> down(a.weights->down.data(), lane);
-  cuda::finish_copies();
+  cp_async_wait_all();
   __syncthreads();
   fill_border(tile, a, extent);
 
@@ -282,7 +279,7 @@ __global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
 
 }  // namespace
 
-void filter_integer(const cuda::Queue& queue, const Job& job, const TensorWeights* weights) {
+void filter_integer(const Queue& queue, const Job& job, const TensorWeights* weights) {
   static constexpr void (*kKernels[kMaxHalo][kMaxTall - 1])(Arguments) = {
       {blur_tile<1, 2>, blur_tile<1, 3>},
       {blur_tile<2, 2>, blur_tile<2, 3>},
@@ -292,11 +289,11 @@ void filter_integer(const cuda::Queue& queue, const Job& job, const TensorWeight
   const int down = job.filter.y.radius();
   const Samples written = job.written();
   const dim3 grid(ceil_div(written.first % kSquare + written.size(), kTileBytes),
-                  ceil_div(job.window.height(), kTileRows));
-  cuda::launch(queue, kKernels[halo_squares(across, job.in.channels) - 1][tall_squares(down) - 2],
-               grid, kThreads, 0,
-               Arguments{job.in, job.out, written, job.window.top, job.window.bottom,
-                         across * job.in.channels, down, job.border(), weights});
+                  ceil_div(job.rect.height(), kTileRows));
+  launch(queue, kKernels[halo_squares(across, job.in.channels) - 1][tall_squares(down) - 2], grid,
+         kThreads, 0,
+         Arguments{job.in, job.out, written, job.rect.top, job.rect.bottom,
+                   across * job.in.channels, down, job.border(), weights});
 }
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

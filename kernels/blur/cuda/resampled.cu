@@ -2,14 +2,12 @@
 // columns, up to fine columns, and up to fine rows. Only the first and last work at full size.
 //
 // The wider the blur, the fewer the coarse samples and the longer their sums, so those sums are
-// shared between warps or lanes. How depends on the filter alone, so no window changes a result.
+// shared between warps or lanes. How depends on the filter alone, so no rect changes a result.
 #include "kernels/blur/cuda/columns.cuh"
 #include "kernels/core/cuda/launch.cuh"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 namespace {
-
-using cuda::kWarpSize;
 
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarpSize;
@@ -41,8 +39,8 @@ Arguments lay_out(const Job& job, Axis x, Axis y, float* memory) {
           .out = job.out,
           .read = job.read(),
           .written = job.written(),
-          .top = job.window.top,
-          .bottom = job.window.bottom,
+          .top = job.rect.top,
+          .bottom = job.rect.bottom,
           .x = x,
           .y = y,
           .border = job.border(),
@@ -72,7 +70,7 @@ __global__ void __launch_bounds__(kMaxSharers* kWarpSize)
   const int band = blockIdx.y * blockDim.z + threadIdx.z;
   const int count = band < a.bands ? rows_under_patch(a.y) : 0;
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   const Patch patch = filter_down<Sample>(
       terms[warp], a.in, a.y, a.border, a.read, x, (a.first_row + band * kPatch) * a.y.step,
       count * threadIdx.y / blockDim.y, count * (threadIdx.y + 1) / blockDim.y);
@@ -99,7 +97,7 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
   const int count = sample < a.coarse_samples() ? 2 * a.x.radius + 1 : 0;
   const float* rows = a.row(blockIdx.y * kPatch) + sample % channels;
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   float4 sum{};
   const auto add_taps = [&](const auto& source_of) {
     constexpr int kTapsInFlight = 4;
@@ -129,7 +127,7 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
     add_taps([&](int x) { return fold(x, a.in.width, a.border); });
   }
   for (int distance = blockDim.x / 2; distance > 0; distance /= 2) {
-    const auto other = [&](float own) { return __shfl_xor_sync(cuda::kAllLanes, own, distance); };
+    const auto other = [&](float own) { return __shfl_xor_sync(kAllLanes, own, distance); };
     add_scaled(sum, 1, {other(sum.x), other(sum.y), other(sum.z), other(sum.w)});
   }
   if (threadIdx.x == 0 && count > 0)
@@ -150,7 +148,7 @@ __global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__
   const float4* value = a.coarse + ptrdiff_t{a.coarse_samples()} * blockIdx.y +
                         (near.first - a.columns.first) * channels + sample % channels;
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (sample >= a.written.end) return;
   float4 sum{};
   constexpr int kLoadsInFlight = 4;
@@ -180,7 +178,7 @@ __global__ void __launch_bounds__(kThreads) grow_rows(const __grid_constant__ Ar
             (row - a.first_row) * ptrdiff_t{sizeof(float)} * a.pitch};
   };
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (top >= bottom) return;
   const Patch patch = sum_terms<float>(terms[threadIdx.y], near.first, near.end, term_of,
                                        reinterpret_cast<const uint8_t*>(a.rows + x),
@@ -202,25 +200,23 @@ size_t resampling_floats(const Job& job) {
   return floats_in_rows(a) + size_t{kPatch} * a.bands * a.coarse_samples();
 }
 
-void filter_resampled(const cuda::Queue& queue, const Job& job, Axis x, Axis y, float* memory) {
+void filter_resampled(const Queue& queue, const Job& job, Axis x, Axis y, float* memory) {
   Arguments a = lay_out(job, x, y, memory);
   a.coarse = reinterpret_cast<float4*>(memory + floats_in_rows(a));
   const bool is_deep = job.in.sample.bytes() > 1;
 
   const int warps = power_of_two_within(rows_under_patch(y) / kRowsPerSharer, kMaxSharers);
   const int bands = ceil_div(kWarps, warps);
-  cuda::launch(queue, is_deep ? shrink_rows<uint16_t> : shrink_rows<uint8_t>,
-               dim3(warps_across(a.read), ceil_div(a.bands, bands)), dim3(kWarpSize, warps, bands),
-               0, a);
+  launch(queue, is_deep ? shrink_rows<uint16_t> : shrink_rows<uint8_t>,
+         dim3(warps_across(a.read), ceil_div(a.bands, bands)), dim3(kWarpSize, warps, bands), 0, a);
 
   const int lanes = power_of_two_within(x.step, kWarpSize);
-  cuda::launch(queue, shrink_columns, dim3(ceil_div(a.coarse_samples(), kThreads / lanes), a.bands),
-               dim3(lanes, kThreads / lanes), 0, a);
-  cuda::launch(queue, grow_columns, dim3(ceil_div(a.written.size(), kThreads), a.bands), kThreads,
-               0, a);
-  cuda::launch(queue, is_deep ? grow_rows<uint16_t> : grow_rows<uint8_t>,
-               dim3(warps_across(a.written), ceil_div(job.window.height(), kWarps * kPatch)),
-               dim3(kWarpSize, kWarps), 0, a);
+  launch(queue, shrink_columns, dim3(ceil_div(a.coarse_samples(), kThreads / lanes), a.bands),
+         dim3(lanes, kThreads / lanes), 0, a);
+  launch(queue, grow_columns, dim3(ceil_div(a.written.size(), kThreads), a.bands), kThreads, 0, a);
+  launch(queue, is_deep ? grow_rows<uint16_t> : grow_rows<uint8_t>,
+         dim3(warps_across(a.written), ceil_div(job.rect.height(), kWarps * kPatch)),
+         dim3(kWarpSize, kWarps), 0, a);
 }
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

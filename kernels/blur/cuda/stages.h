@@ -6,11 +6,13 @@
 #include "kernels/blur/job.h"
 #include "kernels/core/cuda/runtime.h"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
+
+using namespace cudafilters::cuda;
 
 // Integer weights as tensor-core operands; tensor.h has their layout.
 struct TensorWeights;
-void filter_integer(const cuda::Queue& queue, const Job& job, const TensorWeights* weights);
+void filter_integer(const Queue& queue, const Job& job, const TensorWeights* weights);
 
 // An AxisFilter whose taps are on the device.
 struct Axis {
@@ -20,15 +22,10 @@ struct Axis {
 };
 
 // For a filter that is not resampled. It needs no memory.
-void filter_direct(const cuda::Queue& queue, const Job& job, Axis x, Axis y);
+void filter_direct(const Queue& queue, const Job& job, Axis x, Axis y);
 
 // `memory` holds as many floats as resampling_floats() asks for.
 size_t resampling_floats(const Job& job);
-void filter_resampled(const cuda::Queue& queue, const Job& job, Axis x, Axis y, float* memory);
+void filter_resampled(const Queue& queue, const Job& job, Axis x, Axis y, float* memory);
 
-void copy_rects(const cuda::Queue& queue, const Surface& in, const Surface& out,
-                std::span<const Rect> rects);
-void fill_rects(const cuda::Queue& queue, const Surface& out, Pixel pixel,
-                std::span<const Rect> rects);
-
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

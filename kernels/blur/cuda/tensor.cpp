@@ -1,6 +1,6 @@
 #include "kernels/blur/cuda/tensor.h"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 namespace {
 
 uint32_t integer_weight(const AxisFilter& filter, int offset) {
@@ -47,4 +47,4 @@ TensorWeights make_tensor_weights(const Filter& filter, int channels) {
   return weights;
 }
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

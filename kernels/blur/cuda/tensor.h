@@ -4,7 +4,7 @@
 
 #include "kernels/blur/filter.h"
 
-namespace cudafilters::blur::gpu {
+namespace cudafilters::blur::cuda {
 
 constexpr int kSquare = 16;
 
@@ -31,4 +31,4 @@ struct TensorWeights {
 bool suits_tensor_cores(const Filter& filter);
 TensorWeights make_tensor_weights(const Filter& filter, int channels);
 
-}  // namespace cudafilters::blur::gpu
+}  // namespace cudafilters::blur::cuda

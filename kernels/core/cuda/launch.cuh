@@ -5,7 +5,8 @@
 
 namespace cudafilters::cuda {
 
-// Every kernel calls this before it touches global memory, and before any early return.
+// A kernel may start before the previous one has finished. So every kernel calls this before it
+// touches global memory, and before any early return.
 __device__ inline void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -19,7 +20,7 @@ void launch(const Queue& queue, void (*kernel)(Parameters...), dim3 grid, dim3 b
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{grid,         block,    shared_bytes,
-                                  queue.stream, &overlap, queue.overlap ? 1U : 0U};
+                                  queue.stream, &overlap, queue.overlaps_launches ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "start a kernel");
 }
 

@@ -1,4 +1,4 @@
-// An empty kernel, built like the rest: what the driver makes of it holds for all of them.
+// An empty kernel, built like the others. If the driver can load this one, it can load them all.
 #include "kernels/core/cuda/runtime.h"
 
 namespace cudafilters::cuda {

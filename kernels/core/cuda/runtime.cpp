@@ -37,7 +37,7 @@ int attribute(cudaDeviceAttr which) {
 
 void check(cudaError_t result, const char* action) {
   if (result == cudaSuccess) return;
-  cudaGetLastError();  // or the thread's next launch would report it again
+  cudaGetLastError();  // Otherwise the thread's next launch would report it again.
   throw Error(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(result) + ". " +
               remedy(result));
 }

@@ -9,9 +9,10 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/core/portable.h"
+
 namespace cudafilters::cuda {
 
-constexpr int kWarpSize = 32;
 constexpr unsigned kAllLanes = 0xffffffff;
 
 __device__ inline uint32_t to_bits(half2 value) { return reinterpret_cast<uint32_t&>(value); }
@@ -34,7 +35,7 @@ struct HalfPair {
 };
 
 // a * transpose(b) + c
-__device__ inline HalfPair multiply(HalfPair a, half2 b, HalfPair c = {}) {
+__device__ inline HalfPair mma_m16n8k8(HalfPair a, half2 b, HalfPair c = {}) {
   uint32_t top, bottom;
   asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0,%1},{%2,%3},{%4},{%5,%6};"
       : "=r"(top), "=r"(bottom)
@@ -44,7 +45,7 @@ __device__ inline HalfPair multiply(HalfPair a, half2 b, HalfPair c = {}) {
 }
 
 // a * transpose(b) + c in single precision: x and y are the top matrix's, z and w the bottom's.
-__device__ inline float4 multiply_wide(HalfPair a, half2 b, float c) {
+__device__ inline float4 mma_m16n8k8_f32(HalfPair a, half2 b, float c) {
   float4 d;
   asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3},{%4,%5},{%6},{%7,%7,%7,%7};"
       : "=f"(d.x), "=f"(d.y), "=f"(d.z), "=f"(d.w)
@@ -53,7 +54,7 @@ __device__ inline float4 multiply_wide(HalfPair a, half2 b, float c) {
 }
 
 // a0 * transpose(b0) + a1 * transpose(b1)
-__device__ inline HalfPair multiply_two(HalfPair a0, half2 b0, HalfPair a1, half2 b1) {
+__device__ inline HalfPair mma_m16n8k16(HalfPair a0, half2 b0, HalfPair a1, half2 b1) {
 #if __CUDA_ARCH__ >= 800
   uint32_t top, bottom;
   asm("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1},{%2,%3,%4,%5},{%6,%7},{%8,%8};"
@@ -62,7 +63,7 @@ __device__ inline HalfPair multiply_two(HalfPair a0, half2 b0, HalfPair a1, half
         "r"(to_bits(a1.bottom)), "r"(to_bits(b0)), "r"(to_bits(b1)), "r"(0));
   return {from_bits(top), from_bits(bottom)};
 #else
-  return multiply(a1, b1, multiply(a0, b0));
+  return mma_m16n8k8(a1, b1, mma_m16n8k8(a0, b0));
 #endif
 }
 
@@ -84,7 +85,7 @@ using UnsignedBytePair = BytesOf<uint8_t>;
 
 // sum += a * transpose(b); x and y are the top matrix's, z and w the bottom's.
 template <typename Byte>
-__device__ void multiply_add(BytesOf<Byte> a, uint32_t b, int4& sum) {
+__device__ void mma_m16n8k16(BytesOf<Byte> a, uint32_t b, int4& sum) {
 #if __CUDA_ARCH__ >= 800
   BYTE_PRODUCT("m16n8k16", "{%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
                : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
@@ -102,15 +103,15 @@ __device__ void multiply_add(BytesOf<Byte> a, uint32_t b, int4& sum) {
 
 // sum += a0 * transpose(b0) + a1 * transpose(b1)
 template <typename Byte>
-__device__ void multiply_two_add(BytesOf<Byte> a0, uint32_t b0, BytesOf<Byte> a1, uint32_t b1,
-                                 int4& sum) {
+__device__ void mma_m16n8k32(BytesOf<Byte> a0, uint32_t b0, BytesOf<Byte> a1, uint32_t b1,
+                             int4& sum) {
 #if __CUDA_ARCH__ >= 800
   BYTE_PRODUCT("m16n8k32", "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
                : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
                : "r"(a0.top), "r"(a0.bottom), "r"(a1.top), "r"(a1.bottom), "r"(b0), "r"(b1))
 #else
-  multiply_add(a0, b0, sum);
-  multiply_add(a1, b1, sum);
+  mma_m16n8k16(a0, b0, sum);
+  mma_m16n8k16(a1, b1, sum);
 #endif
 }
 

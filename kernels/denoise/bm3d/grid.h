@@ -1,50 +1,48 @@
-// Where reference blocks lie, and where they look for their like.
+// Where the reference blocks lie, and where each looks for its matches.
 //
-// Reference blocks form cells of 4x4. A cell shares one search area, which makes matching a matrix
-// product: 16 references against every candidate. A large area is searched one window at a time.
-// A window's candidates fall into classes; the best of each class competes for a place in the
-// group, so that no heap is needed.
+// Reference blocks form cells of 4x4. A cell shares one search window, which makes matching a
+// matrix product: 16 references against every candidate. The candidates are divided into classes by
+// their position. Only the best of each class competes for a place in the group, so no heap is
+// needed.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/core/image.h"
-#include "kernels/core/portable.h"
+#include "kernels/denoise/planes.h"
 
-namespace cudafilters::denoise {
+namespace cudafilters::denoise::bm3d {
 
-constexpr int kBlock = 8;
-constexpr int kBlockSize = kBlock * kBlock;
 constexpr int kCellSide = 4;
 constexpr int kCellBlocks = kCellSide * kCellSide;
-// Candidate positions on a side: the most that can be filtered in 64 KB of shared memory.
+// Candidate positions on a side of a search window. A larger one could not be filtered in 64 KB of
+// shared memory.
 constexpr int kMaxWindow = 56;
 
-// Matching finds 16 blocks or 32, among twice as many classes. A smaller group takes the first.
+// Matching finds 16 blocks or 32, among twice as many classes. A smaller group takes the nearest.
 constexpr int kFewMatches = 16;
 constexpr int kManyMatches = 32;
 HOST_DEVICE constexpr int match_count(int group_size) { return max(group_size, kFewMatches); }
 
 constexpr int kClassColumns = 8;
 HOST_DEVICE constexpr int class_rows(int matches) { return 2 * matches / kClassColumns; }
-// Each 8x8 patch of a window shifts the pattern of classes, so that the candidates along an
-// upright or level edge do not crowd each other out.
-constexpr int kPatch = 8;
+// The pattern of classes is shifted from each square of 8x8 positions to the next. Otherwise all
+// the good candidates along a vertical or horizontal edge would be in the same few classes.
+constexpr int kSquare = 8;
 constexpr int kColumnSkew = 2;
 
 HOST_DEVICE constexpr int class_column(int x, int y) {
-  return (x + y / kPatch * kColumnSkew) % kClassColumns;
+  return (x + y / kSquare * kColumnSkew) % kClassColumns;
 }
 HOST_DEVICE constexpr int class_row(int x, int y, int matches) {
-  return (y + x / kPatch) % class_rows(matches);
+  return (y + x / kSquare) % class_rows(matches);
 }
 
-// Smaller pictures are mirrored out to this, where 4x4 or 6x6 classes have a candidate.
-constexpr int min_side(int matches) { return kBlock - 1 + (matches == kFewMatches ? 4 : 6); }
+// The smallest plane with enough candidates to fill a group: 4x4 positions, or 6x6.
+constexpr int min_side_for(int matches) { return kBlock - 1 + (matches == kFewMatches ? 4 : 6); }
 
 // The side of a search area that gives each reference of the cell this radius.
 constexpr int area_for_radius(int radius, int step) {
-  return max(kPatch, round_up((kCellSide - 1) * step + 2 * radius + 2, 2));
+  return max(kSquare, round_up((kCellSide - 1) * step + 2 * radius + 2, 2));
 }
 
 // One dimension of a layer.
@@ -53,10 +51,10 @@ struct Axis {
   int step = 0;  // between reference blocks
   int references = 0;
   int cells = 0;
-  int area = 0;  // positions that a cell searches; even
-  // The current window, within the area.
-  int shift = 0;
-  int side = 0;
+  int area = 0;  // positions that a cell searches; it is even
+  // The part of the area that is searched in one step. In a tiled plan that is all of it.
+  int window_shift = 0;
+  int window_side = 0;
 
   Axis() = default;
   constexpr Axis(int size, int step, int wanted_area)
@@ -65,7 +63,7 @@ struct Axis {
         references(ceil_div(size - kBlock, step) + 1),
         cells(ceil_div(references, kCellSide)),
         area(min(wanted_area, max(kMaxWindow, round_up(positions(), 2)))),
-        side(min(area, kMaxWindow)) {}
+        window_side(min(area, kMaxWindow)) {}
 
   // Positions at which a block fits.
   [[nodiscard]] HOST_DEVICE constexpr int positions() const { return size - kBlock + 1; }
@@ -74,30 +72,25 @@ struct Axis {
     return min(index * step, size - kBlock);
   }
 
-  [[nodiscard]] constexpr int windows() const { return ceil_div(area, kMaxWindow); }
-  constexpr void select_window(int index) {
-    shift = index * kMaxWindow;
-    side = min(area - shift, kMaxWindow);
-  }
-
-  // The current window's first position. The area is centred on the cell, moved inside the picture,
-  // and starts even so that candidates load in aligned pairs. It may therefore end past
-  // positions().
-  [[nodiscard]] HOST_DEVICE constexpr int window(int cell) const {
+  // The area is centred on the cell, and moved inside the picture. It starts at an even position,
+  // so that candidates load in aligned pairs, and may therefore end past positions().
+  [[nodiscard]] HOST_DEVICE constexpr int window_start(int cell) const {
     const int margin = (area - (kCellSide - 1) * step) / 2 & ~1;
     const int last = (positions() - area + 1) & ~1;
-    return max(0, min(cell * kCellSide * step - margin, last)) + shift;
+    return max(0, min(cell * kCellSide * step - margin, last)) + window_shift;
   }
 
-  // Pixels from the first window's start to the last one's end, at most, over `count` cells.
+  // The most pixels that the search windows of `count` neighbouring cells span.
   [[nodiscard]] HOST_DEVICE constexpr int extent(int count) const {
-    return (count - 1) * kCellSide * step + side + kBlock - 1;
+    return (count - 1) * kCellSide * step + window_side + kBlock - 1;
   }
 };
 
-// Candidates are ranked by one unsigned key: half the distance above, position below. Matching sees
-// 7-bit samples so that both fit. Of |reference - candidate|^2, the reference's own energy is the
-// same for all and is left out: key = candidate_key() + correlation * kKeyPerCorrelation.
+// Candidates are ranked by one unsigned key, with half the distance in its high bits and the
+// position in its low bits. The guide has only 7 bits so that both fit. In |reference -
+// candidate|^2 the reference's own energy is the same for all candidates, and is left out:
+//
+//   key = candidate_key() + correlation * kKeyPerCorrelation
 constexpr int kGuideMagnitude = 64;
 constexpr int kMaxEnergy = kBlockSize * kGuideMagnitude * kGuideMagnitude;
 constexpr int kKeySide = 64;
@@ -110,7 +103,7 @@ static_assert((kMaxEnergy + kBlockSize * kGuideMagnitude * (kGuideMagnitude - 1)
                   << kPositionBits <
               kOutsideKey);
 
-// Alone, this is the reference block's key: below all others.
+// The reference block takes this as its whole key, which ranks it before every other candidate.
 HOST_DEVICE constexpr uint32_t position_key(int x, int y) {
   return static_cast<uint32_t>(y) % kKeySide * kKeySide + static_cast<uint32_t>(x) % kKeySide;
 }
@@ -120,8 +113,8 @@ HOST_DEVICE constexpr uint32_t candidate_key(int energy, int x, int y, bool insi
          (inside ? 0 : kOutsideKey);
 }
 
-// A group lists its reference block, then the others by distance. Where one window covers the area,
-// a block is its position in that window.
+// A block's position in its search window. A group lists its reference block first, and then the
+// others from the nearest to the farthest.
 struct alignas(2) Offset {
   uint8_t x, y;
 };
@@ -131,28 +124,4 @@ HOST_DEVICE constexpr Offset key_offset(uint32_t key, int window_x, int window_y
           static_cast<uint8_t>((key / kKeySide - window_y) % kKeySide)};
 }
 
-// Otherwise it is its position in the frame, and keeps its distance for the windows to come.
-struct alignas(8) FarBlock {
-  uint16_t x, y;
-  uint32_t distance;
-};
-static_assert(kMaxImageSide <= UINT16_MAX);
-
-// Lets the best keys of one window, in order, into a group. Of equally near blocks, the earlier
-// window's stay.
-HOST_DEVICE inline void merge_window(const uint32_t* keys, int window_x, int window_y,
-                                     FarBlock* group, int size, bool is_first) {
-  for (int i = 0; i < size; i++) {
-    const uint32_t distance = keys[i] >> kPositionBits;
-    if (!is_first && distance >= group[size - 1].distance) return;
-    int place = is_first ? i : size - 1;
-    for (; place > i && group[place - 1].distance > distance; place--) {
-      group[place] = group[place - 1];
-    }
-    const Offset offset = key_offset(keys[i], window_x, window_y);
-    group[place] = {static_cast<uint16_t>(window_x + offset.x),
-                    static_cast<uint16_t>(window_y + offset.y), distance};
-  }
-}
-
-}  // namespace cudafilters::denoise
+}  // namespace cudafilters::denoise::bm3d

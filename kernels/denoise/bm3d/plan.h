@@ -1,42 +1,39 @@
-// What a method comes to for one shape of image: the same on every back end.
+// What a method comes to for one shape of image. It is the same on both back ends.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
-#include "kernels/denoise/bm3d/fitted.h"
+#include "kernels/denoise/bm3d/curves.h"
 #include "kernels/denoise/bm3d/transform.h"
 
-namespace cudafilters::denoise {
+namespace cudafilters::denoise::bm3d {
 
-constexpr int kMaxChannels = 3;
-constexpr int kMaxLayers = 2;
-
-// To bound their memory, groups are found and filtered in batches of rows of cells.
-struct Piece {
-  int batch = 0;
-  int batches = 1;
-  int window_x = 0, window_y = 0;
+// To bound their memory, groups may be matched and filtered in several batches of rows of cells.
+struct Batch {
+  int index = 0;
+  int count = 1;
 };
 
-// Channels of one size, which share their groups: all of them, or luma and then subsampled chroma.
+// Channels of one size, which share their groups. An image has one layer of all its channels, or
+// one of luma and one of subsampled chroma.
 struct Layer {
-  int first_channel;
-  int channels;
+  int first_channel = 0;
+  int channels = 0;
   Axis x, y;
   int max_weight = 0;  // of a group
-  // The rows of cells in the current piece. A small layer has none in some.
+  // The rows of cells in the selected batch. A small layer has none in some batches.
   int first_row = 0;
   int rows = y.cells;
 
-  void select(const Piece& piece) {
-    x.select_window(piece.window_x);
-    y.select_window(piece.window_y);
-    first_row = piece.batch * y.cells / piece.batches;
-    rows = x.side > 0 && y.side > 0 ? (piece.batch + 1) * y.cells / piece.batches - first_row : 0;
+  void select(Batch batch) {
+    first_row = batch.index * y.cells / batch.count;
+    rows = (batch.index + 1) * y.cells / batch.count - first_row;
   }
 
-  // Groups are numbered within the piece: cell by cell, each row by row.
+  [[nodiscard]] HOST_DEVICE int end_channel() const { return first_channel + channels; }
+
+  // Groups are numbered within the batch: cell by cell, and row by row within a cell.
   [[nodiscard]] HOST_DEVICE int groups() const { return rows * x.cells * kCellBlocks; }
   [[nodiscard]] HOST_DEVICE int first_group(int cell_x, int cell_y) const {
     return ((cell_y - first_row) * x.cells + cell_x) * kCellBlocks;
@@ -45,50 +42,57 @@ struct Layer {
   [[nodiscard]] HOST_DEVICE int cell_y(int group) const {
     return first_row + group / kCellBlocks / x.cells;
   }
-  // The last cells may overhang the grid. Their spare groups are matched, but never averaged in.
+  // The last cells may overhang the grid. Their spare groups are matched, but never aggregated.
   [[nodiscard]] HOST_DEVICE bool has_reference(int group) const {
     return cell_x(group) * kCellSide + group % kCellSide < x.references &&
            cell_y(group) * kCellSide + group / kCellSide % kCellSide < y.references;
   }
-  [[nodiscard]] HOST_DEVICE bool is_first_window() const { return x.shift == 0 && y.shift == 0; }
-  // For a position relative to the window's start.
-  [[nodiscard]] HOST_DEVICE bool window_holds(int across, int down) const {
-    return across >= 0 && across < x.side && down >= 0 && down < y.side;
+  // The position is relative to the start of the search window.
+  [[nodiscard]] HOST_DEVICE bool window_contains(int across, int down) const {
+    return across >= 0 && across < x.window_side && down >= 0 && down < y.window_side;
   }
 };
 
-enum class Shrinker { kThreshold, kWiener, kFitted };
+constexpr int kMaxLayers = 2;
+template <typename T>
+using PerLayer = std::array<T, kMaxLayers>;
 
-// Each pass after the first takes the estimate before it as its pilot.
+enum class Shrinker { kThreshold, kWiener, kLearned };
+
+// Each pass after the first takes the previous pass's estimate as its pilot.
 struct Pass {
   Shrinker shrinker;
-  bool matches;  // anew: on luma in the first pass, and later on its pilot
+  // Whether it finds new groups: on the noisy frame in the first pass, and later on the pilot.
+  bool matches;
   Transform transform;
-  const Curve* curves = nullptr;  // kCurves of them, for kFitted
+  const Curve* curves = nullptr;  // kCurves of them, for kLearned
 };
 
 struct Plan {
   Colour colour = Colour::kGrey;
   SampleFormat sample;
   int chroma_shift_y = 0;
+  Basis basis = Basis::kPreset;
+  int search_area = 0;  // as asked for; a small layer's is less
+  int group_size = 0;
   std::vector<Layer> layers;
   std::vector<Pass> passes;
-  // Whether the 3D Fourier transform takes the place of the passes' own.
-  bool is_fourier = false;
-  int group_size = 0;
-  // Whether groups are of FarBlocks. Any number of them may then hold one block, so sums are wide.
-  bool is_far = false;
   int batches = 1;
-  // Whether a frame may take too long to be finished before a stop.
+  // Whether a frame may take so long that a stop should not wait for it.
   bool is_slow = false;
   // Whether a much larger picture waits for this one, so that finishing early is worth extra work.
-  bool is_urgent = false;
+  bool minimises_latency = false;
 
-  [[nodiscard]] int most_groups(const Layer& layer) const {
+  // Smaller planes are mirrored out to this size.
+  [[nodiscard]] int min_side() const { return min_side_for(match_count(group_size)); }
+  [[nodiscard]] int max_groups(const Layer& layer) const {
     return ceil_div(layer.y.cells, batches) * layer.x.cells * kCellBlocks;
   }
+  // How many batches keep the groups' memory in proportion to the frame.
+  [[nodiscard]] int batches_for(size_t bytes_per_group) const;
 };
 
-Plan make_plan(const Image& shape, const Method& method);
+// The plan for filtering in tiles. make_plan() in engine.h adapts it where that cannot be done.
+Plan make_tiled_plan(const Image& shape, const Method& method);
 
-}  // namespace cudafilters::denoise
+}  // namespace cudafilters::denoise::bm3d

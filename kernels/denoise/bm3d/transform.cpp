@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <numeric>
 #include <vector>
 
-namespace cudafilters::denoise {
+#include "kernels/denoise/dct.h"
+#include "kernels/denoise/tuning.h"
+
+namespace cudafilters::denoise::bm3d {
 namespace {
 
 using Row = std::array<double, kBlock>;
@@ -27,7 +31,7 @@ void scale(Row& row, double factor) {
   for (double& value : row) value *= factor;
 }
 
-Matrix dct() {
+Matrix dct_matrix() {
   Matrix matrix;
   for (int frequency = 0; frequency < kBlock; frequency++) {
     for (int i = 0; i < kBlock; i++) {
@@ -37,7 +41,7 @@ Matrix dct() {
   return matrix;
 }
 
-// A periodic wavelet with Haar's high-pass filter, down to one mean.
+// A periodic wavelet transform with Haar's high-pass filter, taken down to a single mean.
 Matrix wavelet(const std::vector<double>& low_pass) {
   const int taps = static_cast<int>(low_pass.size());
   const int lead = taps / 2 - 1;
@@ -75,6 +79,29 @@ Matrix inverted(Matrix matrix) {
   return inverse;
 }
 
+// basis_at(frequency, sample) gives the other basis.
+template <typename BasisAt>
+BasisChange change_from_dct(BasisAt basis_at) {
+  BasisChange change{};
+  for (int to = 0; to < kBlock; to++) {
+    for (int from = 0; from < kBlock; from++) {
+      std::complex<double> product = 0;
+      for (int x = 0; x < kBlock; x++)
+        product += std::complex<double>(basis_at(to, x)) * static_cast<double>(cosine(from, x));
+      change.at[to][from] = static_cast<float>(std::norm(product));
+    }
+  }
+  return change;
+}
+
+Transform fourier_transform() {
+  Transform transform{};
+  transform.from_dct = change_from_dct([](int frequency, int x) {
+    return std::polar(1 / std::sqrt(kBlock), 2 * std::numbers::pi * frequency * x / kBlock);
+  });
+  return transform;
+}
+
 Transform transform_of(Matrix forward) {
   for (Row& row : forward) {
     scale(row, 1 / std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0)));
@@ -84,17 +111,22 @@ Transform transform_of(Matrix forward) {
   for (int i = 0; i < kBlock; i++) {
     for (int j = 0; j < kBlock; j++) {
       transform.forward[i][j] = static_cast<float>(forward[i][j]);
-      transform.tapered_inverse[i][j] = static_cast<float>(inverse[i][j]) * Taper().at[i];
+      transform.windowed_inverse[i][j] =
+          static_cast<float>(inverse[i][j]) * tuning::KaiserWindow().at[i];
     }
   }
+  transform.from_dct =
+      change_from_dct([&](int frequency, int x) { return transform.forward[frequency][x]; });
   return transform;
 }
 
 }  // namespace
 
 Transform make_transform(Basis basis) {
-  if (basis == Basis::kDct) return transform_of(dct());
+  if (basis == Basis::kDct) return transform_of(dct_matrix());
   if (basis == Basis::kHaar) return transform_of(wavelet({1, 1}));
+  if (basis == Basis::kFourier) return fourier_transform();
+  // These are the taps of the biorthogonal 1.5 wavelet.
   return transform_of(wavelet({3, -3, -22, 22, 128, 128, 22, -22, -3, 3}));
 }
 
@@ -107,4 +139,4 @@ Transform make_transform(const float (&rows)[kBlock][kBlock]) {
   return transform_of(forward);
 }
 
-}  // namespace cudafilters::denoise
+}  // namespace cudafilters::denoise::bm3d

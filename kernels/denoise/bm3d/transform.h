@@ -1,26 +1,29 @@
-// The 2D transform of a block, as matrices: every basis costs the same.
+// The 2D transform of a block, as matrices, so that every basis runs through the same code.
 #pragma once
 
-#include "kernels/denoise/bm3d/grid.h"
 #include "kernels/denoise/denoise.h"
+#include "kernels/denoise/planes.h"
 
-namespace cudafilters::denoise {
+namespace cudafilters::denoise::bm3d {
 
-// A Kaiser window, beta 2. It fades each block out towards its edges when blocks are averaged.
-struct Taper {
-  float at[kBlock] = {0.43867628F, 0.68132426F, 0.87683991F, 0.98582251F,
-                      0.98582251F, 0.87683991F, 0.68132426F, 0.43867628F};
+// Along one axis, at[to][from] is the share of the variance at DCT frequency `from` that falls on
+// frequency `to` of another basis.
+struct BasisChange {
+  float at[kBlock][kBlock];
 };
 
-// Each is applied along rows and along columns.
+// Each matrix is applied along rows and along columns.
 struct Transform {
-  float forward[kBlock][kBlock];          // [frequency][sample]; rows have length 1, the mean first
-  float tapered_inverse[kBlock][kBlock];  // [sample][frequency], times the Taper
+  // [frequency][sample]. Each row has length 1, and the first one takes the mean.
+  float forward[kBlock][kBlock];
+  // [sample][frequency], multiplied by the Kaiser window.
+  float windowed_inverse[kBlock][kBlock];
+  BasisChange from_dct;
 };
 
-// Of kDct, kHaar or kBior.
+// Of any basis but kPreset. kFourier is complex, so it gets only `from_dct`.
 Transform make_transform(Basis basis);
 // Of a basis that is given row by row. All rows but the first sum to zero, or nearly.
 Transform make_transform(const float (&rows)[kBlock][kBlock]);
 
-}  // namespace cudafilters::denoise
+}  // namespace cudafilters::denoise::bm3d

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/fitted.cpp.
+"""Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/curves.cpp.
 
 It needs jax, optax and pillow. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
 adjusts an earlier fit in few steps. Pass the output through clang-format.
@@ -185,10 +185,10 @@ def braced(value: Array) -> str:
 
 
 def print_source(passes: list[Constants], matches: list[bool]) -> None:
-    print('// Written by kernels/denoise/fit/fit.py.\n#include "kernels/denoise/bm3d/fitted.h"\n')
-    print("namespace cudafilters::denoise {\n")
-    print("std::span<const FittedPass, kMaxPasses> fitted_passes() {")
-    print("static constexpr FittedPass kPasses[] = {")
+    print('// Written by kernels/denoise/fit/fit.py.\n#include "kernels/denoise/bm3d/curves.h"\n')
+    print("namespace cudafilters::denoise::bm3d {\n")
+    print("std::span<const LearnedPass, kMaxPasses> learned_passes() {")
+    print("static constexpr LearnedPass kPasses[] = {")
     ends = np.cumsum([model.OWN_FEATURES, model.GROUP_FEATURES])
     for i, (own, again) in enumerate(zip(passes, matches, strict=True)):
         fields = [f".matches = {str(again).lower()}", f".basis = {braced(own['basis'])}"]
@@ -200,7 +200,7 @@ def print_source(passes: list[Constants], matches: list[bool]) -> None:
         ]
         fields.append(f".curves = {braced(curves if i > 0 else [])}")
         print("{" + ", ".join(fields) + "},")
-    print("};\nreturn kPasses;\n}\n\n}  // namespace cudafilters::denoise")
+    print("};\nreturn kPasses;\n}\n\n}  // namespace cudafilters::denoise::bm3d")
 
 
 def main() -> None:
@@ -208,7 +208,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path, help="that hold the pictures")
     parser.add_argument("--matches", default="10100", help="for each pass, 1 if it matches anew")
     parser.add_argument("--steps", type=int, default=2300)
-    parser.add_argument("--resume", type=Path, help="a fitted.cpp with the same passes")
+    parser.add_argument("--resume", type=Path, help="a curves.cpp with the same passes")
     options = parser.parse_args()
     matches = [digit == "1" for digit in options.matches]
     try:

@@ -15,11 +15,11 @@ Constants: TypeAlias = dict[str, Array]
 
 STEP, AREA, GROUP = 3, 48, 16
 RETURNED = GROUP // 2
-UNITS, OWN_FEATURES, GROUP_FEATURES, PLACE_FEATURES = 4, 3, 5, 4
+UNITS, OWN_FEATURES, GROUP_FEATURES, CONTEXT_FEATURES = 4, 3, 5, 4
 FREQUENCY = np.add.outer(np.arange(8), np.arange(8)).ravel() / 14
 IS_FLAT = 1.0 * (FREQUENCY == 0)
 IS_MEAN = np.outer(np.arange(GROUP) == 0, IS_FLAT)
-TAPER = np.outer(np.kaiser(8, 2), np.kaiser(8, 2)).ravel()
+KAISER = np.outer(np.kaiser(8, 2), np.kaiser(8, 2)).ravel()
 
 
 def wavelet(size: int, low_pass: list[int]) -> Array:
@@ -85,7 +85,7 @@ def threshold(noisy: Array) -> tuple[Array, Array]:
 def follow_curves(
     constants: Constants, noisy: Array, pilot: Array, sigma: Array
 ) -> tuple[Array, Array]:
-    """kernels/denoise/bm3d/fitted.h explains the features."""
+    """kernels/denoise/bm3d/curves.h explains the features."""
     residual = (noisy - pilot) / 4
     pilot = pilot * (1 - IS_MEAN)
     share = 1 / (1 + pilot[:, : RETURNED + 1] ** 2) * (1 - IS_MEAN[: RETURNED + 1])
@@ -100,10 +100,10 @@ def follow_curves(
         own = [r, jnp.clip(q * p * r + 0.5, 0, 1), jnp.minimum(q * q, 1)]
         # Units run along the first axis.
         weights = constants["inputs"][which].T[..., None, None, None]
-        levels = sum(weights[OWN_FEATURES + i] * x for i, x in enumerate(shared))
-        levels = jnp.clip(levels + sum(weights[i] * x for i, x in enumerate(own)), 0, 1)
+        activations = sum(weights[OWN_FEATURES + i] * x for i, x in enumerate(shared))
+        activations = jnp.clip(activations + sum(weights[i] * x for i, x in enumerate(own)), 0, 1)
         outputs = constants["outputs"][which].T[..., None, None, None]
-        a, b = (constants["base"][which, i] + (outputs[i] * levels).sum(0) for i in (0, 1))
+        a, b = (constants["base"][which, i] + (outputs[i] * activations).sum(0) for i in (0, 1))
         return r * (a * q + b * p)
 
     return jnp.concatenate([curve(0, slice(0, 1)), curve(1, slice(1, RETURNED + 1))], 1), kept
@@ -135,7 +135,7 @@ def run_pass(
     sums = jnp.zeros(((len(noisy) - 7) ** 2, 64)).at[returned].add(blocks)
     weights = jnp.zeros(len(sums)).at[returned].add(weight)[:, None]
     sums = sums @ jnp.kron(inverse, inverse).T
-    return noisy - overlap(sums * TAPER, len(noisy)) / overlap(weights * TAPER, len(noisy))
+    return noisy - overlap(sums * KAISER, len(noisy)) / overlap(weights * KAISER, len(noisy))
 
 
 def estimates(

@@ -9,7 +9,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::hog::host::HWY_NAMESPACE {
+namespace cudafilters::hog::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, kLanes>;
@@ -107,18 +107,18 @@ void compute_blocks(const BlockJob& job, BlockScratch& scratch) {
   const int height = job.tables.down.pixels;
   std::fill(job.out.row(0, 0), job.out.row(job.blocks.height, 0), 0);
   for (int y = 0; y < (job.blocks.height - 1) * stride + height; y++) {
-    host::vote_row(job, job.origin.height + y, y == 0, scratch);
+    cpu::vote_row(job, job.origin.height + y, y == 0, scratch);
     add_row(job, y, scratch);
     const int top = y + 1 - height;
     if (top >= 0 && top % stride == 0) normalise(job, top / stride, scratch.sums.data());
   }
 }
 
-}  // namespace cudafilters::hog::host::HWY_NAMESPACE
+}  // namespace cudafilters::hog::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::hog::host {
+namespace cudafilters::hog::cpu {
 
 BlockScratch::BlockScratch(const Params& params, const Tables& tables, const Source& shape)
     : cell_terms(params.block.width) {
@@ -141,5 +141,5 @@ void compute_blocks(const BlockJob& job, BlockScratch& scratch) {
   HWY_DYNAMIC_DISPATCH(compute_blocks)(job, scratch);
 }
 
-}  // namespace cudafilters::hog::host
+}  // namespace cudafilters::hog::cpu
 #endif

@@ -8,11 +8,11 @@
 #include "kernels/hog/source.h"
 #include "kernels/hog/tables.h"
 
-namespace cudafilters::hog::host {
+namespace cudafilters::hog::cpu {
 
-using cpu::Array2d;
+using namespace cudafilters::cpu;
 
-using Row = cpu::AlignedVector<float>;
+using Row = AlignedVector<float>;
 
 // The widest vector, and how many sums proceed together to hide the latency of each.
 constexpr int kLanes = 16;
@@ -87,4 +87,4 @@ void vote_row(const BlockJob& job, int y, bool is_first, BlockScratch& scratch);
 // Normalised.
 void compute_blocks(const BlockJob& job, BlockScratch& scratch);
 
-}  // namespace cudafilters::hog::host
+}  // namespace cudafilters::hog::cpu

@@ -4,7 +4,7 @@
 #include "kernels/hog/glyphs.h"
 
 namespace cudafilters::hog {
-namespace host {
+namespace cpu {
 namespace {
 
 class CpuDescriber final : public Describer {
@@ -59,16 +59,16 @@ class CpuDescriber final : public Describer {
   Params params_;
   Tables tables_;
   Size blocks_;
-  cpu::Threads threads_;
+  Threads threads_;
   std::vector<Worker> workers_;
 };
 
 }  // namespace
-}  // namespace host
+}  // namespace cpu
 
 std::unique_ptr<Describer> make_cpu_describer(const Source& shape, const Params& params,
                                               int threads) {
-  return std::make_unique<host::CpuDescriber>(shape, params, threads);
+  return std::make_unique<cpu::CpuDescriber>(shape, params, threads);
 }
 
 }  // namespace cudafilters::hog

@@ -6,7 +6,7 @@
 #include "kernels/hog/cpu/windows.h"
 
 namespace cudafilters::hog {
-namespace host {
+namespace cpu {
 namespace {
 
 std::vector<float> weights_by_rows(const Model& model) {
@@ -112,7 +112,7 @@ class CpuScanner final : public Scanner {
   const Pyramid& pyramid_;
   Tables tables_;
   std::vector<float> weights_;
-  cpu::Threads threads_;
+  Threads threads_;
   std::vector<Worker> workers_;
   std::vector<uint8_t> frame_, level_;
   Row blocks_;
@@ -121,11 +121,11 @@ class CpuScanner final : public Scanner {
 };
 
 }  // namespace
-}  // namespace host
+}  // namespace cpu
 
 std::unique_ptr<Scanner> make_cpu_scanner(const Source& shape, const Model& model,
                                           const Pyramid& pyramid, int threads) {
-  return std::make_unique<host::CpuScanner>(shape, model, pyramid, threads);
+  return std::make_unique<cpu::CpuScanner>(shape, model, pyramid, threads);
 }
 
 }  // namespace cudafilters::hog

@@ -10,7 +10,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::hog::host::HWY_NAMESPACE {
+namespace cudafilters::hog::cpu::HWY_NAMESPACE {
 
 // The columns that the job's blocks cover.
 int columns_of(const BlockJob& job) {
@@ -126,11 +126,11 @@ void vote_row(const BlockJob& job, int y, bool is_first, BlockScratch& scratch) 
   }
 }
 
-}  // namespace cudafilters::hog::host::HWY_NAMESPACE
+}  // namespace cudafilters::hog::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::hog::host {
+namespace cudafilters::hog::cpu {
 
 HWY_EXPORT(vote_row);
 
@@ -138,5 +138,5 @@ void vote_row(const BlockJob& job, int y, bool is_first, BlockScratch& scratch) 
   HWY_DYNAMIC_DISPATCH(vote_row)(job, y, is_first, scratch);
 }
 
-}  // namespace cudafilters::hog::host
+}  // namespace cudafilters::hog::cpu
 #endif

@@ -6,7 +6,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::hog::host::HWY_NAMESPACE {
+namespace cudafilters::hog::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <int kChannels>
@@ -54,11 +54,11 @@ void score_row(const BlockRows& blocks, int top, Size window, const float* weigh
   if (x < count) score_windows<2>(blocks, top, window, weights, x, scores);
 }
 
-}  // namespace cudafilters::hog::host::HWY_NAMESPACE
+}  // namespace cudafilters::hog::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::hog::host {
+namespace cudafilters::hog::cpu {
 
 HWY_EXPORT(resize_row);
 HWY_EXPORT(score_row);
@@ -73,5 +73,5 @@ void score_row(const BlockRows& blocks, int top, Size window, const float* weigh
   HWY_DYNAMIC_DISPATCH(score_row)(blocks, top, window, weights, count, scores);
 }
 
-}  // namespace cudafilters::hog::host
+}  // namespace cudafilters::hog::cpu
 #endif

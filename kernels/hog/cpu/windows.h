@@ -4,7 +4,7 @@
 #include "kernels/hog/cpu/blocks.h"
 #include "kernels/hog/pyramid.h"
 
-namespace cudafilters::hog::host {
+namespace cudafilters::hog::cpu {
 
 // `frame` is packed, and `mixed` has room for a row of it and a pixel more.
 void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint16_t* mixed,
@@ -15,4 +15,4 @@ void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint
 void score_row(const BlockRows& blocks, int top, Size window, const float* weights, int count,
                float* scores);
 
-}  // namespace cudafilters::hog::host
+}  // namespace cudafilters::hog::cpu

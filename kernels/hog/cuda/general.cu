@@ -5,10 +5,8 @@
 #include "kernels/hog/cuda/stages.h"
 #include "kernels/hog/votes.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
 namespace {
-
-using cuda::kWarpSize;
 
 constexpr int kWarps = 8;
 
@@ -18,7 +16,7 @@ __global__ void cast_votes(const __grid_constant__ Batch batch) {
   const Source source = batch.source(blockIdx.z);
   const int x = blockIdx.x * kWarpSize + threadIdx.x;
   const int y = blockIdx.y * kWarps + threadIdx.y;
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (x >= source.size.width || y >= source.size.height) return;
 
   Vote vote;
@@ -64,7 +62,7 @@ __global__ void gather_blocks(const __grid_constant__ Batch batch) {
   const Size blocks = batch.blocks(blockIdx.z);
   const int column = blockIdx.x * kWarps + threadIdx.y;
   const int row = blockIdx.y;
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (column >= blocks.width || row >= blocks.height) return;
 
   const Vote* votes = batch.votes + picture.first_pixel +
@@ -83,7 +81,7 @@ __global__ void gather_blocks(const __grid_constant__ Batch batch) {
     float sum = 0;
     for_own_values([&](int, float value) { sum += normaliser.term(value); });
     for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
-      sum += __shfl_xor_sync(cuda::kAllLanes, sum, distance);
+      sum += __shfl_xor_sync(kAllLanes, sum, distance);
     const float scale = normaliser.scale(round, sum);
     for_own_values([&](int, float& value) { value = normaliser.finish(round, value * scale); });
   }
@@ -91,17 +89,17 @@ __global__ void gather_blocks(const __grid_constant__ Batch batch) {
 
 }  // namespace
 
-void compute_general_blocks(const cuda::Queue& queue, const Batch& batch) {
+void compute_general_blocks(const Queue& queue, const Batch& batch) {
   const dim3 threads(kWarpSize, kWarps);
   const Size size = batch.pictures[0].size;
   const Size blocks = batch.blocks(0);
-  cuda::launch(queue,
-               batch.params.variant == Variant::kSkimage ? cast_votes<Variant::kSkimage>
-                                                         : cast_votes<Variant::kOpenCv>,
-               dim3(ceil_div(size.width, kWarpSize), ceil_div(size.height, kWarps), batch.count),
-               threads, 0, batch);
-  cuda::launch(queue, gather_blocks,
-               dim3(ceil_div(blocks.width, kWarps), blocks.height, batch.count), threads, 0, batch);
+  launch(queue,
+         batch.params.variant == Variant::kSkimage ? cast_votes<Variant::kSkimage>
+                                                   : cast_votes<Variant::kOpenCv>,
+         dim3(ceil_div(size.width, kWarpSize), ceil_div(size.height, kWarps), batch.count), threads,
+         0, batch);
+  launch(queue, gather_blocks, dim3(ceil_div(blocks.width, kWarps), blocks.height, batch.count),
+         threads, 0, batch);
 }
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

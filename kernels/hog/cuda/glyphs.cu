@@ -2,7 +2,7 @@
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
 namespace {
 
 constexpr Size kTile{32, 8};
@@ -10,16 +10,16 @@ constexpr Size kTile{32, 8};
 __global__ void draw(const __grid_constant__ GlyphJob job) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (x < job.size().width && y < job.size().height) job.draw(x, y);
 }
 
 }  // namespace
 
-void draw_glyphs(const cuda::Queue& queue, const GlyphJob& job) {
+void draw_glyphs(const Queue& queue, const GlyphJob& job) {
   const dim3 grid(ceil_div(job.size().width, kTile.width),
                   ceil_div(job.size().height, kTile.height));
-  cuda::launch(queue, draw, grid, dim3(kTile.width, kTile.height), 0, job);
+  launch(queue, draw, grid, dim3(kTile.width, kTile.height), 0, job);
 }
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

@@ -2,7 +2,7 @@
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
 namespace {
 
 constexpr int kThreads = 128;
@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kThreads)
   const int x = blockIdx.x * kThreads + threadIdx.x;
   const int top = blockIdx.y * kRows;
   const int bottom = min(top + kRows, level.size.height);
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (x >= level.size.width || top >= bottom) return;
 
   const Tap column = taps[level.first_tap + x];
@@ -59,16 +59,15 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void resize_levels(const cuda::Queue& queue, const Batch& batch, const Source& frame,
-                   const Tap* taps) {
+void resize_levels(const Queue& queue, const Batch& batch, const Source& frame, const Tap* taps) {
   // No deep format has three colours.
   const auto kernel = frame.channels > 1          ? resize<Source::kMaxChannels, false>
                       : frame.sample.bytes() == 1 ? resize<1, false>
                                                   : resize<1, true>;
   const Size size = batch.pictures[0].size;
-  cuda::launch(queue, kernel,
-               dim3(ceil_div(size.width, kThreads), ceil_div(size.height, kRows), batch.count),
-               kThreads, 0, batch, frame, taps);
+  launch(queue, kernel,
+         dim3(ceil_div(size.width, kThreads), ceil_div(size.height, kRows), batch.count), kThreads,
+         0, batch, frame, taps);
 }
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

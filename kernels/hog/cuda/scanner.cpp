@@ -4,7 +4,7 @@
 #include "kernels/hog/cuda/blocks.h"
 
 namespace cudafilters::hog {
-namespace gpu {
+namespace cuda {
 namespace {
 
 // A batch takes no further level past these. All of a 1080p frame's fit one.
@@ -63,41 +63,47 @@ class CudaScanner final : public Scanner {
   CudaScanner(const Source& shape, const Model& model, const Pyramid& pyramid, Stream stream)
       : model_(model),
         plan_(plan_batches(model.params, pyramid)),
-        pixels_(cuda::allocate_device<uint8_t>(plan_.most_pixels * shape.channels, stream)),
-        levels_(packed_source(pixels_.get(), shape.size, shape.channels)),
-        blocks_(model.params, levels_, plan_.most_pixels, stream),
-        floats_(cuda::allocate_device<float>(plan_.most_floats, stream)),
-        taps_(cuda::upload<Tap>(pyramid.taps, stream)),
-        weights_(cuda::upload<float>(weights_by_quads(model), stream)),
-        found_(cuda::allocate_device<unsigned>(1, stream)) {}
+        queue_(make_queue(stream)),
+        levels_(packed_source(nullptr, shape.size, shape.channels)),
+        blocks_(model.params, levels_, plan_.most_pixels, workspace_, stream) {
+    const std::vector<float> weights = weights_by_quads(model);
+    workspace_.allocate(stream, [&](Workspace::Arenas& arenas) {
+      taps_ = arenas.constants.copy_of<Tap>(pyramid.taps);
+      weights_ = arenas.constants.copy_of<float>(weights);
+      levels_.data = arenas.scratch.array<uint8_t>(plan_.most_pixels * shape.channels);
+      floats_ = arenas.scratch.array<float>(plan_.most_floats);
+      found_ = arenas.scratch.array<unsigned>(1);
+      results_ = arenas.readback.array<Results>(1);
+    });
+  }
 
   std::span<const Hit> scan(const Source& frame, const Search& search, Stream stream) override {
-    const cuda::Queue queue{stream, overlap_};
-    Classifier classifier{reinterpret_cast<const float4*>(weights_.get()),
+    queue_.stream = stream;
+    Classifier classifier{reinterpret_cast<const float4*>(weights_),
                           model_.bias,
                           model_.params.blocks(model_.window),
                           0,
-                          found_.get(),
+                          found_,
                           results_->hits.data()};
-    cuda::check(cudaMemsetAsync(found_.get(), 0, sizeof(unsigned), stream), "start a search");
+    check(cudaMemsetAsync(found_, 0, sizeof(unsigned), stream), "start a search");
     for (const std::vector<Batch::Picture>& pictures : plan_.batches) {
-      Batch batch = blocks_.new_batch(levels_, false, floats_.get());
+      Batch batch = blocks_.new_batch(levels_, false, floats_);
       std::copy(pictures.begin(), pictures.end(), batch.pictures.begin());
       batch.count = static_cast<int>(pictures.size());
-      resize_levels(queue, batch, frame, taps_.get());
+      resize_levels(queue_, batch, frame, taps_);
       for_each_phase(model_.params, search, [&](const Phase& phase) {
         const Size rest = phase.rest_of(pictures[0].size);
         if (rest.width < model_.window.width || rest.height < model_.window.height) return;
         batch.origin = phase.origin;
-        blocks_.compute(queue, batch);
-        score_windows(queue, batch, classifier, phase);
+        blocks_.compute(queue_, batch);
+        score_windows(queue_, batch, classifier, phase);
       });
       classifier.first_level += batch.count;
     }
-    cuda::check(cudaMemcpyAsync(&results_->found, found_.get(), sizeof(unsigned),
-                                cudaMemcpyDeviceToHost, stream),
-                "count the hits");
-    cuda::check(cudaStreamSynchronize(stream), "finish a search");
+    check(
+        cudaMemcpyAsync(&results_->found, found_, sizeof(unsigned), cudaMemcpyDeviceToHost, stream),
+        "count the hits");
+    check(cudaStreamSynchronize(stream), "finish a search");
     return {results_->hits.data(), std::min<size_t>(results_->found, results_->hits.size())};
   }
 
@@ -109,23 +115,23 @@ class CudaScanner final : public Scanner {
 
   const Model& model_;
   Plan plan_;
-  bool overlap_ = cuda::kernels_may_overlap();
-  cuda::DeviceMemory<uint8_t> pixels_;
+  Queue queue_;
+  Workspace workspace_{Backend::Kind::kCuda};
   Source levels_;
   BlockStage blocks_;
-  cuda::DeviceMemory<float> floats_;
-  cuda::DeviceMemory<Tap> taps_;
-  cuda::DeviceMemory<float> weights_;
-  cuda::DeviceMemory<unsigned> found_;
-  cuda::PinnedMemory<Results> results_ = cuda::allocate_pinned<Results>();
+  const Tap* taps_ = nullptr;
+  const float* weights_ = nullptr;
+  float* floats_ = nullptr;
+  unsigned* found_ = nullptr;
+  Results* results_ = nullptr;
 };
 
 }  // namespace
-}  // namespace gpu
+}  // namespace cuda
 
 std::unique_ptr<Scanner> make_cuda_scanner(const Source& shape, const Model& model,
                                            const Pyramid& pyramid, Stream stream) {
-  return std::make_unique<gpu::CudaScanner>(shape, model, pyramid, stream);
+  return std::make_unique<cuda::CudaScanner>(shape, model, pyramid, stream);
 }
 
 }  // namespace cudafilters::hog

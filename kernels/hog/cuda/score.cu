@@ -7,13 +7,13 @@
 #include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
 namespace {
 
 constexpr int kColumns = 16;
 // Warps that share one tile's windows, each taking some of a block's quads.
 constexpr int kSharers = 9;
-constexpr int kTileRows = cuda::kWarpSize / kColumns * kScoredRows;
+constexpr int kTileRows = kWarpSize / kColumns * kScoredRows;
 
 __device__ void add_product(float& sum, float4 a, float4 b) {
   sum = fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
@@ -42,9 +42,9 @@ __device__ void add_column(const float4* __restrict__ values, int pitch,
 }
 
 template <int kHeight>
-__global__ void __launch_bounds__(cuda::kWarpSize* kSharers)
+__global__ void __launch_bounds__(kWarpSize* kSharers)
     score(const __grid_constant__ Batch batch, const Classifier classifier, const Phase phase) {
-  __shared__ float shares[kSharers][kScoredRows][cuda::kWarpSize];
+  __shared__ float shares[kSharers][kScoredRows][kWarpSize];
   const Size blocks = batch.blocks(blockIdx.z);
   const Size window = classifier.window;
   const Size windows{blocks.width - window.width + 1, blocks.height - window.height + 1};
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(cuda::kWarpSize* kSharers)
   const int top = blockIdx.y * kTileRows;
   const int x = left + threadIdx.x % kColumns;
   const int y = top + threadIdx.x / kColumns * kScoredRows;
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (left >= windows.width || top >= windows.height) return;
 
   const Layout layout = batch.layout(blocks);
@@ -86,14 +86,14 @@ __global__ void __launch_bounds__(cuda::kWarpSize* kSharers)
 
 }  // namespace
 
-void score_windows(const cuda::Queue& queue, const Batch& batch, const Classifier& classifier,
+void score_windows(const Queue& queue, const Batch& batch, const Classifier& classifier,
                    const Phase& phase) {
   constexpr int kPersonHeight = 15;
   const Size blocks = batch.blocks(0);
   const dim3 grid(ceil_div(blocks.width - classifier.window.width + 1, kColumns),
                   ceil_div(blocks.height - classifier.window.height + 1, kTileRows), batch.count);
-  cuda::launch(queue, classifier.window.height == kPersonHeight ? score<kPersonHeight> : score<0>,
-               grid, dim3(cuda::kWarpSize, kSharers), 0, batch, classifier, phase);
+  launch(queue, classifier.window.height == kPersonHeight ? score<kPersonHeight> : score<0>, grid,
+         dim3(kWarpSize, kSharers), 0, batch, classifier, phase);
 }
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

@@ -6,7 +6,9 @@
 #include "kernels/hog/block.h"
 #include "kernels/hog/glyphs.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
+
+using namespace cudafilters::cuda;
 
 struct alignas(8) Vote {
   float magnitude, position;
@@ -51,13 +53,12 @@ struct Batch {
 
 // Whether the tuned kernel takes it: the geometry of Dalal and Triggs, in 8 bits.
 bool is_standard(const Params& params, const Source& source);
-void compute_standard_blocks(const cuda::Queue& queue, const Batch& batch, const Tables& on_host);
-void compute_general_blocks(const cuda::Queue& queue, const Batch& batch);
+void compute_standard_blocks(const Queue& queue, const Batch& batch, const Tables& on_host);
+void compute_general_blocks(const Queue& queue, const Batch& batch);
 
-void draw_glyphs(const cuda::Queue& queue, const GlyphJob& job);
+void draw_glyphs(const Queue& queue, const GlyphJob& job);
 
-void resize_levels(const cuda::Queue& queue, const Batch& batch, const Source& frame,
-                   const Tap* taps);
+void resize_levels(const Queue& queue, const Batch& batch, const Source& frame, const Tap* taps);
 
 // Each thread scores this many windows, one below another, and may read that many rows too far.
 constexpr int kScoredRows = 8;
@@ -70,7 +71,7 @@ struct Classifier {
   unsigned* found;
   Hit* hits;  // kMaxHits + 1
 };
-void score_windows(const cuda::Queue& queue, const Batch& batch, const Classifier& classifier,
+void score_windows(const Queue& queue, const Batch& batch, const Classifier& classifier,
                    const Phase& phase);
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

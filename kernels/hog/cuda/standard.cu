@@ -9,10 +9,8 @@
 #include "kernels/hog/cuda/stages.h"
 #include "kernels/hog/votes.h"
 
-namespace cudafilters::hog::gpu {
+namespace cudafilters::hog::cuda {
 namespace {
-
-using cuda::kWarpSize;
 
 constexpr int kCell = 8;
 constexpr int kBins = 9;
@@ -176,8 +174,8 @@ __device__ void normalise(const Normaliser& normaliser, float (&values)[kBins]) 
     float sum = 0;
 #pragma unroll
     for (const float value : values) sum += normaliser.term(value);
-    sum += __shfl_xor_sync(cuda::kAllLanes, sum, 1);
-    sum += __shfl_xor_sync(cuda::kAllLanes, sum, 2);
+    sum += __shfl_xor_sync(kAllLanes, sum, 1);
+    sum += __shfl_xor_sync(kAllLanes, sum, 2);
     const float scale = normaliser.scale(round, sum);
 #pragma unroll
     for (float& value : values) value = normaliser.finish(round, value * scale);
@@ -237,7 +235,7 @@ __global__ void __launch_bounds__(kThreads, kChannels == 1 ? 5 : 4)
   for (int i = threadIdx.x; kGamma && i < 256; i += kThreads)
     shared.roots[i] = exact_root<float>(i);
 
-  cuda::await_previous_kernel();
+  await_previous_kernel();
   if (rows <= 0 || static_cast<int>(blockIdx.x) * kTileBlocks >= blocks.width) return;
   const int x = min<int>(origin.width + blockIdx.x * kTileBlocks * kCell + threadIdx.x,
                          source.size.width - 1);
@@ -288,7 +286,7 @@ bool is_standard(const Params& params, const Source& source) {
          !needs_double(source, params);
 }
 
-void compute_standard_blocks(const cuda::Queue& queue, const Batch& batch, const Tables& on_host) {
+void compute_standard_blocks(const Queue& queue, const Batch& batch, const Tables& on_host) {
   const Size blocks = batch.blocks(0);
   Arguments a{batch, tile_rows(batch, blocks)};
   for (int bin = 0; bin < kBins; bin++) a.edges[bin] = static_cast<float>(on_host.edges[bin]);
@@ -303,10 +301,10 @@ void compute_standard_blocks(const cuda::Queue& queue, const Batch& batch, const
                           ? kernel_for<Variant::kSkimage, false>(channels)
                       : batch.params.gamma ? kernel_for<Variant::kOpenCv, true>(channels)
                                            : kernel_for<Variant::kOpenCv, false>(channels);
-  cuda::launch(
+  launch(
       queue, kernel,
       dim3(ceil_div(blocks.width, kTileBlocks), ceil_div(blocks.height, a.tile_rows), batch.count),
       kThreads, 0, a);
 }
 
-}  // namespace cudafilters::hog::gpu
+}  // namespace cudafilters::hog::cuda

@@ -1,70 +1,113 @@
-// Runs the camera's stages a row at a time, each compiled into its loop for every instruction set.
-#include "kernels/denoise/bm3d/camera/engine.h"
+#include "kernels/denoise/bm3d/cpu/engine.h"
 
-#include <list>
+namespace cudafilters::denoise::bm3d::cpu {
 
-#include "kernels/core/cpu/aligned.h"
-#include "kernels/core/cpu/threads.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/denoise/bm3d/cpu/engine.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace cudafilters::denoise::camera::HWY_NAMESPACE {
-
-template <typename Own>
-HWY_NOINLINE HWY_FLATTEN void run_own_row(const Own& stage, const Work& work, int width, int y,
-                                          int z) {
-  // Copies, which no store can change.
-  const Own own = stage;
-  const Work fixed = work;
-  for (int x = 0; x < width; x++) own(fixed, x, y, z);
+CpuEngine::CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace)
+    : Engine(plan, executor), take_noise_([this](int channel, Run run, RunValues& noise) {
+        take_noise(channel, run, noise);
+      }) {
+  workspace.allocate(nullptr, [&](Workspace::Arenas& arenas) {
+    for (int i = 0; i < layer_count(); i++) {
+      const Layer& layer = plan.layers[i];
+      guides_[i] = allocate_guide(arenas.scratch, layer);
+      for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
+        noisy_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
+        pilot_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
+      }
+    }
+  });
 }
 
-void run_row(const Stage& stage, const Work& work, int width, int y, int z) {
-  std::visit([&](const auto& own) HWY_ATTR { run_own_row(own, work, width, y, z); }, stage);
+// Workers only skip their items once a stop is asked for. This throws afterwards, so that no
+// exception crosses the threading library.
+void CpuEngine::throw_if_stopped() {
+  if (executor().should_stop()) throw Stopped();
 }
 
-}  // namespace cudafilters::denoise::camera::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
+Layer CpuEngine::layer_in(int layer, Batch batch) const {
+  Layer selected = plan().layers[layer];
+  selected.select(batch);
+  return selected;
+}
 
-#if HWY_ONCE
-namespace cudafilters::denoise::camera {
-
-HWY_EXPORT(run_row);
-
-namespace {
-
-class CpuEngine final : public Engine {
- public:
-  explicit CpuEngine(int threads) : threads_(threads) {}
-
-  void* allocate(size_t bytes, Stream /*stream*/) override {
-    return memory_.emplace_back(bytes).data();
+bool CpuEngine::is_noisy(const Layer& layer) const {
+  for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
+    if (noise()[channel].sigma() > 0) return true;
   }
+  return false;
+}
 
-  float* shared_float() override { return &shared_; }
+template <typename Work>
+void CpuEngine::for_each_band(const Layer& layer, const Work& work) {
+  executor().threads().for_each(ceil_div(layer.y.size, kBandRows),
+                                [&](int band, int /*slot*/) { work(band); });
+}
 
-  void run(const Stage& stage, const Work& work, Range range, Stream /*stream*/) override {
-    threads_.for_each(range.height * range.depth, [&](int row, int /*slot*/) {
-      HWY_DYNAMIC_DISPATCH(run_row)
-      (stage, work, range.width, row % range.height, row / range.height);
+void CpuEngine::prepare(const Image& in) {
+  for (int i = 0; i < layer_count(); i++) {
+    const Layer& layer = plan().layers[i];
+    if (!is_noisy(layer)) continue;
+    for_each_band(layer,
+                  [&](int band) { prepare_band(layer, band, in, noise(), noisy_, guides_[i]); });
+  }
+}
+
+void CpuEngine::prepare(const Planes& in) {
+  for (int i = 0; i < layer_count(); i++) {
+    const Layer& layer = plan().layers[i];
+    if (!is_noisy(layer)) continue;
+    for_each_band(layer,
+                  [&](int band) { prepare_band(layer, band, in, plan(), noisy_, guides_[i]); });
+  }
+}
+
+void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatches& store) {
+  if (!is_noisy(layer)) return;
+  executor().threads().for_each(layer.x.cells * layer.rows, [&](int cell, int /*slot*/) {
+    if (executor().should_stop()) return;
+    const int cell_x = cell % layer.x.cells;
+    const int cell_y = layer.first_row + cell / layer.x.cells;
+    CellMatches matches;
+    match_cell(layer, cell_x, cell_y, guides_[layer_index], plan().group_size, matches);
+    store(cell_x, cell_y, matches);
+  });
+}
+
+void CpuEngine::filter_cells(int pass, const Layer& layer, int side, const FilterCells& filter) {
+  const int columns = ceil_div(layer.x.cells, side);
+  const int squares = columns * ceil_div(layer.rows, side);
+  executor().threads().for_each(squares * layer.channels, [&](int item, int slot) {
+    const int channel = layer.first_channel + item % layer.channels;
+    const int square = item / layer.channels;
+    if (executor().should_stop() || noise()[channel].sigma() == 0) return;
+    filter({plan(), pass, layer, square % columns * side, layer.first_row + square / columns * side,
+            noise()[channel], noisy_[channel], pilot_[channel]},
+           channel, slot);
+  });
+}
+
+void CpuEngine::normalise_to_pilot(bool renews_guide) {
+  for (const Layer& layer : plan().layers) {
+    if (!is_noisy(layer)) continue;
+    for_each_band(layer, [&](int band) {
+      normalise_band(layer, band, noisy_, take_noise_, pilot_);
+      // Subsampled chroma keeps its guide, which is luma scaled down.
+      if (renews_guide && layer.first_channel == 0)
+        renew_guide_band(layer, band, pilot_[0], plan().colour, guides_[0]);
     });
   }
-
- private:
-  cpu::Threads threads_;
-  std::list<cpu::AlignedVector<std::byte>> memory_;
-  float shared_ = 0;
-};
-
-}  // namespace
-
-std::unique_ptr<Engine> make_cpu_engine(int threads) {
-  return std::make_unique<CpuEngine>(threads);
 }
 
-}  // namespace cudafilters::denoise::camera
-#endif
+void CpuEngine::normalise(const Image& in, View view, const Image& out) {
+  for (const Layer& layer : plan().layers) {
+    for_each_band(
+        layer, [&](int band) { normalise_band(layer, band, in, take_noise_, noise(), view, out); });
+  }
+}
+
+void CpuEngine::normalise(const Planes& in, const Planes& out) {
+  for (const Layer& layer : plan().layers)
+    for_each_band(layer, [&](int band) { normalise_band(layer, band, in, take_noise_, out); });
+}
+
+}  // namespace cudafilters::denoise::bm3d::cpu

@@ -1,5 +1,5 @@
-// Block matching for one cell. A lane is a candidate, and a multiply-add covers two of its pixels;
-// several references and rows are in flight together, so that each load feeds many.
+// Block matching for one cell. Each lane is a candidate, and one multiply-add covers two of its
+// pixels. Several references and rows are done together, so that each load is used many times.
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -12,36 +12,38 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::denoise::host::HWY_NAMESPACE {
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Ints = hn::CappedTag<int32_t, 16>;
 using Vector = hn::Vec<Ints>;
 constexpr int kPairs = kBlock / 2;
-// Keys are kept with their top bit flipped: signed comparison is what every instruction set has.
+// Keys are kept with their top bit flipped, because only signed comparison is in every instruction
+// set.
 using Key = int32_t;
 constexpr Key to_signed(uint32_t key) { return static_cast<Key>(key ^ 1U << 31); }
 constexpr uint32_t to_unsigned(Key key) { return static_cast<uint32_t>(key) ^ 1U << 31; }
 
-// Compiled for two widths, so that the presets' windows fit in the L1 cache.
+// A search window. It is compiled for two widths, so that the presets' windows fit in the L1 cache.
 template <int kWidth>
 struct Window {
   int x, y;
-  int width, height;  // in whole patches
-  // The guide pairs from each of a block's pair columns on, so that every load is aligned.
+  int width, height;  // in whole squares
+  // Each row of the guide is here four times, shifted by 0, 2, 4 and 6, so that every load is
+  // aligned.
   alignas(64) int32_t pairs[kWidth + kBlock - 1][kPairs][kWidth];
   alignas(64) Key keys[kWidth][kWidth];
 };
 
-// Rows of one patch that are kRowGap apart are ranked together. With few matches they share their
-// classes, so only the lesser key is kept.
-constexpr int kRowGap = kPatch / 2;
-static_assert(class_rows(kFewMatches) == kRowGap && class_rows(kManyMatches) == kPatch);
+// Rows of one square that are kRowGap apart are ranked together. With few matches they share their
+// classes, so only the smaller key is kept.
+constexpr int kRowGap = kSquare / 2;
+static_assert(class_rows(kFewMatches) == kRowGap && class_rows(kManyMatches) == kSquare);
 
 template <int kWidth, int kMatches>
 struct alignas(64) RowKeys {
-  Key at[kWidth / kPatch][class_rows(kMatches)][kWidth];
+  Key at[kWidth / kSquare][class_rows(kMatches)][kWidth];
 };
 
 // sum + the dot product of the two 16-bit halves of each lane
@@ -59,14 +61,14 @@ HWY_INLINE Vector add_dot(Vector sum, Vector a, Vector b) {
 }
 
 template <int kWidth>
-void load_window(const LayerWork& layer, Window<kWidth>& window) {
+void load_window(const Layer& layer, const Guide& guide, Window<kWidth>& window) {
   const Ints ints;
   const int lanes = static_cast<int>(hn::Lanes(ints));
   alignas(64) int32_t running[kWidth + kBlock][kWidth];
   std::fill_n(running[0], kWidth, 0);
   for (int y = 0; y < window.height + kBlock - 1; y++) {
     for (int pair = 0, x = window.x; pair < kPairs; pair++, x += 2) {
-      std::memcpy(window.pairs[y][pair], layer.guide_pairs[window.y + y] + x, sizeof(running[0]));
+      std::memcpy(window.pairs[y][pair], &guide.at(x, window.y + y), sizeof(running[0]));
     }
     for (int x = 0; x < kWidth; x += lanes) {
       Vector energy = hn::Load(ints, running[y] + x);
@@ -76,8 +78,8 @@ void load_window(const LayerWork& layer, Window<kWidth>& window) {
       hn::Store(energy, ints, running[y + 1] + x);
     }
   }
-  const int columns = std::min(layer.x.side, layer.x.positions() - window.x);
-  const int rows = std::min(layer.y.side, layer.y.positions() - window.y);
+  const int columns = std::min(layer.x.window_side, layer.x.positions() - window.x);
+  const int rows = std::min(layer.y.window_side, layer.y.positions() - window.y);
   for (int y = 0; y < window.height; y++) {
     const int columns_inside = y < rows ? columns : 0;
     for (int x = 0; x < kWidth; x++) {
@@ -116,22 +118,22 @@ HWY_INLINE void rank_candidates(const Window<kWidth>& window, const References& 
     return hn::Sub(hn::Load(ints, window.keys[y] + x), hn::ShiftLeft<kPositionBits>(correlation));
   };
   for (int i = 0; i < kCellSide; i++) {
-    auto& rows = keys[i].at[top / kPatch];
+    auto& rows = keys[i].at[top / kSquare];
     Vector above = key(upper[i], top);
     const Vector below = key(lower[i], top + kRowGap);
     if constexpr (kMatches == kFewMatches) {
       above = hn::Min(above, below);
     } else {
-      hn::Store(below, ints, rows[top % kPatch + kRowGap] + x);
+      hn::Store(below, ints, rows[top % kSquare + kRowGap] + x);
     }
-    hn::Store(above, ints, rows[top % kPatch] + x);
+    hn::Store(above, ints, rows[top % kSquare] + x);
   }
 }
 
 template <int kWidth, int kMatches>
 void scan_window(const Window<kWidth>& window, const References& references,
                  RowKeys<kWidth, kMatches> (&keys)[kCellSide]) {
-  for (int band = 0; band < window.height; band += kPatch) {
+  for (int band = 0; band < window.height; band += kSquare) {
     for (int top = band; top < band + kRowGap; top++) {
       for (int x = 0; x < window.width; x += static_cast<int>(hn::Lanes(Ints()))) {
         rank_candidates(window, references, x, top, keys);
@@ -140,7 +142,7 @@ void scan_window(const Window<kWidth>& window, const References& references,
   }
 }
 
-// Row by row.
+// The best key of each class, row by row.
 template <int kMatches>
 using ClassKeys = std::array<Key, size_t{2} * kMatches>;
 
@@ -150,15 +152,15 @@ ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
   constexpr int kRows = class_rows(kMatches);
   const hn::CappedTag<Key, kClassColumns> columns;
   const int lanes = static_cast<int>(hn::Lanes(columns));
-  const int band_count = window.height / kPatch;
-  // Each band's winners twice in a row, so that one load can undo its skew.
-  alignas(64) Key bands[kWidth / kPatch][kRows][2 * kClassColumns];
+  const int band_count = window.height / kSquare;
+  // Each band's best keys are stored twice in a row, so that one unaligned load undoes its skew.
+  alignas(64) Key bands[kWidth / kSquare][kRows][2 * kClassColumns];
   for (int band = 0; band < band_count; band++) {
     for (int row = 0; row < kRows; row++) {
       for (int x = 0; x < kClassColumns; x += lanes) {
         auto least = hn::Set(columns, INT32_MAX);
-        for (int left = 0; left < window.width; left += kPatch) {
-          const int y = (row - left / kPatch) & (kRows - 1);
+        for (int left = 0; left < window.width; left += kSquare) {
+          const int y = (row - left / kSquare) & (kRows - 1);
           least = hn::Min(least, hn::Load(columns, keys.at[band][y] + left + x));
         }
         hn::Store(least, columns, bands[band][row] + x);
@@ -171,7 +173,7 @@ ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
     for (int x = 0; x < kClassColumns; x += lanes) {
       auto least = hn::Set(columns, INT32_MAX);
       for (int band = 0; band < band_count; band++) {
-        const int first = kClassColumns - class_column(0, band * kPatch);
+        const int first = kClassColumns - class_column(0, band * kSquare);
         least = hn::Min(least, hn::LoadU(columns, bands[band][row] + first + x));
       }
       hn::StoreU(least, columns, &best[row * kClassColumns + x]);
@@ -180,45 +182,34 @@ ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
   return best;
 }
 
-// Keys differ, so the number of lesser keys is a key's place.
+// No two keys are equal, so a key's rank is the number of smaller keys.
 template <size_t kCount>
 std::array<uint32_t, kCount> sorted(const std::array<Key, kCount>& keys) {
   const Ints ints;
-  std::array<int32_t, kCount> places;
+  std::array<int32_t, kCount> ranks;
   for (size_t first = 0; first < kCount; first += hn::Lanes(ints)) {
     const Vector own = hn::LoadU(ints, &keys[first]);
-    Vector place = hn::Zero(ints);
+    Vector rank = hn::Zero(ints);
     for (const Key other : keys) {
-      place = hn::Sub(place, hn::VecFromMask(ints, hn::Lt(hn::Set(ints, other), own)));
+      rank = hn::Sub(rank, hn::VecFromMask(ints, hn::Lt(hn::Set(ints, other), own)));
     }
-    hn::StoreU(place, ints, &places[first]);
+    hn::StoreU(rank, ints, &ranks[first]);
   }
   std::array<uint32_t, kCount> result;
-  for (size_t i = 0; i < kCount; i++) result[places[i]] = to_unsigned(keys[i]);
+  for (size_t i = 0; i < kCount; i++) result[ranks[i]] = to_unsigned(keys[i]);
   return result;
 }
 
-void store_group(LayerWork& layer, const Plan& plan, int group, const uint32_t* keys, int window_x,
-                 int window_y) {
-  if (plan.is_far) {
-    merge_window(keys, window_x, window_y, layer.far_groups[group], plan.group_size,
-                 layer.is_first_window());
-    return;
-  }
-  Offset* offsets = layer.near_groups[group];
-  for (int i = 0; i < plan.group_size; i++) offsets[i] = key_offset(keys[i], window_x, window_y);
-}
-
 template <int kWidth, int kMatches>
-void match_in(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
+void match_in(const Layer& layer, int cell_x, int cell_y, const Guide& guide,
+              CellMatches& matches) {
   Window<kWidth> window;
-  window.x = layer.x.window(cell_x);
-  window.y = layer.y.window(cell_y);
-  window.width = round_up(layer.x.side, kPatch);
-  window.height = round_up(layer.y.side, kPatch);
-  load_window(layer, window);
+  window.x = layer.x.window_start(cell_x);
+  window.y = layer.y.window_start(cell_y);
+  window.width = round_up(layer.x.window_side, kSquare);
+  window.height = round_up(layer.y.window_side, kSquare);
+  load_window(layer, guide, window);
 
-  int group = layer.first_group(cell_x, cell_y);
   std::array<int, kCellSide> xs;
   for (int i = 0; i < kCellSide; i++) xs[i] = layer.x.reference(cell_x * kCellSide + i);
   for (int row = 0; row < kCellSide; row++) {
@@ -227,7 +218,7 @@ void match_in(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
     for (int y = 0; y < kBlock; y++) {
       for (int pair = 0, x = 0; pair < kPairs; pair++, x += 2) {
         for (int i = 0; i < kCellSide; i++) {
-          references[y][pair][i] = std::bit_cast<int32_t>(layer.guide_pairs[top + y][xs[i] + x]);
+          references[y][pair][i] = std::bit_cast<int32_t>(guide.at(xs[i] + x, top + y));
         }
       }
     }
@@ -237,35 +228,37 @@ void match_in(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
       ClassKeys<kMatches> best = best_of_each_class(window, keys[i]);
       const int x = xs[i] - window.x;
       const int y = top - window.y;
-      if (layer.window_holds(x, y)) {
+      if (layer.window_contains(x, y)) {
         best[class_row(x, y, kMatches) * kClassColumns + class_column(x, y)] =
             to_signed(position_key(xs[i], top));
       }
-      store_group(layer, plan, group++, sorted(best).data(), window.x, window.y);
+      std::copy_n(sorted(best).begin(), kMatches, matches[row * kCellSide + i].begin());
     }
   }
 }
 
-void match(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
+void match(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
+           CellMatches& matches) {
   constexpr int kNarrow = kKeySide / 2;
-  const auto match_window = plan.group_size > kFewMatches ? match_in<kKeySide, kManyMatches>
-                            : std::max(layer.x.side, layer.y.side) > kNarrow
+  const auto match_window = group_size > kFewMatches ? match_in<kKeySide, kManyMatches>
+                            : std::max(layer.x.window_side, layer.y.window_side) > kNarrow
                                 ? match_in<kKeySide, kFewMatches>
                                 : match_in<kNarrow, kFewMatches>;
-  match_window(layer, plan, cell_x, cell_y);
+  match_window(layer, cell_x, cell_y, guide, matches);
 }
 
-}  // namespace cudafilters::denoise::host::HWY_NAMESPACE
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::denoise::host {
+namespace cudafilters::denoise::bm3d::cpu {
 
 HWY_EXPORT(match);
 
-void match_cell(LayerWork& layer, const Plan& plan, int cell_x, int cell_y) {
-  HWY_DYNAMIC_DISPATCH(match)(layer, plan, cell_x, cell_y);
+void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
+                CellMatches& matches) {
+  HWY_DYNAMIC_DISPATCH(match)(layer, cell_x, cell_y, guide, group_size, matches);
 }
 
-}  // namespace cudafilters::denoise::host
+}  // namespace cudafilters::denoise::bm3d::cpu
 #endif

@@ -1,9 +1,9 @@
 // Products with a block's transform. Highway includes this once for each instruction set.
-#if defined(KERNELS_BM3D_CPU_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef KERNELS_BM3D_CPU_PRODUCT_INL_H
-#undef KERNELS_BM3D_CPU_PRODUCT_INL_H
+#if defined(KERNELS_DENOISE_BM3D_CPU_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KERNELS_DENOISE_BM3D_CPU_PRODUCT_INL_H
+#undef KERNELS_DENOISE_BM3D_CPU_PRODUCT_INL_H
 #else
-#define KERNELS_BM3D_CPU_PRODUCT_INL_H
+#define KERNELS_DENOISE_BM3D_CPU_PRODUCT_INL_H
 #endif
 
 #include <hwy/highway.h>
@@ -11,7 +11,7 @@
 #include "kernels/denoise/bm3d/grid.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::denoise::host::HWY_NAMESPACE {
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -45,7 +45,7 @@ struct Transposed {
   float values[kBlockSize];
 };
 
-}  // namespace cudafilters::denoise::host::HWY_NAMESPACE
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

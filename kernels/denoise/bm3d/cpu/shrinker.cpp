@@ -7,7 +7,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cudafilters::denoise::host::HWY_NAMESPACE {
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -18,7 +18,7 @@ using Constants = GroupShrinker::Constants;
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 
 template <int kDistance, int kSize>
-HWY_INLINE void haar_level(Vector (&values)[kSize]) {
+HWY_INLINE void haar_step(Vector (&values)[kSize]) {
   const Vector scale = splat(kInvSqrt2);
 #pragma GCC unroll 16
   for (int i = 0; i < kSize; i += 2 * kDistance) {
@@ -31,12 +31,12 @@ HWY_INLINE void haar_level(Vector (&values)[kSize]) {
 template <int kDistance, int kSize>
 HWY_INLINE void haar_up_to(Vector (&values)[kSize]) {
   if constexpr (kDistance > 1) haar_up_to<kDistance / 2>(values);
-  haar_level<kDistance>(values);
+  haar_step<kDistance>(values);
 }
 
 template <int kDistance, int kSize>
 HWY_INLINE void undo_haar_from(Vector (&values)[kSize]) {
-  haar_level<kDistance>(values);
+  haar_step<kDistance>(values);
   if constexpr (kDistance > 1) undo_haar_from<kDistance / 2>(values);
 }
 
@@ -49,7 +49,7 @@ HWY_INLINE void load_and_haar(const GroupValues& group, size_t at, Vector (&valu
 template <Shrinker kShrinker, int kSize>
 HWY_INLINE void undo_haar_and_store(Vector (&values)[kSize], GroupValues& group, size_t at) {
   undo_haar_from<kSize / 2>(values);
-  for (int i = 0; i < returned_blocks(kShrinker, kSize); i++) {
+  for (int i = 0; i < aggregated_blocks(kShrinker, kSize); i++) {
     hn::Store(values[i], Floats(), group.blocks[i] + at);
   }
 }
@@ -59,24 +59,23 @@ HWY_INLINE auto is_mean(size_t at) { return hn::FirstN(Floats(), at == 0 ? 1 : 0
 
 HWY_INLINE float total(Vector values) { return hn::GetLane(hn::SumOfLanes(Floats(), values)); }
 
-// Relative to sigma.
-HWY_INLINE Vector deviations(const Constants& constants, size_t at, float level) {
-  return hn::Max(hn::Mul(hn::Load(Floats(), constants.deviations + at), splat(level)),
-                 splat(constants.least_deviation));
+// The noise at a vector of a group's frequencies, as a share of the channel's sigma.
+HWY_INLINE Vector relative_sigmas(const Constants& constants, size_t at, float relative_sigma) {
+  return hn::Max(hn::Mul(hn::Load(Floats(), constants.sqrt_psd + at), splat(relative_sigma)),
+                 splat(constants.min_relative_sigma));
 }
 
 template <Shrinker kShrinker, int kSize>
 float remove_by_gains(const Constants& constants, GroupValues& noisy, GroupValues& pilot,
-                      float level) {
+                      float relative_sigma) {
   constexpr bool kIsWiener = kShrinker == Shrinker::kWiener;
   const Vector one = splat(1);
   const Vector white_limit =
       splat(kIsWiener ? wiener_variance(constants.sigma) : hard_threshold(constants.sigma));
   Vector kept = splat(0);
   for (size_t at = 0; at < kBlockSize; at += hn::Lanes(Floats())) {
-    const Vector deviation = deviations(constants, at, level);
-    const Vector limit =
-        hn::Mul(white_limit, kIsWiener ? hn::Mul(deviation, deviation) : deviation);
+    const Vector share = relative_sigmas(constants, at, relative_sigma);
+    const Vector limit = hn::Mul(white_limit, kIsWiener ? hn::Mul(share, share) : share);
     Vector values[kSize];
     Vector gains[kSize];
     if constexpr (kIsWiener) load_and_haar(pilot, at, gains);
@@ -97,16 +96,16 @@ float remove_by_gains(const Constants& constants, GroupValues& noisy, GroupValue
 }
 
 // 1 / (1 + scale * x)
-HWY_INLINE Vector falling(Vector x, float scale) {
+HWY_INLINE Vector squash(Vector x, float scale) {
   return hn::Div(splat(1), hn::MulAdd(x, splat(scale), splat(1)));
 }
 
-HWY_INLINE Vector held_to_one(Vector x) { return hn::Min(hn::Max(x, splat(0)), splat(1)); }
+HWY_INLINE Vector saturate(Vector x) { return hn::Min(hn::Max(x, splat(0)), splat(1)); }
 
-// One vector of frequencies, in the terms of fitted.h.
+// One vector of frequencies, in the terms of curves.h.
 template <int kSize>
 struct Frequencies {
-  static constexpr int kSlots = shrunk_slots(Shrinker::kFitted, kSize);
+  static constexpr int kSlots = shrunk_slots(Shrinker::kLearned, kSize);
 
   Vector p[kSize], q[kSize], r[kSlots];
   Vector sigma, pilot_power, residual_power;
@@ -120,7 +119,7 @@ struct Frequencies {
     load_and_haar(noisy, at, q);
     pilot_power = residual_power = splat(0);
     for (int i = 0; i < kSize; i++) {
-      q[i] = hn::Mul(hn::Sub(q[i], p[i]), hn::Mul(splat(kResidualScale), per_sigma));
+      q[i] = hn::Mul(hn::Sub(q[i], p[i]), hn::Mul(splat(tuning::kResidualScale), per_sigma));
       p[i] = hn::Mul(p[i], per_sigma);
       if (i > 0) pilot_power = hn::MulAdd(p[i], p[i], pilot_power);
       if (i > 0) residual_power = hn::MulAdd(q[i], q[i], residual_power);
@@ -128,7 +127,7 @@ struct Frequencies {
     p[0] = hn::IfThenZeroElse(is_mean(at), p[0]);
     Vector kept = splat(0);
     for (int i = 0; i < kSlots; i++) {
-      r[i] = falling(hn::Mul(p[i], p[i]), 1);
+      r[i] = squash(hn::Mul(p[i], p[i]), 1);
       if (i == 0) r[0] = hn::IfThenZeroElse(is_mean(at), r[0]);
       kept = hn::MulAdd(hn::Sub(splat(1), r[i]), hn::Sub(splat(1), r[i]), kept);
     }
@@ -138,39 +137,40 @@ struct Frequencies {
   // Leaves the removed noise in q.
   HWY_INLINE void follow_curves(const Constants& constants, size_t at, float kept) {
     const Vector features[kGroupFeatures] = {
-        falling(pilot_power, GroupScales::kStrongPilot / (kSize - 1)),
-        falling(pilot_power, GroupScales::kWeakPilot / (kSize - 1)),
-        falling(residual_power, GroupScales::kResidual / (kSize - 1)),
-        falling(hn::Mul(p[0], p[0]), GroupScales::kFirstSlot),
-        splat(1 / (1 + GroupScales::kKept * kept))};
+        squash(pilot_power, tuning::kStrongPilotScale / (kSize - 1)),
+        squash(pilot_power, tuning::kWeakPilotScale / (kSize - 1)),
+        squash(residual_power, tuning::kResidualPowerScale / (kSize - 1)),
+        squash(hn::Mul(p[0], p[0]), tuning::kFirstSlotScale),
+        splat(1 / (1 + tuning::kKeptScale * kept))};
     for (int which = 0; which < kCurves; which++) {
       const Curve& curve = constants.curves[which];
-      Vector levels[kUnits];
+      Vector biases[kUnits];
       for (int unit = 0; unit < kUnits; unit++) {
-        levels[unit] = hn::Load(Floats(), constants.place_levels[which][unit] + at);
+        biases[unit] = hn::Load(Floats(), constants.context_biases[which][unit] + at);
         for (int i = 0; i < kGroupFeatures; i++) {
-          levels[unit] = hn::MulAdd(features[i], splat(curve.units[unit].group[i]), levels[unit]);
+          biases[unit] = hn::MulAdd(features[i], splat(curve.units[unit].group[i]), biases[unit]);
         }
       }
       for (int slot = which; slot < (which == 0 ? 1 : kSlots); slot++) {
-        q[slot] = hn::Mul(removed(curve, levels, slot), sigma);
+        q[slot] = hn::Mul(removed(curve, biases, slot), sigma);
       }
     }
   }
 
-  [[nodiscard]] HWY_INLINE Vector removed(const Curve& curve, const Vector (&levels)[kUnits],
+  [[nodiscard]] HWY_INLINE Vector removed(const Curve& curve, const Vector (&biases)[kUnits],
                                           int slot) const {
     const Vector pilot_share = hn::Mul(p[slot], r[slot]);
-    const Vector own[] = {r[slot], held_to_one(hn::MulAdd(q[slot], pilot_share, splat(0.5F))),
+    const Vector own[] = {r[slot], saturate(hn::MulAdd(q[slot], pilot_share, splat(0.5F))),
                           hn::Min(hn::Mul(q[slot], q[slot]), splat(1))};
     Vector a = splat(curve.base[0]);
     Vector b = splat(curve.base[1]);
     for (int unit = 0; unit < kUnits; unit++) {
       const Curve::Unit& weights = curve.units[unit];
-      Vector level = levels[unit];
-      for (int i = 0; i < 3; i++) level = hn::MulAdd(own[i], splat(weights.own[i]), level);
-      a = hn::MulAdd(held_to_one(level), splat(weights.out[0]), a);
-      b = hn::MulAdd(held_to_one(level), splat(weights.out[1]), b);
+      Vector activation = biases[unit];
+      for (int i = 0; i < 3; i++)
+        activation = hn::MulAdd(own[i], splat(weights.own[i]), activation);
+      a = hn::MulAdd(saturate(activation), splat(weights.out[0]), a);
+      b = hn::MulAdd(saturate(activation), splat(weights.out[1]), b);
     }
     return hn::MulAdd(hn::Mul(q[slot], r[slot]), a, hn::Mul(pilot_share, b));
   }
@@ -178,18 +178,19 @@ struct Frequencies {
 
 template <int kSize>
 float remove_by_curves(const Constants& constants, GroupValues& noisy, GroupValues& pilot,
-                       float level) {
+                       float relative_sigma) {
   constexpr size_t kLanes = hn::MaxLanes(Floats());
   Frequencies<kSize> vectors[kBlockSize / kLanes];
   Vector lanes_kept = splat(0);
   for (size_t at = 0; at < kBlockSize; at += kLanes) {
-    const Vector sigma = hn::Mul(deviations(constants, at, level), splat(constants.sigma));
+    const Vector sigma =
+        hn::Mul(relative_sigmas(constants, at, relative_sigma), splat(constants.sigma));
     lanes_kept = hn::Add(lanes_kept, vectors[at / kLanes].load(noisy, pilot, at, sigma));
   }
   const float kept = total(lanes_kept);
   for (size_t at = 0; at < kBlockSize; at += kLanes) {
     vectors[at / kLanes].follow_curves(constants, at, kept);
-    undo_haar_and_store<Shrinker::kFitted>(vectors[at / kLanes].q, noisy, at);
+    undo_haar_and_store<Shrinker::kLearned>(vectors[at / kLanes].q, noisy, at);
   }
   return kept;
 }
@@ -197,7 +198,7 @@ float remove_by_curves(const Constants& constants, GroupValues& noisy, GroupValu
 GroupShrinker::Function choose(Shrinker shrinker, int group_size) {
   return with_constants(shrinker, group_size,
                         []<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {
-                          if constexpr (kShrinker == Shrinker::kFitted) {
+                          if constexpr (kShrinker == Shrinker::kLearned) {
                             return GroupShrinker::Function{remove_by_curves<kSize>};
                           } else {
                             return GroupShrinker::Function{remove_by_gains<kShrinker, kSize>};
@@ -205,31 +206,31 @@ GroupShrinker::Function choose(Shrinker shrinker, int group_size) {
                         });
 }
 
-}  // namespace cudafilters::denoise::host::HWY_NAMESPACE
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cudafilters::denoise::host {
+namespace cudafilters::denoise::bm3d::cpu {
 
 HWY_EXPORT(choose);
 
 GroupShrinker::GroupShrinker(const FilterJob& job)
-    : function_(HWY_DYNAMIC_DISPATCH(choose)(job.pass.shrinker, job.plan.group_size)) {
-  const Pass& pass = job.pass;
-  const float sigma = constants_.sigma = job.channel.sigma;
-  constants_.least_deviation = job.channel.varying.least_deviation();
+    : function_(HWY_DYNAMIC_DISPATCH(choose)(job.pass().shrinker, job.plan.group_size)) {
+  const Pass& pass = job.pass();
+  const float sigma = constants_.sigma = job.noise.sigma();
+  constants_.min_relative_sigma = job.noise.min_relative_sigma();
   for (int at = 0; at < kBlockSize; at++)
-    constants_.deviations[at] = job.channel.varying.by_frequency(job.pass_index(), at);
+    constants_.sqrt_psd[at] = job.noise.sqrt_psd(job.pass_index, at);
   constants_.curves = pass.curves;
-  if (pass.shrinker != Shrinker::kFitted) return;
+  if (pass.shrinker != Shrinker::kLearned) return;
   for (int i = 0; i < kCurves * kUnits; i++) {
     const Curve::Unit& unit = pass.curves[i / kUnits].units[i % kUnits];
     for (int at = 0; at < kBlockSize; at++) {
-      constants_.place_levels[i / kUnits][i % kUnits][at] =
-          place_level(unit, at / kBlock + at % kBlock, sigma);
+      constants_.context_biases[i / kUnits][i % kUnits][at] =
+          context_bias(unit, at / kBlock + at % kBlock, sigma);
     }
   }
 }
 
-}  // namespace cudafilters::denoise::host
+}  // namespace cudafilters::denoise::bm3d::cpu
 #endif

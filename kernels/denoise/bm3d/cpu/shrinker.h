@@ -3,15 +3,15 @@
 
 #include "kernels/denoise/bm3d/cpu/stages.h"
 
-namespace cudafilters::denoise::host {
+namespace cudafilters::denoise::bm3d::cpu {
 
 class GroupShrinker {
  public:
   struct Constants {
-    float sigma, least_deviation;
+    float sigma, min_relative_sigma;
     const Curve* curves;
-    alignas(64) float deviations[kBlockSize];
-    alignas(64) float place_levels[kCurves][kUnits][kBlockSize];
+    alignas(64) float sqrt_psd[kBlockSize];
+    alignas(64) float context_biases[kCurves][kUnits][kBlockSize];
   };
   using Function = float (*)(const Constants&, GroupValues&, GroupValues&, float);
 
@@ -19,8 +19,8 @@ class GroupShrinker {
 
   // Takes the 2D spectra of the blocks, and leaves those of the removed noise in `noisy`. Returns
   // the sum of the squared gains. A hard threshold does not read `pilot`.
-  float operator()(GroupValues& noisy, GroupValues& pilot, float level) const {
-    return function_(constants_, noisy, pilot, level);
+  float operator()(GroupValues& noisy, GroupValues& pilot, float relative_sigma) const {
+    return function_(constants_, noisy, pilot, relative_sigma);
   }
 
  private:
@@ -28,4 +28,4 @@ class GroupShrinker {
   Function function_;
 };
 
-}  // namespace cudafilters::denoise::host
+}  // namespace cudafilters::denoise::bm3d::cpu

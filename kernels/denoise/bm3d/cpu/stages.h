@@ -1,82 +1,79 @@
-// The stages of the CPU back end and the memory that they share. Each call does one piece of a
-// frame, and the pieces of a stage can run in any order or together.
+// The steps of BM3D on the CPU. Each call does one part of a frame, and the parts of a step can run
+// in any order or at the same time. Outputs are the last parameters.
 #pragma once
 
 #include <array>
+#include <functional>
 #include <mutex>
-#include <variant>
-#include <vector>
 
-#include "kernels/core/cpu/array2d.h"
+#include "kernels/core/workspace.h"
+#include "kernels/denoise/bm3d/aggregate.h"
 #include "kernels/denoise/bm3d/noise.h"
 #include "kernels/denoise/bm3d/shrink.h"
 
-namespace cudafilters::denoise::host {
+namespace cudafilters::denoise::bm3d::cpu {
 
-using cpu::Array2d;
-
-// Rows of the frame that make one piece of work, in the stages that go by rows.
+// Preparing and normalising work on bands of this many rows.
 constexpr int kBandRows = 16;
 inline int band_end(const Layer& layer, int band) {
   return min((band + 1) * kBandRows, layer.y.size);
 }
-// Cells on a side of one piece of filtering. Its spectra stay in the L2 cache.
-constexpr int kTileCells = 4;
 
-template <typename Types>
-struct FrameSums {
-  FrameSums() = default;
-  explicit FrameSums(const Layer& layer)
-      : noise(layer.x.size, layer.y.size),
-        weights(layer.x.size + kBlock - 1, layer.y.size + kBlock - 1) {}
+// Each element holds two samples, those at x and x + 1.
+using Guide = Table<std::array<int16_t, 2>>;
+// It has a margin, because search windows may overhang the picture.
+inline Guide allocate_guide(Workspace::Arena& arena, const Layer& layer) {
+  return arena.table<std::array<int16_t, 2>>(layer.x.size + kKeySide + kBlock,
+                                             layer.y.size + kKeySide);
+}
 
-  typename Types::CornerWeight* weights_at(int x, int y) {
-    return weights[y + kBlock - 1] + x + kBlock - 1;
+// Each fills the planes of the layer's channels, and its guide.
+void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
+                  const Planes& noisy, const Guide& guide);
+void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& plan,
+                  const Planes& noisy, const Guide& guide);
+void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Colour colour,
+                      const Guide& guide);
+
+// For each of a cell's groups, the keys of its match_count() best blocks, in order.
+using CellMatches = std::array<std::array<uint32_t, kManyMatches>, kCellBlocks>;
+void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
+                CellMatches& matches);
+
+// One channel's aggregation.
+template <typename Sums>
+struct Accumulator {
+  void allocate(Workspace::Arena& arena, const Layer& layer) {
+    numerator = arena.table<typename Sums::Numerator>(layer.x.size, layer.y.size);
+    weights = arena.table<typename Sums::CornerWeight>(layer.x.size + kBlock - 1,
+                                                       layer.y.size + kBlock - 1);
+  }
+  void clear_weights() const { std::fill_n(weights.data, weights.size(), 0); }
+  [[nodiscard]] typename Sums::CornerWeight* weight_at(int x, int y) const {
+    return &weights.at(x + kBlock - 1, y + kBlock - 1);
   }
 
-  Array2d<typename Types::Noise> noise;
-  // With kBlock - 1 rows above the picture and as many columns left of it, which stay zero.
-  Array2d<typename Types::CornerWeight> weights;
+  Table<typename Sums::Numerator> numerator;  // zero between passes
+  // This has kBlock - 1 more rows above the picture and columns left of it, which stay zero.
+  Table<typename Sums::CornerWeight> weights;
+  std::mutex lock;  // is held while adding to either
 };
 
-struct ChannelWork {
-  Array2d<float> noisy;
-  Array2d<float> basic;  // the last pass's estimate
-  std::variant<FrameSums<NarrowSums>, FrameSums<WideSums>> sums;
-  float sigma = 0;
-  VaryingNoise varying;
-};
+// What filtering reads, for the cells of one channel from (cell_x, cell_y) on.
+struct FilterJob {
+  const Plan& plan;
+  int pass_index;
+  const Layer& layer;
+  int cell_x, cell_y;
+  const ChannelNoise& noise;
+  const Table<float>& noisy;
+  const Table<float>& pilot;
 
-struct LayerWork : Layer {
-  LayerWork(const Layer& layer, const Plan& plan);
-
-  // Each element holds two guide samples, at x and x + 1. Windows may overhang the picture.
-  Array2d<std::array<int16_t, 2>> guide_pairs;
-  // A row for each group of the batch. The plan uses one of the two.
-  Array2d<Offset> near_groups;
-  Array2d<FarBlock> far_groups;
-  std::vector<ChannelWork> work;
-};
-
-// One thread's memory for filtering a tile.
-struct TileScratch {
-  explicit TileScratch(int side);
-
-  // Row x holds, for each y, the transform of the kBlock samples right of (x, y). Each block that
-  // has its left edge at x is then contiguous, and half transformed already.
-  Array2d<float> noisy, pilot, removed;
-  Array2d<float> sums;
-  Array2d<NarrowSums::CornerWeight> weights;
-};
-
-// One Fourier coefficient of each of a cell's groups: half of them real parts, half imaginary.
-struct alignas(64) CellCoefficient {
-  float parts[2][kCellBlocks / 2];
-};
-
-// One thread's memory for filtering a cell in the Fourier basis.
-struct FourierScratch {
-  CellCoefficient spectra[3][Method::kMaxGroupSize * kBlockSize];
+  [[nodiscard]] const Pass& pass() const { return plan.passes[pass_index]; }
+  [[nodiscard]] bool has_pilot() const { return pass().shrinker != Shrinker::kThreshold; }
+  [[nodiscard]] int aggregated() const {
+    return aggregated_blocks(pass().shrinker, plan.group_size);
+  }
 };
 
 // A group's blocks, each row by row.
@@ -84,40 +81,47 @@ struct alignas(64) GroupValues {
   float blocks[Method::kMaxGroupSize][kBlockSize];
 };
 
-// Both fill `noisy` and `guide_pairs`.
-void prepare_band(LayerWork& layer, const Image& in, int band);
-void prepare_float_band(LayerWork& layer, const Plan& plan, const FloatChannels& channels,
-                        int band);
-// Fills `guide_pairs` from `basic`.
-void renew_guide_band(LayerWork& layer, Colour colour, int band);
-// Searches the current window for the cell's groups.
-void match_cell(LayerWork& layer, const Plan& plan, int cell_x, int cell_y);
+// A tile is this many cells on a side, which keeps its spectra in the L2 cache.
+constexpr int kTileCells = 4;
 
-struct FilterJob {
-  const Plan& plan;
-  const Pass& pass;
-  const LayerWork& layer;
-  ChannelWork& channel;
-  std::mutex& channel_lock;
-  int cell_x, cell_y;  // the first
+// One thread's memory for filtering a tile.
+struct TileScratch {
+  TileScratch() = default;
+  TileScratch(Workspace::Arena& arena, int side)
+      : noisy(arena.table<float>(side * kBlock, side)),
+        pilot(arena.table<float>(side * kBlock, side)),
+        removed(arena.table<float>(side * kBlock, side)),
+        numerator(arena.table<float>(side, side)),
+        weights(arena.table<TiledSums::CornerWeight>(side, side)) {}
 
-  [[nodiscard]] int pass_index() const { return static_cast<int>(&pass - plan.passes.data()); }
-  [[nodiscard]] bool has_pilot() const { return pass.shrinker != Shrinker::kThreshold; }
-  [[nodiscard]] int returned() const { return returned_blocks(pass.shrinker, plan.group_size); }
+  // Row x of these holds, for each y, the 1D transform of the kBlock samples from (x, y) on. Every
+  // block whose left edge is at x is then contiguous, and already transformed along its rows.
+  Table<float> noisy, pilot, removed;
+  Table<float> numerator;
+  Table<TiledSums::CornerWeight> weights;
 };
 
-// Each adds to `sums`: a tile of near groups, a cell of far ones, or a cell in the Fourier basis.
-void filter_tile(const FilterJob& job, TileScratch& scratch);
-void filter_far_cell(const FilterJob& job);
-void filter_fourier_cell(const FilterJob& job, FourierScratch& scratch);
-// Adds the noise removed from a far group's first blocks, which is tapered already.
-void add_far_group(const FilterJob& job, const FarBlock* group, int blocks,
-                   const GroupValues& removed, float kept);
+// `groups` has a row for each group of the batch.
+void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& scratch,
+                 Accumulator<TiledSums>& accumulator);
 
-// These divide the summed noise by the weights and subtract the quotient: into `basic`, into the
-// picture, or into the channels' estimates. They leave the summed noise zero.
-void finish_basic_band(LayerWork& layer, int band);
-void finish_image_band(LayerWork& layer, const Image& in, const Image& out, View view, int band);
-void finish_float_band(LayerWork& layer, const FloatChannels& channels, int band);
+// Normalising works on short runs of a row, which the compiler vectorises.
+struct Run {
+  static constexpr int kMaxLength = 256;
 
-}  // namespace cudafilters::denoise::host
+  int x, y, length;
+};
+using RunValues = std::array<float, Run::kMaxLength>;
+
+// Gives the noise to remove from a run, and leaves its numerator zero.
+void take_noise(const Accumulator<TiledSums>& accumulator, float sigma, Run run, RunValues& noise);
+using TakeNoise = std::function<void(int channel, Run run, RunValues& noise)>;
+
+// Each writes its input less the noise. The planes are at least the layer's size, and what lies
+// beyond the layer is copied.
+void normalise_band(const Layer& layer, int band, const Planes& in, const TakeNoise& take,
+                    const Planes& out);
+void normalise_band(const Layer& layer, int band, const Image& in, const TakeNoise& take,
+                    const Noise& noise, View view, const Image& out);
+
+}  // namespace cudafilters::denoise::bm3d::cpu

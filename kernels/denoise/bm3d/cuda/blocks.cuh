@@ -5,11 +5,11 @@
 #include "kernels/core/cuda/warp.cuh"
 #include "kernels/denoise/bm3d/cuda/stages.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 
-constexpr int kMaxTileThreads = kMaxTileWarps * cuda::kWarpSize;
+constexpr int kMaxTileThreads = kMaxTileWarps * kWarpSize;
 
-struct Place {
+struct BlockIndex {
   int layer;
   int x, y, z;
 };
@@ -18,9 +18,9 @@ struct Place {
 class BlockGrid {
  public:
   template <typename GridOfLayer>
-  BlockGrid(const Work& work, GridOfLayer grid_of) {
-    for (int i = 0; i < work.layer_count; i++) {
-      const dim3 grid = grid_of(work.layers[i]);
+  BlockGrid(const Geometry& geometry, GridOfLayer grid_of) {
+    for (int i = 0; i < geometry.layer_count; i++) {
+      const dim3 grid = grid_of(geometry.layers[i]);
       layers_[i] = {size_, Divisor(grid.x), Divisor(grid.y)};
       size_ += grid.x * grid.y * grid.z;
     }
@@ -28,18 +28,18 @@ class BlockGrid {
 
   [[nodiscard]] unsigned size() const { return size_; }
 
-  [[nodiscard]] __device__ Place place() const {
+  [[nodiscard]] __device__ BlockIndex index() const {
     static_assert(kMaxLayers == 2);
     const bool second = blockIdx.x >= layers_[1].first;
     const LayerGrid grid = second ? layers_[1] : layers_[0];
-    const int index = blockIdx.x - grid.first;
-    const int row = grid.columns.divide(index);
+    const int number = blockIdx.x - grid.first;
+    const int row = grid.columns.divide(number);
     const int z = grid.rows.divide(row);
-    return {second, index - row * grid.columns.value, row - z * grid.rows.value, z};
+    return {second, number - row * grid.columns.value, row - z * grid.rows.value, z};
   }
 
  private:
-  // Division by multiplication, exact while dividend * value stays below 2^kShift.
+  // Division by multiplication. It is exact while dividend * value stays below 2^kShift.
   struct Divisor {
     static constexpr int kShift = 40;
     // No thread block takes less than a cell, of at least kCellSide pixels each way.
@@ -65,17 +65,17 @@ class BlockGrid {
   unsigned size_ = 0;
 };
 
-// The pixels under a block's search windows.
+// The pixels under the search windows of a thread block's cells.
 struct Tile {
   int cell_x, cell_y;  // the first
   int x, y;
   int rows;  // that the windows reach, inside the picture
 
-  __device__ Tile(const Layer& layer, const Tiling& tiling, const Place& place)
-      : cell_x(place.x * tiling.cells_x),
-        cell_y(layer.first_row + place.y * tiling.cells_y),
-        x(layer.x.window(cell_x) & -kQuad),
-        y(layer.y.window(cell_y)),
+  __device__ Tile(const Layer& layer, const Tiling& tiling, const BlockIndex& block)
+      : cell_x(block.x * tiling.cells_x),
+        cell_y(layer.first_row + block.y * tiling.cells_y),
+        x(layer.x.window_start(cell_x) & -kQuad),
+        y(layer.y.window_start(cell_y)),
         rows(min(layer.y.extent(tiling.cells_y), layer.y.size - y)) {}
 };
 
@@ -83,12 +83,12 @@ inline dim3 tile_grid(const Layer& layer, const Tiling& tiling, int depth) {
   return dim3(ceil_div(layer.x.cells, tiling.cells_x), ceil_div(layer.rows, tiling.cells_y), depth);
 }
 
-// Blocks are a warp wide.
+// Thread blocks are one warp wide.
 __device__ inline int lane_index() { return threadIdx.x; }
 __device__ inline int warp_index() { return threadIdx.y + threadIdx.z * blockDim.y; }
 __device__ inline int warp_count() { return blockDim.y * blockDim.z; }
 
-// Shares a tile's rows among the warps, each of which has several loads in flight before it stores.
+// Shares a tile's rows among the warps. Each warp has several loads in flight before it stores.
 template <int kBatch = 6, typename Load, typename Store>
 __device__ void for_rows(int rows, Load load, Store store) {
 #pragma unroll 1
@@ -103,4 +103,4 @@ __device__ void for_rows(int rows, Load load, Store store) {
   }
 }
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

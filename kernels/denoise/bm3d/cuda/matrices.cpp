@@ -6,10 +6,9 @@
 #include <bit>
 #include <numeric>
 
-#include "kernels/denoise/bm3d/pixel.h"
-#include "kernels/denoise/bm3d/shrink.h"
+#include "kernels/denoise/bm3d/aggregate.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 namespace {
 
 uint32_t halves(float low, float high) {
@@ -44,15 +43,15 @@ WarpMatrices make_warp_matrices(const Transform& transform) {
     const size_t column = lane % 4;
     const std::array across = forward_row(transform, row, kInvSqrt2);
     const std::array down = forward_row(transform, row, 1);
-    const float* inverse = transform.tapered_inverse[row];
+    const float* inverse = transform.windowed_inverse[row];
     // Row n of the last product becomes half n % 2 of lane column n / 2.
-    const float* interleaved = transform.tapered_inverse[row / 2 + row % 2 * kLaneColumnGap];
+    const float* interleaved = transform.windowed_inverse[row / 2 + row % 2 * kLaneColumnGap];
     matrices[lane] = {.along_rows = butterfly(across[column], across[column + kLaneColumnGap]),
                       .back_down_columns = butterfly(inverse[2 * column] * kInvSqrt2,
                                                      inverse[2 * column + 1] * kInvSqrt2),
                       .down_columns = halves(down[2 * column], down[2 * column + 1]),
-                      .back_along_rows = halves(interleaved[2 * column] * kSumScale,
-                                                interleaved[2 * column + 1] * kSumScale)};
+                      .back_along_rows = halves(interleaved[2 * column] * kNumeratorScale,
+                                                interleaved[2 * column + 1] * kNumeratorScale)};
   }
   return matrices;
 }
@@ -66,4 +65,4 @@ CurveOf<uint32_t> make_half_curve(const Curve& curve) {
   return std::bit_cast<CurveOf<uint32_t>>(pairs);
 }
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

@@ -1,14 +1,14 @@
-// A pass's constants as the kernels take them: pairs of halves. A Transform becomes those that each
-// lane of a warp holds; group.cuh explains the four products.
+// A pass's constants as the kernels take them, in pairs of halves. A Transform becomes the matrix
+// elements that each lane of a warp holds. group.cuh explains the four products.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#include "kernels/denoise/bm3d/fitted.h"
+#include "kernels/denoise/bm3d/curves.h"
 #include "kernels/denoise/bm3d/transform.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 
 // Lane 4 r + c holds columns c and c + kLaneColumnGap of a block's row r.
 constexpr int kLaneColumnGap = kBlock / 2;
@@ -25,7 +25,7 @@ using WarpMatrices = std::array<LaneMatrices, 32>;
 
 WarpMatrices make_warp_matrices(const Transform& transform);
 
-// Each number twice over.
+// Each number becomes a pair of equal halves.
 CurveOf<uint32_t> make_half_curve(const Curve& curve);
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

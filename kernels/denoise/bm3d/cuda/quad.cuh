@@ -1,9 +1,11 @@
-// Four neighbouring samples of a picture's plane as one word, whatever the plane's layout.
+// A quad is four neighbouring samples of an image's plane. This loads and stores one as a single
+// word, whatever the plane's layout.
 #pragma once
 
 #include "kernels/denoise/bm3d/cuda/samples.cuh"
+#include "kernels/denoise/convert/samples.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 
 // Kernels that touch the picture are compiled for bytes, and for deep samples.
 template <bool kIsDeep>
@@ -22,7 +24,7 @@ struct Depth {
   [[nodiscard]] __device__ int level(Word quad, int index) const {
     return min(stored(quad, index) >> sample.shift, sample.highest());
   }
-  [[nodiscard]] __device__ Word placed(int level, int index) const {
+  [[nodiscard]] __device__ Word shifted_to(int level, int index) const {
     return static_cast<Word>(level << sample.shift) << kBits * index;
   }
 };
@@ -73,7 +75,8 @@ class QuadColumn {
   __device__ __noinline__ static Word load_mirrored(const uint8_t* row, int step, int width,
                                                     int x) {
     Word quad = 0;
-    for (int i = 0; i < kQuad; i++) quad |= load_one(row + mirrored(x + i, width) * step, i);
+    for (int i = 0; i < kQuad; i++)
+      quad |= load_one(row + convert::mirrored(x + i, width) * step, i);
     return quad;
   }
 
@@ -82,4 +85,4 @@ class QuadColumn {
   bool inside_, is_word_;
 };
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

@@ -6,40 +6,40 @@
 
 #include "kernels/denoise/bm3d/cuda/group.cuh"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 
 // The group's mean is never shrunk. It is the low half of lane 0's first register.
 __device__ inline uint32_t mean_bits() { return lane_index() == 0 ? 0xffff : 0; }
 
 __device__ inline half2 without(half2 value, uint32_t bits) {
-  return cuda::from_bits(cuda::to_bits(value) & ~bits);
+  return from_bits(to_bits(value) & ~bits);
 }
 
 __device__ inline float sum_of_lanes(half2 value) {
   constexpr float kScale = 64;
   const float own = __half2float(__low2half(value) + __high2half(value));
-  return static_cast<float>(cuda::warp_sum(__float2int_rn(own * kScale))) * (1 / kScale);
+  return static_cast<float>(warp_sum(__float2int_rn(own * kScale))) * (1 / kScale);
 }
 
-// A pilot is scaled to give the noise this deviation, so that saturating its power at 1 guards
-// against overflow and costs less than a half's precision.
-constexpr float kPilotDeviation = 1.0F / 64;
-constexpr float kPilotVariance = kPilotDeviation * kPilotDeviation;
+// A pilot is scaled to give the noise this sigma. Its power is then saturated at 1 to guard
+// against overflow, which changes the gain by less than a half can resolve.
+constexpr float kPilotSigma = 1.0F / 64;
+constexpr float kPilotVariance = kPilotSigma * kPilotSigma;
 
 // kPilotVariance / (kPilotVariance + a * b), from the bit pattern and one Newton step, good to
 // 0.2%: the special function unit would take longer than all the rest of a pass.
-class NoiseShare {
+class WienerShare {
  public:
-  __device__ NoiseShare(half2 a, half2 b) {
-    constexpr uint32_t kReciprocalBits = 0x7798 - (6 << 10);  // of kPilotDeviation / x
+  __device__ WienerShare(half2 a, half2 b) {
+    constexpr uint32_t kReciprocalBits = 0x7798 - (6 << 10);  // of kPilotSigma / x
     constexpr float kNewton = 2.0013F;                        // 2, with the error centred
-    static_assert(kPilotDeviation * (1 << 6) == 1);
+    static_assert(kPilotSigma * (1 << 6) == 1);
     const half2 power = __hfma2_sat(a, b, splat(kPilotVariance));
-    guess_ = cuda::from_bits(kReciprocalBits * 0x10001 - cuda::to_bits(power));
-    correction_ = __hfma2(-power, guess_, splat(kNewton * kPilotDeviation));
+    guess_ = from_bits(kReciprocalBits * 0x10001 - to_bits(power));
+    correction_ = __hfma2(-power, guess_, splat(kNewton * kPilotSigma));
   }
 
-  // Less what is left of it when the power saturates.
+  // This subtracts the little that remains when the power saturates, so that it reaches 0.
   [[nodiscard]] __device__ half2 share() const {
     return __hfma2(guess_, correction_, splat(-kPilotVariance));
   }
@@ -56,33 +56,33 @@ class GroupInput {
   static constexpr int kPlanes = kShrinker == Shrinker::kThreshold ? 1 : 2;
   using Halves = std::array<half2, kPlanes>;
 
-  // `sigma` is in levels, and a level is `level` in the samples' units.
-  __device__ GroupInput(float sigma, float level)
-      : residual_scale_(splat(kResidualScale / (sigma * level))),
-        pilot_scale_(splat(kPilotDeviation / level *
-                           rsqrtf(kIsFitted ? sigma * sigma : wiener_variance(sigma)))) {}
+  // `sigma` is in biases, and a level is `units_per_level` in the samples' units.
+  __device__ GroupInput(float sigma, float units_per_level)
+      : residual_scale_(splat(tuning::kResidualScale / (sigma * units_per_level))),
+        pilot_scale_(splat(kPilotSigma / units_per_level *
+                           rsqrtf(kIsLearned ? sigma * sigma : wiener_variance(sigma)))) {}
 
-  __device__ Halves operator()(half2 noisy, half2 basic) const {
-    Halves halves = {kIsFitted ? (noisy - basic) * residual_scale_ : noisy};
-    if constexpr (kPlanes > 1) halves[1] = basic * pilot_scale_;
+  __device__ Halves operator()(half2 noisy, half2 pilot) const {
+    Halves halves = {kIsLearned ? (noisy - pilot) * residual_scale_ : noisy};
+    if constexpr (kPlanes > 1) halves[1] = pilot * pilot_scale_;
     return halves;
   }
 
   // The removed noise is in units of this many sigmas.
-  __device__ static float unit(float sigma, float level) {
-    return kIsFitted ? 1 : 1 / (sigma * level);
+  __device__ static float unit(float sigma, float units_per_level) {
+    return kIsLearned ? 1 : 1 / (sigma * units_per_level);
   }
 
  private:
-  static constexpr bool kIsFitted = kShrinker == Shrinker::kFitted;
+  static constexpr bool kIsLearned = kShrinker == Shrinker::kLearned;
 
   half2 residual_scale_, pilot_scale_;
 };
 
 // The noise at a lane's two frequencies in one group, relative to sigma.
-class Deviation {
+class NoiseShares {
  public:
-  __device__ Deviation(float low, float high)
+  __device__ NoiseShares(float low, float high)
       : itself_(__floats2half2_rn(low, high)), inverse_(__floats2half2_rn(1 / low, 1 / high)) {}
 
   [[nodiscard]] __device__ half2 times(half2 value) const { return value * itself_; }
@@ -92,7 +92,7 @@ class Deviation {
   half2 itself_, inverse_;
 };
 
-struct NoDeviation {
+struct WhiteNoise {
   __device__ static half2 times(half2 value) { return value; }
   __device__ static half2 divide(half2 value) { return value; }
 };
@@ -103,13 +103,13 @@ class GroupShrinker;
 template <int kSize>
 class GroupShrinker<Shrinker::kThreshold, kSize> {
  public:
-  __device__ GroupShrinker(const PassWork& /*pass*/, float sigma, float level)
-      : threshold_(splat(hard_threshold(sigma) * level)) {}
+  __device__ GroupShrinker(const PassConstants& /*pass*/, float sigma, float units_per_level)
+      : threshold_(splat(hard_threshold(sigma) * units_per_level)) {}
 
-  // On bit masks, because half-precision arithmetic is what limits the kernel.
+  // This works on bit masks, because half-precision arithmetic is what limits the kernel.
   __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& /*pilot*/,
-                          const auto& deviation) const {
-    const half2 threshold = deviation.times(threshold_);
+                          const auto& shares) const {
+    const half2 threshold = shares.times(threshold_);
     uint32_t masks = 0;
 #pragma unroll
     for (int i = 0; i < kSize; i++) {
@@ -118,8 +118,9 @@ class GroupShrinker<Shrinker::kThreshold, kSize> {
       spectrum[i] = without(spectrum[i], kept);
       masks += kept;
     }
-    // A full low half counts 2^16 - 1, and a full high half -2^16.
-    masks = cuda::warp_sum(masks);
+    // Each kept low half has added 2^16 - 1 to the sum, and each kept high half -2^16. Both counts
+    // can be read back from it.
+    masks = warp_sum(masks);
     const uint32_t low = -masks & 0xffff;
     const uint32_t high = low - (masks + low >> 16) & 0xffff;
     return static_cast<float>(low + high);
@@ -132,15 +133,16 @@ class GroupShrinker<Shrinker::kThreshold, kSize> {
 template <int kSize>
 class GroupShrinker<Shrinker::kWiener, kSize> {
  public:
-  __device__ GroupShrinker(const PassWork& /*pass*/, float /*sigma*/, float /*level*/) {}
+  __device__ GroupShrinker(const PassConstants& /*pass*/, float /*sigma*/,
+                           float /*units_per_level*/) {}
 
   __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& pilot,
-                          const auto& deviation) const {
+                          const auto& shares) const {
     half2 kept = {};
 #pragma unroll
     for (int i = 0; i < shrunk_slots(Shrinker::kWiener, kSize); i++) {
-      const half2 guess = deviation.divide(pilot[i]);
-      half2 gain = NoiseShare(guess, guess).gain();
+      const half2 whitened = shares.divide(pilot[i]);
+      half2 gain = WienerShare(whitened, whitened).gain();
       if (i == 0 && mean_bits() != 0) gain.x = __float2half(1);
       spectrum[i] = __hfma2(-spectrum[i], gain, spectrum[i]);
       kept = __hfma2(gain, gain, kept);
@@ -149,33 +151,33 @@ class GroupShrinker<Shrinker::kWiener, kSize> {
   }
 };
 
-// In the terms of fitted.h, the signal is q and the pilot is p * kPilotDeviation.
+// In the terms of curves.h, the signal is q and the pilot is p * kPilotSigma.
 template <int kSize>
-class GroupShrinker<Shrinker::kFitted, kSize> {
+class GroupShrinker<Shrinker::kLearned, kSize> {
  public:
-  __device__ GroupShrinker(const PassWork& pass, float sigma, float /*level*/)
+  __device__ GroupShrinker(const PassConstants& pass, float sigma, float /*units_per_level*/)
       : curves_(pass.half_curves) {
     const int frequency = lane_index() / 4 + lane_index() % 4 * 2;
 #pragma unroll
     for (int i = 0; i < kCurves * kUnits; i++) {
       const Curve::Unit& unit = pass.curves[i / kUnits].units[i % kUnits];
-      place_levels_[i / kUnits][i % kUnits] = __floats2half2_rn(
-          place_level(unit, frequency, sigma), place_level(unit, frequency + 1, sigma));
+      context_biases_[i / kUnits][i % kUnits] = __floats2half2_rn(
+          context_bias(unit, frequency, sigma), context_bias(unit, frequency + 1, sigma));
     }
   }
 
-  __device__ float remove(Blocks<kSize>& q, Blocks<kSize>& pilot, const auto& deviation) const {
+  __device__ float remove(Blocks<kSize>& q, Blocks<kSize>& pilot, const auto& shares) const {
     pilot[0] = without(pilot[0], mean_bits());
 #pragma unroll
     for (int i = 0; i < kSize; i++) {
-      q[i] = deviation.divide(q[i]);
-      pilot[i] = deviation.divide(pilot[i]);
+      q[i] = shares.divide(q[i]);
+      pilot[i] = shares.divide(pilot[i]);
     }
     half2 r[kSlots];
     half2 lane_kept = {};
 #pragma unroll
     for (int i = 0; i < kSlots; i++) {
-      r[i] = without(NoiseShare(pilot[i], pilot[i]).share(), i == 0 ? mean_bits() : 0);
+      r[i] = without(WienerShare(pilot[i], pilot[i]).share(), i == 0 ? mean_bits() : 0);
       lane_kept = __hfma2(splat(1) - r[i], splat(1) - r[i], lane_kept);
     }
     const float kept = sum_of_lanes(lane_kept);
@@ -187,63 +189,63 @@ class GroupShrinker<Shrinker::kFitted, kSize> {
       pilot_power = __hfma2(pilot[i], pilot[i], pilot_power);
       residual_power = __hfma2(q[i], q[i], residual_power);
     }
-    const auto falling = [](half2 x, float scale) { return NoiseShare(x, splat(scale)).share(); };
+    const auto squash = [](half2 x, float scale) { return WienerShare(x, splat(scale)).share(); };
     const half2 features[kGroupFeatures] = {
-        falling(pilot_power, GroupScales::kStrongPilot / (kSize - 1)),
-        falling(pilot_power, GroupScales::kWeakPilot / (kSize - 1)),
-        falling(residual_power, GroupScales::kResidual / (kSize - 1) * kPilotVariance),
-        falling(pilot[0] * pilot[0], GroupScales::kFirstSlot),
-        splat(1 / (1 + GroupScales::kKept * kept))};
+        squash(pilot_power, tuning::kStrongPilotScale / (kSize - 1)),
+        squash(pilot_power, tuning::kWeakPilotScale / (kSize - 1)),
+        squash(residual_power, tuning::kResidualPowerScale / (kSize - 1) * kPilotVariance),
+        squash(pilot[0] * pilot[0], tuning::kFirstSlotScale),
+        splat(1 / (1 + tuning::kKeptScale * kept))};
 
 #pragma unroll
     for (int which = 0; which < kCurves; which++) {
-      half2 levels[kUnits];
+      half2 biases[kUnits];
 #pragma unroll
       for (int unit = 0; unit < kUnits; unit++) {
-        levels[unit] = weighted_sum(features, curves_[which].units[unit].group,
-                                    place_levels_[which][unit], false);
+        biases[unit] = weighted_sum(features, curves_[which].units[unit].group,
+                                    context_biases_[which][unit], false);
       }
 #pragma unroll
       for (int i = which; i < (which == 0 ? 1 : kSlots); i++) {
-        q[i] = deviation.times(removed(curves_[which], levels, q[i], pilot[i], r[i]));
+        q[i] = shares.times(removed(curves_[which], biases, q[i], pilot[i], r[i]));
       }
     }
     return kept;
   }
 
  private:
-  static constexpr int kSlots = shrunk_slots(Shrinker::kFitted, kSize);
+  static constexpr int kSlots = shrunk_slots(Shrinker::kLearned, kSize);
 
   template <int kCount>
   __device__ static half2 weighted_sum(const half2 (&features)[kCount],
                                        const uint32_t (&weights)[kCount], half2 sum,
-                                       bool holds_to_one) {
+                                       bool saturates) {
 #pragma unroll
     for (int i = 0; i < kCount; i++) {
-      const half2 weight = cuda::from_bits(weights[i]);
-      sum = holds_to_one && i == kCount - 1 ? __hfma2_sat(features[i], weight, sum)
-                                            : __hfma2(features[i], weight, sum);
+      const half2 weight = from_bits(weights[i]);
+      sum = saturates && i == kCount - 1 ? __hfma2_sat(features[i], weight, sum)
+                                         : __hfma2(features[i], weight, sum);
     }
     return sum;
   }
 
-  __device__ static half2 removed(const CurveOf<uint32_t>& curve, const half2 (&levels)[kUnits],
+  __device__ static half2 removed(const CurveOf<uint32_t>& curve, const half2 (&biases)[kUnits],
                                   half2 q, half2 pilot, half2 r) {
-    const half2 pilot_share = pilot * r * splat(1 / kPilotDeviation);
+    const half2 pilot_share = pilot * r * splat(1 / kPilotSigma);
     const half2 own[] = {r, __hfma2_sat(q, pilot_share, splat(0.5F)), __hmul2_sat(q, q)};
-    half2 a = cuda::from_bits(curve.base[0]);
-    half2 b = cuda::from_bits(curve.base[1]);
+    half2 a = from_bits(curve.base[0]);
+    half2 b = from_bits(curve.base[1]);
 #pragma unroll
     for (int unit = 0; unit < kUnits; unit++) {
-      const half2 level = weighted_sum(own, curve.units[unit].own, levels[unit], true);
-      a = __hfma2(level, cuda::from_bits(curve.units[unit].out[0]), a);
-      b = __hfma2(level, cuda::from_bits(curve.units[unit].out[1]), b);
+      const half2 activation = weighted_sum(own, curve.units[unit].own, biases[unit], true);
+      a = __hfma2(activation, from_bits(curve.units[unit].out[0]), a);
+      b = __hfma2(activation, from_bits(curve.units[unit].out[1]), b);
     }
     return __hfma2(q * r, a, pilot_share * b);
   }
 
   const CurveOf<uint32_t> (&curves_)[kCurves];
-  half2 place_levels_[kCurves][kUnits];
+  half2 context_biases_[kCurves][kUnits];
 };
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

@@ -1,102 +1,102 @@
-// The stages of the CUDA back end and the memory that they share. On the presets' path each stage
-// is one launch for all layers and channels, so that small chroma planes do not leave the GPU half
-// empty.
+// The steps of BM3D on CUDA. Each only queues one launch, for all layers and channels, so that
+// small chroma planes do not leave the GPU half empty. Outputs are the last parameters.
 #pragma once
 
-#include <array>
-
-#include "kernels/core/cuda/fft.h"
 #include "kernels/denoise/bm3d/cuda/matrices.h"
 #include "kernels/denoise/bm3d/cuda/tiling.h"
-#include "kernels/denoise/bm3d/fourier.h"
 #include "kernels/denoise/bm3d/noise.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 
-// Rows are whole 16-byte vectors of every type, with a vector to spare for loads that overhang.
-constexpr int kRowAlignment = 32;
-constexpr int kRowOverhang = 8;
-
-// A half, for the near groups of 8-bit pictures. Otherwise it is fixed-point, from kFixedZero.
+// A sample in 16 bits: either a half, or fixed point with its zero at kFixedZero.
 using Sample = uint16_t;
 constexpr int kFixedZero = 1 << 15;
 
-struct ChannelWork {
-  Sample* noisy;
-  Sample* basic;  // the last pass's estimate
-  // These three are of NarrowSums' types, or for far groups of WideSums'.
-  void* sums;  // zero between passes
-  // Finishing a pass reads weights beyond a block's own pixels, so it cannot clear them. It clears
-  // those of the next pass instead, and the two swap.
-  void* weights;
-  void* next_weights;
-  float given_sigma;
-  VaryingNoise varying;  // which has its own sigma, on the device
+struct PitchedLayer : Layer {
+  PitchedLayer() = default;
+  // Rows are whole 16-byte vectors of every type, with room to spare for loads that overhang.
+  explicit PitchedLayer(const Layer& layer) : Layer(layer), pitch(round_up(x.size + 8, 32)) {}
 
-  [[nodiscard]] HOST_DEVICE float sigma() const {
-    return varying.spectrum != nullptr ? varying.spectrum->sigma : given_sigma;
-  }
-  // As far as the host can tell.
-  [[nodiscard]] bool may_be_noisy() const { return varying.spectrum != nullptr || given_sigma > 0; }
+  // This counts elements, and is the same for all of the layer's planes.
+  int pitch = 0;
 };
 
-struct LayerWork : Layer {
-  int pitch;  // of every plane, in elements
-  int8_t* guide;
-  // For each group of the batch: match_count() offsets, or as many keys and group_size far blocks.
-  Offset* near_groups;
-  uint32_t* window_keys;
-  FarBlock* far_groups;
-};
-
-struct Work {
+// What the kernels need of a plan.
+struct Geometry {
   int layer_count;
   int group_size;
-  bool is_far;
   Colour colour;
-  float fixed_scale;  // a fixed-point Sample's steps in one level; 0 for halves
-  std::array<LayerWork, kMaxLayers> layers;
-  std::array<ChannelWork, kMaxChannels> channels;
+  float fixed_scale;  // the steps of a fixed-point Sample in one level, or 0 for halves
+  PerLayer<PitchedLayer> layers;
+
+  [[nodiscard]] Geometry in_batch(Batch batch) const {
+    Geometry selected = *this;
+    for (int i = 0; i < layer_count; i++) selected.layers[i].select(batch);
+    return selected;
+  }
 };
 
-struct PassWork {
+using Samples = PerChannel<Sample*>;
+using Guides = PerLayer<int8_t*>;
+
+// One channel's aggregation.
+template <typename Sums>
+struct Accumulator {
+  typename Sums::Numerator* numerator;  // zero between passes
+  // Normalising reads weights beyond a thread block's own pixels, so it cannot clear them. It
+  // clears `next_weights` instead, and then the host swaps the two.
+  typename Sums::CornerWeight* weights;
+  typename Sums::CornerWeight* next_weights;
+};
+template <typename Sums>
+using Accumulators = PerChannel<Accumulator<Sums>>;
+
+struct PassConstants {
   int index;
   Shrinker shrinker;
-  FilterTiling tiling;  // for near groups
   const WarpMatrices* matrices;
   const Curve* curves;
-  // Among the kernel's arguments, to be read as constants.
+  // These travel in the kernel's arguments, so that they are read from constant memory.
   CurveOf<uint32_t> half_curves[kCurves];
 };
 
-// Room for a chunk of groups, two to a transform.
-struct FourierWork {
-  int pairs;
-  Complex* noisy;
-  Complex* pilot;
-  float* kept;  // for each group
+// What filtering reads, besides the groups.
+struct FilterInput {
+  PassConstants pass;
+  Noise noise;
+  Samples noisy, pilot;
 };
 
-// Both fill `noisy` and `guide`.
-void prepare(const cuda::Queue& queue, const Work& work, const Image& in);
-void prepare_floats(const cuda::Queue& queue, const Work& work, const FloatChannels& channels,
-                    int chroma_shift_y);
-// Searches each layer's current window for its batch of groups.
-void match(const cuda::Queue& queue, const Work& work, const MatchTiling& tiling);
-// Each adds the batch to `sums` and `weights`.
-void filter_near(const cuda::Queue& queue, const Work& work, const PassWork& pass);
-void filter_far(const cuda::Queue& queue, const Work& work, const PassWork& pass);
-void filter_fourier(const cuda::Queue& queue, const Work& work, int pass, Shrinker shrinker,
-                    const FourierWork& chunk, const cuda::Fft& fft);
-// These divide `sums` by `weights` and subtract the quotient: into `basic`, into the picture, or
-// into the channels' estimates.
-void finish_basic(const cuda::Queue& queue, const Work& work, bool renews_guide);
-void finish_image(const cuda::Queue& queue, const Work& work, const Image& in, const Image& out,
-                  View view);
-void finish_floats(const cuda::Queue& queue, const Work& work, const FloatChannels& channels);
+void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
+             const Samples& noisy, const Guides& guides);
+void prepare(const Queue& queue, const Geometry& geometry, const Planes& in, int chroma_shift_y,
+             const Samples& noisy, const Guides& guides);
 
-// Once in each context, before the stage is launched.
-void configure_match(const Work& work, const MatchTiling& tiling);
-void configure_filter_near(const Work& work, Shrinker shrinker);
+// Each group of the batch gets match_count() offsets.
+using Groups = PerLayer<Offset*>;
+void match(const Queue& queue, const Geometry& geometry, const MatchTiling& tiling,
+           const Guides& guides, const Groups& groups);
 
-}  // namespace cudafilters::denoise::gpu
+void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& tiling,
+            const FilterInput& input, const Groups& groups,
+            const Accumulators<TiledSums>& accumulators);
+
+// These raise a kernel's limit on shared memory. Call them once in each context, before the step.
+void configure_match(int group_size, const MatchTiling& tiling);
+void configure_filter(const Geometry& geometry, Shrinker shrinker);
+
+// Each writes its input less the aggregated noise, and clears the accumulators for the next pass.
+template <typename Sums>
+struct Normaliser {
+  // Luma's guide is made anew from the pilot, unless `guide` is null.
+  void to_pilot(const Samples& noisy, const Samples& pilot, int8_t* guide) const;
+  void to_image(const Image& in, View view, const Image& out) const;
+  void to_planes(const Planes& in, const Planes& out) const;
+
+  const Queue& queue;
+  const Geometry& geometry;
+  const Noise& noise;
+  Accumulators<Sums> accumulators;
+};
+
+}  // namespace cudafilters::denoise::bm3d::cuda

@@ -2,19 +2,19 @@
 
 #include <climits>
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
 namespace {
 
 constexpr int kMostColumns = 4;  // of cells
 
-// With two blocks on a multiprocessor, one computes while the other loads. Where shared memory is
-// small, that would cost more in overlap between tiles than it gains.
-bool holds_several_blocks(const cuda::Limits& limits) {
+// With two thread blocks on a multiprocessor, one computes while the other loads. Where shared
+// memory is small, that would cost more in overlap between tiles than it gains.
+bool holds_several_blocks(const Limits& limits) {
   constexpr int kSmallestWorthHalving = 128 * 1024;
   return limits.shared_bytes_per_multiprocessor >= kSmallestWorthHalving;
 }
 
-size_t shared_budget(const cuda::Limits& limits) {
+size_t shared_budget(const Limits& limits) {
   constexpr int kReservedPerBlock = 1024;
   return holds_several_blocks(limits)
              ? limits.shared_bytes_per_multiprocessor / 2 - kReservedPerBlock
@@ -46,8 +46,8 @@ Tiling largest(int most_rows, const Fits& fits) {
   return best;
 }
 
-// In a tile, so that a small picture has one for each multiprocessor.
-int cells_to_spread(const Plan& plan, const cuda::Limits& limits) {
+// The most cells that a tile may have if every multiprocessor is to get a tile.
+int cells_to_spread(const Plan& plan, const Limits& limits) {
   int cells = 0;
   for (const Layer& layer : plan.layers) cells += layer.x.cells * layer.y.cells * layer.channels;
   return max(kMostColumns, cells / limits.multiprocessors);
@@ -57,37 +57,46 @@ TileShape shape_of(const Tiling& tiling, const Axis& x, const Axis& y) {
   return TileShape::around(x.extent(tiling.cells_x), y.extent(tiling.cells_y));
 }
 
-}  // namespace
-
-MatchTiling choose_match_tiling(const Plan& plan, const cuda::Limits& limits) {
+Tiling largest_for_matching(const Plan& plan, const MatchShape& room) {
   Axis x = plan.layers.front().x;
   Axis y = plan.layers.front().y;
-  const int side = !plan.is_far && plan.group_size <= kFewMatches ? x.side : 0;
-  // Whole patches are scanned, whatever part of them counts.
-  x.side = round_up(x.side, kPatch);
-  y.side = round_up(y.side, kPatch);
-  MatchTiling best{};
+  // The kernel scans whole squares of positions, even where the search window ends inside one.
+  x.window_side = round_up(x.window_side, kSquare);
+  y.window_side = round_up(y.window_side, kSquare);
+  return largest(kMaxTileWarps / kMostColumns, [&](const Tiling& candidate) {
+    const TileShape shape = shape_of(candidate, x, y);
+    return shape.pitch <= room.pitch && shape.rows <= room.rows;
+  });
+}
+
+}  // namespace
+
+Tiling choose_any_search_tiling(const Plan& plan) {
+  return largest_for_matching(plan, kMatchShapes[kAnySearch]);
+}
+
+MatchTiling choose_match_tiling(const Plan& plan, const Limits& limits) {
+  MatchTiling best{choose_any_search_tiling(plan), kAnySearch};
+  if (plan.group_size > kFewMatches) return best;
   for (int i = 0; i < static_cast<int>(kMatchShapes.size()); i++) {
     const MatchShape& room = kMatchShapes[i];
-    if ((room.side != 0 && room.side != side) || room.match_bytes() > shared_budget(limits))
+    if (room.side != plan.layers.front().x.window_side ||
+        room.match_bytes() > shared_budget(limits))
       continue;
-    const Tiling tiling = largest(kMaxTileWarps / kMostColumns, [&](const Tiling& candidate) {
-      const TileShape shape = shape_of(candidate, x, y);
-      return shape.pitch <= room.pitch && shape.rows <= room.rows;
-    });
-    // The shape for any search is the slowest.
-    if (best.shape == 0 || cells_in(tiling) > cells_in(best)) best = {tiling, i};
+    const Tiling tiling = largest_for_matching(plan, room);
+    // The kernel for any search is the slowest, even if its tile is larger.
+    if (best.shape == kAnySearch || cells_in(tiling) > cells_in(best)) best = {tiling, i};
   }
   return best;
 }
 
-FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const cuda::Limits& limits) {
+FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const Limits& limits) {
   const Axis& axis = plan.layers.front().x;
-  const int most_cells = plan.is_urgent ? cells_to_spread(plan, limits) : INT_MAX;
+  const int most_cells = plan.minimises_latency ? cells_to_spread(plan, limits) : INT_MAX;
   const bool is_roomy = holds_several_blocks(limits);
-  // The fitted curves spill registers, which want a share of the same memory as cache.
+  // The learned curves spill registers to the L1 cache, which is the same memory as shared memory.
   const size_t budget =
-      shared_budget(limits) * (is_roomy && shrinker == Shrinker::kFitted ? 5 : 6) / 6;
+      shared_budget(limits) * (is_roomy && shrinker == Shrinker::kLearned ? 5 : 6) / 6;
   const Tiling tiling = largest(rows_worth_having(axis), [&](const Tiling& candidate) {
     const TileShape shape = shape_of(candidate, axis, axis);
     return cells_in(candidate) <= most_cells && shape.pitch <= kMaxPitch &&
@@ -98,4 +107,4 @@ FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const cud
   return {tiling, shape_of(tiling, axis, axis), is_roomy && !is_spread ? 2 : 1};
 }
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

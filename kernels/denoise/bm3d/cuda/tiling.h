@@ -1,24 +1,27 @@
-// The cells that one thread block matches or filters, and their place in shared memory.
+// The cells that one thread block matches or filters, and how they lie in shared memory.
 #pragma once
 
 #include <array>
 
 #include "kernels/core/cuda/runtime.h"
+#include "kernels/denoise/bm3d/aggregate.h"
 #include "kernels/denoise/bm3d/shrink.h"
 
-namespace cudafilters::denoise::gpu {
+namespace cudafilters::denoise::bm3d::cuda {
+
+using namespace cudafilters::cuda;
 
 constexpr int kMaxTileWarps = 16;
 constexpr int kQuad = 4;  // pixels that a lane loads or stores at once
-constexpr int kWeightsPerVector = 16 / sizeof(NarrowSums::CornerWeight);
+constexpr int kWeightsPerVector = 16 / sizeof(TiledSums::CornerWeight);
 // A warp loads a whole row.
 constexpr int kMaxPitch = 32 * kQuad;
 
 struct TileShape {
   int pitch, rows;
 
-  // The least that holds these pixels. Windows start on even pixels, and tiles on whole quads. An
-  // odd number of quads puts the rows of a block in different banks.
+  // The smallest shape that holds these pixels. Search windows start on even pixels, and tiles on
+  // whole quads. An odd number of quads puts the rows of a block in different banks.
   static constexpr TileShape around(int columns, int rows) {
     return {round_up(columns + (kQuad - 2) - kQuad, 2 * kQuad) + kQuad, rows};
   }
@@ -32,20 +35,20 @@ struct TileShape {
   }
   [[nodiscard]] HOST_DEVICE constexpr int weights() const { return weight_pitch() * corner_rows(); }
 
-  // Guide words and candidate keys.
+  // For the guide's words and the candidates' keys.
   [[nodiscard]] constexpr size_t match_bytes() const {
     return sizeof(uint32_t) * pitch * (rows + corner_rows());
   }
-  // Sums, noisy samples, the pilot if there is one, and corner weights.
+  // For the numerator, the noisy samples, the pilot if there is one, and the corner weights.
   [[nodiscard]] constexpr size_t filter_bytes(Shrinker shrinker) const {
     return sizeof(uint32_t) * pixels() * (shrinker == Shrinker::kThreshold ? 2 : 3) +
-           sizeof(NarrowSums::CornerWeight) * weights();
+           sizeof(TiledSums::CornerWeight) * weights();
   }
 };
 
 // Matching is compiled for each of these, which turns its addressing and its loops into constants.
 struct MatchShape : TileShape {
-  int side;  // of the window; 0 takes any search
+  int side;  // of the search window, or 0 for any
 };
 constexpr std::array kMatchShapes = {
     MatchShape{TileShape::around(87, 87), 0},
@@ -53,12 +56,14 @@ constexpr std::array kMatchShapes = {
     MatchShape{TileShape::around(95, 67), 32},   // 3x2 of the fast one
     MatchShape{TileShape::around(91, 91), 48}};  // 4x4 of the best
 
-constexpr size_t kLeastSharedBytes = size_t{64} * 1024;
+constexpr int kAnySearch = 0;
+
+constexpr size_t kMinSharedBytes = size_t{64} * 1024;
 constexpr int kMaxWindowPixels = kMaxWindow + kBlock - 1;
-static_assert(kMatchShapes[0].match_bytes() <= kLeastSharedBytes &&
-              kMatchShapes[0].rows >= kMaxWindowPixels);
+static_assert(kMatchShapes[kAnySearch].match_bytes() <= kMinSharedBytes &&
+              kMatchShapes[kAnySearch].rows >= kMaxWindowPixels);
 static_assert(TileShape::around(kMaxWindowPixels, kMaxWindowPixels)
-                  .filter_bytes(Shrinker::kWiener) <= kLeastSharedBytes);
+                  .filter_bytes(Shrinker::kWiener) <= kMinSharedBytes);
 
 struct Tiling {
   int cells_x, cells_y;
@@ -70,12 +75,14 @@ struct MatchTiling : Tiling {
 
 struct FilterTiling : Tiling {
   TileShape shape;
-  int least_warp_rows;  // of references
+  int min_warp_rows;  // of references
 };
 
-// Each is the tile that holds the most cells, among those that fit. An urgent plan's filter
-// tiles are kept small enough to reach every multiprocessor.
-MatchTiling choose_match_tiling(const Plan& plan, const cuda::Limits& limits);
-FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const cuda::Limits& limits);
+// Each is the tile that holds the most cells, among those that fit. If the plan minimises
+// latency, its filter tiles are kept small enough that every multiprocessor gets one.
+MatchTiling choose_match_tiling(const Plan& plan, const Limits& limits);
+FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const Limits& limits);
+// This one is for the shape kAnySearch, which fits every GPU.
+Tiling choose_any_search_tiling(const Plan& plan);
 
-}  // namespace cudafilters::denoise::gpu
+}  // namespace cudafilters::denoise::bm3d::cuda

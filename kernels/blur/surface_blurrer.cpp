@@ -1,0 +1,94 @@
+#include "kernels/blur/surface_blurrer.h"
+
+#include <algorithm>
+
+#include "kernels/draw/rects.h"
+
+namespace cudafilters::blur {
+namespace {
+
+Rect bounds_of(std::span<const Rect> rects) {
+  Rect bounds = rects.front();
+  for (const Rect& rect : rects) {
+    bounds = {std::min(bounds.left, rect.left), std::min(bounds.top, rect.top),
+              std::max(bounds.right, rect.right), std::max(bounds.bottom, rect.bottom)};
+  }
+  return bounds;
+}
+
+}  // namespace
+
+SurfaceBlurrer::SurfaceBlurrer(const draw::Placement& placement, Executor& executor,
+                               Workspace& workspace)
+    : placement_(placement),
+      executor_(executor),
+      workspace_(workspace),
+      engine_(executor.is_cuda() ? make_cuda_engine(executor) : make_cpu_engine(executor)) {}
+
+void SurfaceBlurrer::begin_frame(const Image& in, const Image& out) {
+  in_ = placement_.surface_of(in);
+  out_ = placement_.surface_of(out);
+  is_unpacked_ = false;
+}
+
+void SurfaceBlurrer::copy_all() {
+  draw::copy_rects(executor_, in_, out_, std::array{in_.bounds()});
+}
+
+void SurfaceBlurrer::treat(const Params& params, std::span<const Rect> mask) {
+  rects_.clear();
+  for (const Rect& rect : mask) {
+    if (const std::optional<Rect> own = placement_.project(rect, in_)) rects_.push_back(*own);
+  }
+  if (rects_.empty()) return;
+  if (params.fill == Fill::kBlur) return blur(params);
+  draw::fill_rects(executor_, out_, placement_.pixel_of(params.fill_levels, out_.sample), rects_);
+}
+
+const Surface& SurfaceBlurrer::allocate_once(Surface& scratch) {
+  if (scratch.data != nullptr) return scratch;
+  constexpr int kRowAlignment = 128;
+  Surface dense = in_;
+  dense.step = in_.sample.bytes();
+  dense.stride = round_up(in_.row_samples() * dense.step, kRowAlignment);
+  workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
+    dense.data = arenas.scratch.array<uint8_t>(dense.stride * dense.height);
+  });
+  return scratch = dense;
+}
+
+const Surface& SurfaceBlurrer::dense_input() {
+  if (in_.is_dense()) return in_;
+  if (!is_unpacked_)
+    draw::copy_rects(executor_, in_, allocate_once(unpacked_), std::array{in_.bounds()});
+  is_unpacked_ = true;
+  return unpacked_;
+}
+
+void SurfaceBlurrer::blur(const Params& params) {
+  Size spacing = placement_.subsampling;
+  if (placement_.field != Field::kFrame) spacing.height *= 2;
+  filter_.set(specify_filter(params, in_.sample, spacing));
+  if (filter_.is_identity()) return draw::copy_rects(executor_, in_, out_, rects_);
+  // Many small rectangles cost less as one: their bounding box is filtered into scratch, and they
+  // are copied out of it.
+  const Rect bounds = bounds_of(rects_);
+  double cost_apart = 0;
+  for (const Rect& rect : rects_) cost_apart += cost_of(rect);
+  const std::span filtered =
+      cost_apart <= cost_of(bounds) ? std::span<const Rect>(rects_) : std::span(&bounds, 1);
+  const bool is_direct = filtered.size() == rects_.size() && out_.is_dense();
+  for (const Rect& rect : filtered)
+    engine_->filter({dense_input(), is_direct ? out_ : allocate_once(blurred_), filter_, rect});
+  if (!is_direct) draw::copy_rects(executor_, blurred_, out_, rects_);
+}
+
+double SurfaceBlurrer::cost_of(Rect rect) const {
+  const auto reach = [](const AxisFilter& axis) {
+    return axis.step > 1 ? 4.0 * axis.radius() : axis.radius();
+  };
+  return engine_->cost_of_a_call() +
+         (rect.width() + reach(filter_.x)) * (rect.height() + reach(filter_.y));
+}
+
+}  // namespace cudafilters::blur

@@ -1,0 +1,33 @@
+// What code for both back ends needs of CUDA, without CUDA's headers. It works in the current
+// context, and throws Error. Only the Workspace calls the memory functions.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "kernels/core/backend.h"
+
+namespace cudafilters::cuda {
+
+// The architecture that the running kernels were written for: 75 for compute_75.
+int kernel_architecture();
+
+// Where kernels are launched.
+struct Queue {
+  Stream stream = nullptr;
+  // Programmatic dependent launch: a kernel may start up while the one before it finishes.
+  bool overlaps_launches = false;
+};
+inline Queue make_queue(Stream stream) { return {stream, kernel_architecture() >= 90}; }
+
+void* allocate_device(size_t bytes);
+void free_device(void* memory);
+// This is host memory that kernels can write.
+void* allocate_pinned(size_t bytes);
+void free_pinned(void* memory);
+
+// Both only queue their work.
+void clear(void* memory, size_t bytes, Stream stream);
+void upload(void* memory, std::span<const std::byte> bytes, Stream stream);
+
+}  // namespace cudafilters::cuda

@@ -1,0 +1,47 @@
+// Runs a portable kernel (range.h) on either back end. Include it last, and only in a .cpp file,
+// because it has Highway compile the CPU's loop for every instruction set.
+#pragma once
+
+#include "kernels/core/executor.h"
+#include "kernels/core/range.h"
+
+namespace cudafilters::cpu {
+
+template <int64_t kTarget>
+struct RowLoop;
+
+}  // namespace cudafilters::cpu
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/core/cpu/row_loop-inl.h"
+#include <hwy/foreach_target.h>
+
+#include "kernels/core/cpu/row_loop-inl.h"
+
+namespace cudafilters {
+namespace cpu {
+
+// Highway 1.0 cannot export a template, so this does its dispatch. A lower bit is a better target.
+template <typename Kernel, int64_t kTargets = HWY_TARGETS>
+auto best_row_loop([[maybe_unused]] int64_t supported) {
+  constexpr int64_t kBest = kTargets & -kTargets;
+  if constexpr (kBest != kTargets) {
+    if ((supported & kBest) == 0) return best_row_loop<Kernel, kTargets - kBest>(supported);
+  }
+  return &RowLoop<kBest>::template run<Kernel>;
+}
+
+}  // namespace cpu
+
+// Calls kernel(x, y, z) throughout the range. CUDA work is only queued.
+template <typename Kernel>
+void for_each(Executor& executor, Range range, const Kernel& kernel) {
+  if (range.width == 0 || range.height == 0) return;
+  if (executor.is_cuda()) return cuda::for_each(executor.queue(), range, kernel);
+  const auto run_row = cpu::best_row_loop<Kernel>(executor.cpu_targets());
+  executor.threads().for_each(range.height * range.depth, [&](int row, int /*slot*/) {
+    run_row(kernel, range.width, row % range.height, row / range.height);
+  });
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,84 @@
+#include "kernels/core/workspace.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "kernels/core/cuda/device.h"
+
+namespace cudafilters {
+namespace {
+
+// This is the alignment that cudaMalloc gives.
+constexpr size_t kAlignment = 256;
+
+bool separates_buffers() {
+#ifdef __SANITIZE_ADDRESS__
+  return true;
+#else
+  return std::getenv("CUDAFILTERS_SEPARATE_BUFFERS") != nullptr;
+#endif
+}
+
+void* allocate_host(size_t bytes) { return ::operator new (bytes, std::align_val_t{kAlignment}); }
+void free_host(void* memory) { ::operator delete (memory, std::align_val_t{kAlignment}); }
+
+}  // namespace
+
+std::byte* Workspace::Arena::take(size_t bytes) {
+  bytes = std::max<size_t>(bytes, 1);
+  const size_t offset = (used_ + kAlignment - 1) / kAlignment * kAlignment;
+  used_ = offset + bytes;
+  if (is_sizing_) return nullptr;
+  return memory_ != nullptr ? memory_ + offset : workspace_.add_allocation(use_, bytes, stream_);
+}
+
+void Workspace::Arena::end_sizing() {
+  is_sizing_ = false;
+  const size_t bytes = std::exchange(used_, 0);
+  if (bytes > 0 && !separates_buffers()) memory_ = workspace_.add_allocation(use_, bytes, stream_);
+}
+
+void Workspace::allocate(Stream stream, const std::function<void(Arenas&)>& lay_out) {
+  Arenas arenas{{*this, Use::kHistory, stream},
+                {*this, Use::kScratch, stream},
+                {*this, Use::kConstants, stream},
+                {*this, Use::kReadback, stream}};
+  lay_out(arenas);
+  for (Arena* arena : {&arenas.history, &arenas.scratch, &arenas.constants, &arenas.readback})
+    arena->end_sizing();
+  lay_out(arenas);
+}
+
+std::byte* Workspace::add_allocation(Use use, size_t bytes, Stream stream) {
+  const auto own = [&](void* memory, void (*free)(void*)) {
+    allocations_.push_back({use, bytes, {static_cast<std::byte*>(memory), free}});
+    return static_cast<std::byte*>(memory);
+  };
+  if (kind_ == Backend::Kind::kCuda && use != Use::kReadback) {
+    std::byte* memory = own(cuda::allocate_device(bytes), cuda::free_device);
+    cuda::clear(memory, bytes, stream);
+    return memory;
+  }
+  std::byte* memory = kind_ == Backend::Kind::kCuda
+                          ? own(cuda::allocate_pinned(bytes), cuda::free_pinned)
+                          : own(allocate_host(bytes), free_host);
+  std::fill_n(memory, bytes, std::byte{});
+  return memory;
+}
+
+void Workspace::upload_bytes(void* buffer, std::span<const std::byte> bytes, Stream stream) const {
+  if (kind_ == Backend::Kind::kCuda) return cuda::upload(buffer, bytes, stream);
+  std::copy(bytes.begin(), bytes.end(), static_cast<std::byte*>(buffer));
+}
+
+std::vector<std::span<std::byte>> Workspace::allocations(Use use) const {
+  std::vector<std::span<std::byte>> found;
+  for (const Allocation& allocation : allocations_) {
+    if (allocation.use == use) found.emplace_back(allocation.memory.get(), allocation.bytes);
+  }
+  return found;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,30 @@
+// The stage that runs BM3D again at a quarter of the size, for blotches that are larger than a
+// block.
+#pragma once
+
+#include "kernels/denoise/bm3d/engine.h"
+#include "kernels/denoise/convert/convert.h"
+#include "kernels/denoise/layout.h"
+
+namespace cudafilters::denoise::bm3d {
+
+class CoarseScale {
+ public:
+  // `fine` is the layout of images of this shape at full size.
+  CoarseScale(const Image& shape, const Layout& fine, Executor& executor, Workspace& workspace);
+
+  [[nodiscard]] std::span<const Pass> passes() const { return engine_->plan().passes; }
+
+  // `fine` is the result of BM3D at full size. The planes are valid until the next call.
+  const convert::Denoised& denoise(const Planes& fine, const FrameNoise& noise,
+                                   const Planes& fine_sigma_maps, Estimate estimate);
+
+ private:
+  Executor& executor_;
+  int channels_;
+  std::unique_ptr<Engine> engine_;
+  convert::Denoised planes_;
+  Planes sigma_maps_;
+};
+
+}  // namespace cudafilters::denoise::bm3d

@@ -1,0 +1,40 @@
+// The division that ends aggregation. Highway includes this once for each instruction set.
+#if defined(KERNELS_DENOISE_BM3D_CPU_DIVIDE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KERNELS_DENOISE_BM3D_CPU_DIVIDE_INL_H
+#undef KERNELS_DENOISE_BM3D_CPU_DIVIDE_INL_H
+#else
+#define KERNELS_DENOISE_BM3D_CPU_DIVIDE_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "kernels/denoise/bm3d/cpu/stages.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
+
+// Spreads the corner weights by the Kaiser window, and divides the numerator by them. It leaves the
+// numerator zero.
+template <typename Sums>
+void divide(const Accumulator<Sums>& accumulator, float sigma, Run run, RunValues& noise) {
+  // The window is symmetric, so this convolution need not reverse it.
+  constexpr tuning::KaiserWindow kKaiser{};
+  std::array<float, Run::kMaxLength + kBlock - 1> columns{};
+  for (int i = 0; i < kBlock; i++) {
+    const auto* corners = &accumulator.weights.at(run.x, run.y + i);
+    for (int x = 0; x < run.length + kBlock - 1; x++)
+      columns[x] += kKaiser.at[i] * static_cast<float>(corners[x]);
+  }
+  auto* numerator = &accumulator.numerator.at(run.x, run.y);
+  for (int x = 0; x < run.length; x++) {
+    float denominator = 0;
+    for (int i = 0; i < kBlock; i++) denominator += kKaiser.at[i] * columns[x + i];
+    noise[x] = normalised(static_cast<float>(numerator[x]), denominator, sigma);
+    numerator[x] = 0;
+  }
+}
+
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,45 @@
+// What the CPU's engines share: preparing and normalising, and the planes between the steps.
+#pragma once
+
+#include "kernels/denoise/bm3d/cpu/stages.h"
+#include "kernels/denoise/bm3d/engine.h"
+
+namespace cudafilters::denoise::bm3d::cpu {
+
+class CpuEngine : public Engine {
+ protected:
+  CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace);
+
+  void throw_if_stopped() final;
+
+  [[nodiscard]] int layer_count() const { return static_cast<int>(plan().layers.size()); }
+  [[nodiscard]] Layer layer_in(int layer, Batch batch) const;
+
+  // Matches each cell of the layer's batch and search window, unless the layer has no noise.
+  using StoreMatches = std::function<void(int cell_x, int cell_y, const CellMatches& matches)>;
+  void match_cells(int layer_index, const Layer& layer, const StoreMatches& store);
+
+  // Divides the layer's batch into squares of `side` cells, and filters each in each noisy channel.
+  // `slot` is as in Threads::for_each().
+  using FilterCells = std::function<void(const FilterJob& job, int channel, int slot)>;
+  void filter_cells(int pass, const Layer& layer, int side, const FilterCells& filter);
+
+ private:
+  virtual void take_noise(int channel, Run run, RunValues& noise) = 0;
+
+  void prepare(const Image& in) final;
+  void prepare(const Planes& in) final;
+  void normalise_to_pilot(bool renews_guide) final;
+  void normalise(const Image& in, View view, const Image& out) final;
+  void normalise(const Planes& in, const Planes& out) final;
+
+  [[nodiscard]] bool is_noisy(const Layer& layer) const;
+  template <typename Work>
+  void for_each_band(const Layer& layer, const Work& work);
+
+  PerLayer<Guide> guides_;
+  Planes noisy_, pilot_;
+  TakeNoise take_noise_;
+};
+
+}  // namespace cudafilters::denoise::bm3d::cpu

@@ -1,0 +1,7 @@
+#include "kernels/denoise/bm3d/cuda/normalise.cuh"
+
+namespace cudafilters::denoise::bm3d::cuda {
+
+template struct Normaliser<TiledSums>;
+
+}  // namespace cudafilters::denoise::bm3d::cuda

@@ -1,0 +1,54 @@
+#include "kernels/denoise/bm3d/engine.h"
+
+#include "kernels/denoise/bm3d/wide/wide.h"
+
+namespace cudafilters::denoise::bm3d {
+
+void Engine::denoise(const Image& in, const Params& params, const Image& out) {
+  for (int i = 0; i < kMaxChannels; i++) {
+    const float sigma = given_sigma(params, i) * static_cast<float>(params.strength);
+    noise_[i] = {};
+    noise_[i].white_sigma = usable_sigma(sigma, plan_.sample);
+  }
+  prepare(in);
+  run_passes(params.estimate);
+  normalise(in, params.view, out);
+}
+
+void Engine::denoise(const Planes& in, const Noise& noise, Estimate estimate, const Planes& out) {
+  noise_ = noise;
+  prepare(in);
+  run_passes(estimate);
+  normalise(in, out);
+}
+
+void Engine::run_passes(Estimate estimate) {
+  const int passes = estimate == Estimate::kBasic ? 1 : static_cast<int>(plan_.passes.size());
+  for (int pass = 0; pass < passes; pass++) {
+    const bool matches = plan_.passes[pass].matches;
+    if (pass > 0) normalise_to_pilot(matches);
+    for (Batch batch{0, plan_.batches}; batch.index < batch.count; batch.index++) {
+      // Each batch overwrites the groups of the one before it. So with several batches, even a pass
+      // that would reuse the previous pass's groups has to find them again.
+      if (matches || batch.count > 1) {
+        match(batch);
+        throw_if_stopped();
+      }
+      filter(pass, batch);
+      throw_if_stopped();
+    }
+  }
+}
+
+Plan make_plan(const Image& shape, const Method& method) {
+  const Plan plan = make_tiled_plan(shape, method);
+  return wide::is_needed(plan) ? wide::adapted(plan) : plan;
+}
+
+std::unique_ptr<Engine> make_engine(const Plan& plan, Executor& executor, Workspace& workspace) {
+  if (wide::is_needed(plan)) return wide::make_engine(plan, executor, workspace);
+  return executor.is_cuda() ? make_cuda_engine(plan, executor, workspace)
+                            : make_cpu_engine(plan, executor, workspace);
+}
+
+}  // namespace cudafilters::denoise::bm3d

@@ -1,0 +1,31 @@
+// The guide: the plane that blocks are matched on. It is the brightness in 7 bits, centred on zero.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/denoise/bm3d/grid.h"
+
+namespace cudafilters::denoise::bm3d {
+
+// From the sum of `count` of an image's samples.
+HOST_DEVICE inline int16_t guide_of_samples(unsigned sum, unsigned count, SampleFormat sample) {
+  const unsigned half_level = sum / (2 * count) >> (sample.bits - 8);
+  return static_cast<int16_t>(static_cast<int>(half_level) - kGuideMagnitude);
+}
+
+// From a value of the first channel.
+HOST_DEVICE inline int16_t guide_of_value(float value, Colour colour) {
+  const float half_level = floorf(value * (colour == Colour::kRgb ? kInvSqrt3 : 1) / 2);
+  return static_cast<int16_t>(clamp<float>(half_level, -kGuideMagnitude, kGuideMagnitude - 1));
+}
+
+// From luma, at the size of subsampled chroma. That is always halved across, and may be halved
+// down.
+HOST_DEVICE inline int16_t chroma_guide(const Table<float>& luma, int shift_y, int x, int y) {
+  const int top = y << shift_y;
+  const float sum = luma.nearest(2 * x, top) + luma.nearest(2 * x + 1, top) +
+                    luma.nearest(2 * x, top + shift_y) + luma.nearest(2 * x + 1, top + shift_y);
+  return guide_of_value(sum / 4, Colour::kYuv);
+}
+
+}  // namespace cudafilters::denoise::bm3d

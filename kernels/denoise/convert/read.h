@@ -1,0 +1,45 @@
+// From an image to planes, a tile at a time.
+#pragma once
+
+#include "kernels/denoise/convert/samples.h"
+#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/tile.h"
+
+namespace cudafilters::denoise::convert {
+
+// The image is mirrored past its edges. `sigma` decides the overshoot of clipped samples.
+HOST_DEVICE inline Tile read_tile(const Image& in, int x, int y, int channel, float sigma) {
+  const Plane& plane = in.planes[channel];
+  int columns[kTile];
+  int rows[kTile];
+  UNROLL
+  for (int i = 0; i < kTile; i++) {
+    columns[i] = mirrored(x * kTile + i, plane.width);
+    rows[i] = mirrored(y * kTile + i, plane.height);
+  }
+  return with_channel(in, channel, sigma, [&](auto read) {
+    Tile tile;
+    UNROLL
+    for (int row = 0; row < kTile; row++) {
+      tile.rows[row] = F32x4{read(columns[0], rows[row]), read(columns[1], rows[row]),
+                             read(columns[2], rows[row]), read(columns[3], rows[row])};
+    }
+    return tile;
+  });
+}
+
+// Runs for each tile of each channel.
+struct ReadImage {
+  Image in;
+  const NoiseProfile* profiles;
+  // Output.
+  Planes planes;
+
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    if (!has_tile(planes[channel], x, y)) return;
+    const float sigma = profiles[noise_channel(in, channel)].sigma;
+    store_tile(planes[channel], x, y, read_tile(in, x, y, channel, sigma));
+  }
+};
+
+}  // namespace cudafilters::denoise::convert

@@ -1,0 +1,126 @@
+// Between an image's samples and the values of its channels.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/denoise/denoise.h"
+#include "kernels/denoise/planes.h"
+#include "kernels/denoise/tuning.h"
+
+namespace cudafilters::denoise::convert {
+
+// Maps a position past the end of a line of `samples` to its mirror image inside the line.
+HOST_DEVICE inline int mirrored(int position, int samples) {
+  if (position < samples) return position;
+  const int phase = position % (2 * samples);
+  return phase < samples ? phase : 2 * samples - 1 - phase;
+}
+
+// A format has this many steps in one 8-bit level.
+HOST_DEVICE inline float steps_per_level(SampleFormat sample) {
+  return static_cast<float>(1 << (sample.bits - 8));
+}
+
+// A 10-bit sample in a 16-bit word may have stray bits set above it.
+HOST_DEVICE inline int load_level(const uint8_t* at, SampleFormat sample) {
+  return min(sample.load(at), sample.highest());
+}
+
+// Converts samples to centred levels. One at either end of the range has most likely been clipped,
+// and is moved past the end, to where noise of this sigma would have put it.
+class Centring {
+ public:
+  HOST_DEVICE Centring(SampleFormat sample, float sigma)
+      : highest_(sample.highest()),
+        step_(1 / steps_per_level(sample)),
+        overshoot_(min(sigma * tuning::kOvershootPerSigma, tuning::kMaxOvershoot)) {}
+
+  [[nodiscard]] HOST_DEVICE float overshoot(int level) const {
+    return (level == highest_ ? overshoot_ : 0) - (level == 0 ? overshoot_ : 0);
+  }
+  [[nodiscard]] HOST_DEVICE float centred(int level) const {
+    return static_cast<float>(level) * step_ + (overshoot(level) - kMidLevel);
+  }
+
+ private:
+  int highest_;
+  float step_, overshoot_;
+};
+
+// The channel whose sigma decides a component's overshoot.
+HOST_DEVICE inline int noise_channel(const Image& image, int component) {
+  return image.colour == Colour::kRgb ? 0 : component;
+}
+
+template <typename Value>
+HOST_DEVICE Value opponent(int channel, Value r, Value g, Value b) {
+  if (channel == 0) return (r + g + b) * kInvSqrt3;
+  if (channel == 1) return (r - b) * kInvSqrt2;
+  return (r - g * 2.0F + b) * kInvSqrt6;
+}
+
+// Converts a difference in opponent space to its R, G or B.
+HOST_DEVICE inline float primary(int component, float grey, float red_blue, float magenta) {
+  if (component == 1) return grey * kInvSqrt3 - 2 * kInvSqrt6 * magenta;
+  return grey * kInvSqrt3 + kInvSqrt6 * magenta +
+         (component == 0 ? kInvSqrt2 : -kInvSqrt2) * red_blue;
+}
+
+// Returns use(sample), with a separate copy of `use` compiled for 8-bit samples. Testing the depth
+// at each sample would keep a GPU from having several loads in flight.
+template <typename Use>
+HOST_DEVICE auto with_depth(SampleFormat sample, Use use) {
+  return sample.bytes() == 1 ? use(SampleFormat{}) : use(sample);
+}
+
+// Likewise returns use(read), where read(x, y) gives the channel's centred value at a pixel.
+template <typename Use>
+HOST_DEVICE auto with_channel(const Image& image, int channel, float sigma, Use use) {
+  const auto component = [&](SampleFormat sample, int i, int x, int y) {
+    return Centring(sample, sigma).centred(load_level(&image.planes[i].at(x, y), sample));
+  };
+  if (image.colour == Colour::kRgb) {
+    return use([&](int x, int y) {
+      return opponent(channel, component({}, 0, x, y), component({}, 1, x, y),
+                      component({}, 2, x, y));
+    });
+  }
+  return with_depth(image.sample, [&](SampleFormat sample) {
+    return use([&](int x, int y) { return component(sample, channel, x, y); });
+  });
+}
+
+// Turns an input sample and the noise to be removed from it into what the view shows.
+class ViewRenderer {
+ public:
+  HOST_DEVICE ViewRenderer(const Image& image, SampleFormat sample, int component, View view,
+                           float sigma)
+      : sample_(sample), centring_(sample, sigma), shows_noise_(view == View::kNoise) {
+    const int subsampling = component == 0 ? 1 : 1 << image.chroma_shift_x;
+    if (view == View::kSplit) first_column_ = ceil_div(image.planes[0].width / 2, subsampling);
+  }
+
+  [[nodiscard]] HOST_DEVICE int result(int before, float noise) const {
+    const float steps = (noise - centring_.overshoot(before)) * steps_per_level(sample_);
+    return clamp(before - static_cast<int>(rintf(steps)), 0, sample_.highest());
+  }
+
+  [[nodiscard]] HOST_DEVICE int view(int x, int before, int result) const {
+    const int mid = 1 << (sample_.bits - 1);
+    if (shows_noise_) return clamp(mid + before - result, 0, sample_.highest());
+    return x < first_column_ ? before : result;
+  }
+
+  // Whether view() always returns its `result`.
+  [[nodiscard]] HOST_DEVICE bool shows_result() const {
+    return !shows_noise_ && first_column_ == 0;
+  }
+
+ private:
+  SampleFormat sample_;
+  Centring centring_;
+  bool shows_noise_;
+  int first_column_ = 0;
+};
+
+}  // namespace cudafilters::denoise::convert

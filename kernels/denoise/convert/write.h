@@ -1,0 +1,84 @@
+// From planes to an image, a tile at a time.
+#pragma once
+
+#include "kernels/denoise/convert/convert.h"
+#include "kernels/denoise/convert/samples.h"
+#include "kernels/denoise/tile.h"
+
+namespace cudafilters::denoise::convert {
+
+// Runs for each tile of each component, the fourth of which is alpha. It subtracts the removed
+// noise from the image's own samples, so that deep ones keep their precision.
+struct WriteImage {
+  Image in;
+  Denoised fine, coarse;
+  const NoiseProfile* profiles;
+  View view;
+  // Output.
+  Image out;
+
+  // The coarse scale has one sample for each tile, and is interpolated bilinearly.
+  HOST_DEVICE void add_coarse_noise(int x, int y, int channel, Tile& noise) const {
+    const F32x4 weights[] = {
+        {0.375F, 0.125F, 0, 0}, {0.625F, 0.875F, 0.875F, 0.625F}, {0, 0, 0.125F, 0.375F}};
+    UNROLL
+    for (int down = 0; down < 3; down++) {
+      F32x4 line{};
+      UNROLL
+      for (int across = 0; across < 3; across++) {
+        const int column = clamp(x + across - 1, 0, fine.before[channel].width / kTile - 1);
+        const int row = clamp(y + down - 1, 0, fine.before[channel].height / kTile - 1);
+        line = line + weights[across] * (coarse.before[channel].at(column, row) -
+                                         coarse.after[channel].at(column, row));
+      }
+      UNROLL
+      for (int row = 0; row < kTile; row++)
+        noise.rows[row] = noise.rows[row] + line * weights[down][row];
+    }
+  }
+
+  [[nodiscard]] HOST_DEVICE Tile channel_noise(int x, int y, int channel) const {
+    Tile noise = load_tile(fine.before[channel], x, y) - load_tile(fine.after[channel], x, y);
+    if (!coarse.before[0].empty()) add_coarse_noise(x, y, channel, noise);
+    return noise;
+  }
+
+  [[nodiscard]] HOST_DEVICE Tile rgb_noise(int x, int y, int component) const {
+    Tile noise{};
+    for (int channel = 0; channel < kMaxChannels; channel++) {
+      const float share = primary(component, channel == 0, channel == 1, channel == 2);
+      noise = noise + channel_noise(x, y, channel) * share;
+    }
+    return noise;
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int component) const {
+    const Plane from = in.planes[component];
+    const Plane to = out.planes[component];
+    if (x * kTile >= to.width || y * kTile >= to.height) return;
+    const bool is_alpha = component == Image::kAlpha;
+    const Tile noise = is_alpha                    ? Tile{}
+                       : in.colour == Colour::kRgb ? rgb_noise(x, y, component)
+                                                   : channel_noise(x, y, component);
+    const float sigma = is_alpha ? 0 : profiles[noise_channel(in, component)].sigma;
+    // Positions past the plane's edge are clamped to it, which saves a branch for each sample.
+    const auto across = [&](int i) { return min(x * kTile + i % kTile, to.width - 1); };
+    const auto down = [&](int i) { return min(y * kTile + i / kTile, to.height - 1); };
+    with_depth(in.sample, [&](SampleFormat sample) {
+      const ViewRenderer render(in, sample, component, is_alpha ? View::kResult : view, sigma);
+      // All loads come first, because the compiler must assume that a store could change the input.
+      int before[kTile * kTile];
+      UNROLL
+      for (int i = 0; i < kTile * kTile; i++)
+        before[i] = load_level(&from.at(across(i), down(i)), sample);
+      // Going backwards lets an edge sample's own result overwrite those clamped to it.
+      UNROLL
+      for (int i = kTile * kTile - 1; i >= 0; i--) {
+        const int result = render.result(before[i], noise.rows[i / kTile][i % kTile]);
+        sample.store(&to.at(across(i), down(i)), render.view(across(i), before[i], result));
+      }
+    });
+  }
+};
+
+}  // namespace cudafilters::denoise::convert

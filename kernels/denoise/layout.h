@@ -1,0 +1,58 @@
+// The sizes of the planes for one shape of image, and buffers to match.
+#pragma once
+
+#include "kernels/core/range.h"
+#include "kernels/core/workspace.h"
+#include "kernels/denoise/planes.h"
+
+namespace cudafilters::denoise {
+
+struct Layout {
+  // Planes are padded to `min_side`, and then to whole tiles.
+  Layout(const Image& shape, int min_side)
+      : colour(shape.colour),
+        sample(shape.sample),
+        channels(shape.planes[1].empty() ? 1 : kMaxChannels),
+        picture{shape.planes[0].width, shape.planes[0].height} {
+    for (int i = 0; i < channels; i++) {
+      if (i > 0) subsampling[i] = {shape.chroma_shift_x, shape.chroma_shift_y};
+      tiles[i] = {ceil_div(max(shape.planes[i].width, min_side), kTile),
+                  ceil_div(max(shape.planes[i].height, min_side), kTile)};
+    }
+  }
+
+  // Luma's tiles, for every channel. A kernel skips those that a smaller plane does not have.
+  [[nodiscard]] Range all_tiles() const { return {tiles[0].width, tiles[0].height, channels}; }
+
+  [[nodiscard]] Table<float> plane(Workspace::Arena& arena, int channel) const {
+    return arena.table<float>(tiles[channel].width * kTile, tiles[channel].height * kTile);
+  }
+  [[nodiscard]] Planes planes(Workspace::Arena& arena) const {
+    Planes planes;
+    for (int i = 0; i < channels; i++) planes[i] = plane(arena, i);
+    return planes;
+  }
+  template <typename T>
+  [[nodiscard]] PerChannel<Table<T>> per_tile(Workspace::Arena& arena) const {
+    PerChannel<Table<T>> tables;
+    for (int i = 0; i < channels; i++) tables[i] = arena.table<T>(tiles[i].width, tiles[i].height);
+    return tables;
+  }
+  // Each block gets `rows` elements, one below another.
+  template <typename T>
+  [[nodiscard]] PerChannel<Table<T>> per_block(Workspace::Arena& arena, int rows = 1) const {
+    PerChannel<Table<T>> tables;
+    for (int i = 0; i < channels; i++)
+      tables[i] = arena.table<T>(tiles[i].width - 1, (tiles[i].height - 1) * rows);
+    return tables;
+  }
+
+  Colour colour;
+  SampleFormat sample;
+  int channels;
+  Size picture;  // luma's size without the padding
+  PerChannel<Subsampling> subsampling;
+  PerChannel<Size> tiles;
+};
+
+}  // namespace cudafilters::denoise

@@ -1,0 +1,215 @@
+// Selects the flat patches, in which the noise is measured.
+//
+// Patches are blocks of luma on a grid. One counts as flat if the eight round it have little
+// energy. Going by its own energy would favour patches whose noise happens to be weak. Each bin of
+// brightness has its own threshold, so that the noise is measured at every brightness.
+#pragma once
+
+#include "kernels/core/atomic.h"
+#include "kernels/denoise/convert/samples.h"
+#include "kernels/denoise/noise/model.h"
+
+namespace cudafilters::denoise::noise {
+
+// Energies are counted in a histogram with logarithmic buckets.
+constexpr int kBuckets = 256;
+constexpr int kBucketsPerOctave = 8;
+constexpr float kLowestOctave = -10;
+
+HOST_DEVICE inline int bucket_of(float energy) {
+  const float octaves = log2f(max(energy, 1e-6F)) - kLowestOctave;
+  return clamp(static_cast<int>(octaves * kBucketsPerOctave), 0, kBuckets - 1);
+}
+
+struct Patch {
+  static constexpr int kUnusable = -1;
+
+  float energy;         // the sum of the squared differences from its mean
+  float clipping_gain;  // makes up for what clipping has taken from the noise
+  int bin;              // of brightness, or kUnusable
+  int bucket;           // of the energy round it, or kBuckets if that is unknown
+};
+
+struct Position {
+  int x, y;
+};
+
+// It is zero between frames.
+struct Selection {
+  unsigned histograms[kBrightnessBins + 1][kBuckets];  // the last is of all bins together
+  int thresholds[kBrightnessBins];                     // the highest bucket that is flat
+  unsigned flat_count;
+  unsigned selected_count;
+};
+
+// Runs for each patch. Its team shares out the rows.
+struct MeasurePatches {
+  static constexpr int kTeamSize = kBlock;
+
+  Image in;
+  int spacing;
+  // Output.
+  Table<Patch> patches;
+
+  HOST_DEVICE static int clipped_in_row(const Plane& plane, SampleFormat format, int left, int y) {
+    return convert::with_depth(format, [&](SampleFormat sample) {
+      int clipped = 0;
+      UNROLL
+      for (int i = 0; i < kBlock; i++) {
+        const int level = convert::load_level(&plane.at(left + i, y), sample);
+        clipped += level == 0 || level == sample.highest() ? 1 : 0;
+      }
+      return clipped;
+    });
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    using Rows = Team<kTeamSize>;
+    const int left = x * spacing;
+    const int top = y * spacing;
+    // The sums are of differences from the first sample, which keeps faint noise from cancelling.
+    float sum = 0;
+    float squares = 0;
+    const float corner = convert::with_channel(in, 0, 0, [&](auto read) {
+      const float first = read(left, top);
+      for (int row = Rows::rank(); row < kBlock; row += Rows::kSize) {
+        UNROLL
+        for (int i = 0; i < kBlock; i++) {
+          const float difference = read(left + i, top + row) - first;
+          sum += difference;
+          squares += difference * difference;
+        }
+      }
+      return first;
+    });
+    const int components = in.colour == Colour::kRgb ? 3 : 1;
+    int clipped = 0;
+    for (int component = 0; component < components; component++) {
+      for (int row = Rows::rank(); row < kBlock; row += Rows::kSize)
+        clipped += clipped_in_row(in.planes[component], in.sample, left, top + row);
+    }
+    sum = Rows::sum(sum);
+    squares = Rows::sum(squares);
+    clipped = Rows::sum(clipped);
+    if (Rows::rank() > 0) return;
+
+    const float clipped_share =
+        static_cast<float>(clipped) / static_cast<float>(components * kBlockSize);
+    const float gain = 1 / (1 - tuning::kSigmaLossPerClipped * clipped_share);
+    const float energy = (squares - sum * sum / kBlockSize) * gain * gain;
+    const float brightness = brightness_of(corner + sum / kBlockSize, in.colour);
+    const bool is_bar = (brightness < tuning::kBarBlack || brightness > tuning::kBarWhite) &&
+                        energy < tuning::kMaxBarVariance * kBlockSize;
+    const bool is_usable = squares > 0 && !is_bar && clipped_share <= tuning::kMaxClippedShare;
+    const int bin =
+        clamp(static_cast<int>(brightness) * kBrightnessBins / 256, 0, kBrightnessBins - 1);
+    patches.at(x, y) = {energy, gain, is_usable ? bin : Patch::kUnusable, kBuckets};
+  }
+};
+
+// Runs for each patch. It sets the patch's bucket, and counts it in the histograms.
+struct CountEnergies {
+  int spacing;
+  // Outputs.
+  Table<Patch> patches;
+  Selection* selection;
+
+  HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const int bin = patches.at(x, y).bin;
+    if (bin == Patch::kUnusable) return;
+    // The neighbours are the nearest patches that do not overlap this one.
+    const int gap = ceil_div(kBlock, spacing);
+    float energy = 0;
+    int count = 0;
+    bool is_beside_unusable = false;
+    UNROLL
+    for (int i = 0; i < 9; i++) {
+      const int across = x + (i % 3 - 1) * gap;
+      const int down = y + (i / 3 - 1) * gap;
+      const Patch& other = patches.nearest(across, down);
+      const bool counts = i != 4 && patches.contains(across, down);
+      is_beside_unusable |= other.bin == Patch::kUnusable && counts;
+      energy += other.energy * (counts ? 1.0F : 0.0F);
+      count += counts ? 1 : 0;
+    }
+    // A patch beside a black bar may straddle its edge.
+    if (is_beside_unusable || count == 0) return;
+    const int bucket = patches.at(x, y).bucket = bucket_of(energy / static_cast<float>(count));
+    atomic_add(selection->histograms[bin][bucket], 1U);
+    atomic_add(selection->histograms[kBrightnessBins][bucket], 1U);
+  }
+};
+
+// Runs for each bin of brightness, and sets its threshold from the histograms.
+struct ChooseThresholds {
+  static constexpr int kTeamSize = kWarpSize;
+  static constexpr int kNoneIsFlat = -1;
+
+  int patch_count;
+  const NoiseModel* previous_luma;  // null in a first frame
+  // Output.
+  Selection* selection;
+
+  HOST_DEVICE static int count_up_to(const unsigned* histogram, int last_bucket) {
+    return team_sum(kBuckets, [&](int bucket) {
+      const auto count = static_cast<int>(histogram[bucket]);
+      return bucket <= last_bucket ? count : 0;
+    });
+  }
+  // The lowest bucket up to which there are `count` patches.
+  HOST_DEVICE static int quantile(const unsigned* histogram, int64_t count) {
+    int bucket = 0;
+    for (int step = kBuckets / 2; step > 0; step /= 2)
+      bucket += count_up_to(histogram, bucket + step - 1) < count ? step : 0;
+    return bucket;
+  }
+
+  [[nodiscard]] HOST_DEVICE int threshold(int bin) const {
+    const unsigned* all = selection->histograms[kBrightnessBins];
+    const unsigned* own = selection->histograms[bin];
+    const int usable = count_up_to(all, kBuckets - 1);
+    const int in_bin = count_up_to(own, kBuckets - 1);
+    if (tuning::kPatchesPerUsable * usable <= patch_count) return kNoneIsFlat;
+    if (in_bin < min(tuning::kMinPatchesInBin, ceil_div(usable, tuning::kMinPatchesInBin)))
+      return kNoneIsFlat;
+
+    const float patchiness = previous_luma != nullptr ? previous_luma->patchiness : 0;
+    const float share = mix(tuning::kFlatShare, tuning::kPatchyFlatShare, patchiness);
+    const int wanted = max(static_cast<int>(share * static_cast<float>(usable)),
+                           min(tuning::kMinFlatPatches, ceil_div(usable, 2)));
+    const int margin =
+        static_cast<int>((tuning::kMaxBinExcessOctaves + patchiness) * kBucketsPerOctave);
+    return min(quantile(own, (int64_t{wanted} * in_bin + usable - 1) / usable),
+               quantile(all, wanted) + margin);
+  }
+
+  HOST_DEVICE void operator()(int bin, int /*y*/, int /*z*/) const {
+    const int highest = threshold(bin);
+    const int flat = count_up_to(selection->histograms[bin], highest);
+    team_once([&] {
+      selection->thresholds[bin] = highest;
+      atomic_add<unsigned>(selection->flat_count, flat);
+    });
+  }
+};
+
+// Runs for each patch, and lists the flat ones in any order. Where there are too many, it takes an
+// even lattice of them.
+struct SelectFlatPatches {
+  Table<Patch> patches;
+  // Outputs.
+  Selection* selection;
+  Position* selected;
+
+  HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    constexpr auto kOwnMargin = static_cast<int>(tuning::kMaxOwnExcessOctaves * kBucketsPerOctave);
+    const Patch patch = patches.at(x, y);
+    if (patch.bin == Patch::kUnusable) return;
+    const int threshold = selection->thresholds[patch.bin];
+    if (patch.bucket <= threshold && bucket_of(patch.energy) <= threshold + kOwnMargin &&
+        (x + 3 * y) % (selection->flat_count / tuning::kMaxFlatPatches + 1) == 0)
+      selected[atomic_add(selection->selected_count, 1U)] = {x, y};
+  }
+};
+
+}  // namespace cudafilters::denoise::noise

@@ -1,0 +1,49 @@
+#include "kernels/denoise/noise/profiler.h"
+
+#include <atomic>
+
+#include "kernels/denoise/noise/make_profile.h"
+#include "kernels/denoise/noise/sigma_map.h"
+
+// This comes last.
+#include "kernels/core/for_each.h"
+
+namespace cudafilters::denoise::noise {
+
+NoiseProfiler::NoiseProfiler(const Layout& layout, Executor& executor, Workspace& workspace)
+    : layout_(layout), executor_(executor) {
+  workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
+    profiles_ = arenas.scratch.array<NoiseProfile>(layout.channels);
+    sigma_maps_ = layout.per_block<float>(arenas.scratch);
+    luma_sigma_ = arenas.readback.array<float>(1);
+  });
+}
+
+FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& params,
+                                  std::span<const bm3d::Pass> fine_passes,
+                                  std::span<const bm3d::Pass> coarse_passes) {
+  MakeProfile kernel{
+      .models = measurement.models,
+      .given_sigmas = {given_sigma(params, 0), given_sigma(params, 1), given_sigma(params, 2)},
+      .strength = static_cast<float>(params.strength),
+      .sample = layout_.sample,
+      .fine_passes = static_cast<int>(fine_passes.size()),
+      .bases = {},
+      .profiles = profiles_,
+      .luma_sigma = luma_sigma_};
+  int passes = 0;
+  for (const std::span<const bm3d::Pass> scale : {fine_passes, coarse_passes}) {
+    for (const bm3d::Pass& pass : scale) kernel.bases[passes++] = pass.transform.from_dct;
+  }
+  for_each(executor_, {kBlockSize, passes, layout_.channels}, kernel);
+  return {profiles_, measurement.luma_means, layout_.colour, layout_.subsampling};
+}
+
+const Planes& NoiseProfiler::map_sigma(const FrameNoise& noise, const Planes& variances) {
+  for_each(executor_, layout_.all_tiles(), MapSigma{noise, variances, sigma_maps_});
+  return sigma_maps_;
+}
+
+float NoiseProfiler::luma_sigma() const { return std::atomic_ref(*luma_sigma_).load(); }
+
+}  // namespace cudafilters::denoise::noise

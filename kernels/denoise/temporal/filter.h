@@ -1,0 +1,61 @@
+// The stage that merges each frame into a motion-compensated running mean, which BM3D then cleans.
+// Only noisy frames enter the mean, so detail that BM3D smooths away is not lost for later frames.
+#pragma once
+
+#include "kernels/core/executor.h"
+#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/layout.h"
+#include "kernels/denoise/motion_field.h"
+
+namespace cudafilters {
+struct Bf16x8;
+}
+
+namespace cudafilters::denoise::temporal {
+
+struct RunningMean {
+  Planes mean;
+  // For each tile, the variance of the noise left in the mean, relative to one frame's. They are
+  // empty if the mean is only one frame.
+  Planes variances;
+};
+
+// What is known of a tile before the merge.
+struct alignas(8) TilePrior {
+  float variance;          // of the compensated mean, relative to one frame's noise
+  float frame_difference;  // the mean squared difference from the previous frame, uncompensated
+};
+
+// What the merge did to a block. K is the Kalman gain.
+struct BlockGain {
+  // The means of 1 - K and of its square over the frequencies, weighted by the noise's PSD.
+  float one_minus_gain, squared;
+  // This is 1 if the noise is independent of the previous frame's, and 0 if a codec repeated it.
+  float decorrelation;
+};
+
+// The eight rows of each block, one below another.
+using BlockRows = PerChannel<Table<Bf16x8>>;
+
+class TemporalFilter {
+ public:
+  TemporalFilter(const Layout& layout, Executor& executor, Workspace& workspace);
+
+  // With an empty motion field, the mean starts again from `input`.
+  const RunningMean& merge(const Planes& input, const Planes& previous_input,
+                           const MotionField& motion, const FrameNoise& noise);
+
+ private:
+  Layout layout_;
+  Executor& executor_;
+  // History.
+  RunningMean mean_;
+  // Scratch.
+  Planes residual_;
+  PerChannel<Table<TilePrior>> priors_;
+  BlockRows spectra_, corrections_;
+  PerChannel<Table<BlockGain>> gains_;
+  unsigned* scene_votes_ = nullptr;
+};
+
+}  // namespace cudafilters::denoise::temporal

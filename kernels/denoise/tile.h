@@ -1,0 +1,47 @@
+// One tile of a plane, in registers.
+#pragma once
+
+#include "kernels/core/lanes.h"
+#include "kernels/denoise/planes.h"
+
+namespace cudafilters::denoise {
+
+struct Tile {
+  F32x4 rows[kTile];
+
+  HOST_DEVICE friend Tile operator+(Tile a, const Tile& b) {
+    UNROLL
+    for (int row = 0; row < kTile; row++) a.rows[row] = a.rows[row] + b.rows[row];
+    return a;
+  }
+  HOST_DEVICE friend Tile operator*(Tile a, float b) {
+    for (F32x4& row : a.rows) row = row * b;
+    return a;
+  }
+  HOST_DEVICE friend Tile operator-(const Tile& a, const Tile& b) { return a + b * -1.0F; }
+
+  [[nodiscard]] HOST_DEVICE float mean() const {
+    return sum_lanes(rows[0] + rows[1] + rows[2] + rows[3]) / (kTile * kTile);
+  }
+};
+
+// In these, x and y count tiles.
+HOST_DEVICE inline bool has_tile(const Table<float>& plane, int x, int y) {
+  return x * kTile < plane.width && y * kTile < plane.height;
+}
+
+HOST_DEVICE inline Tile load_tile(const Table<float>& plane, int x, int y) {
+  Tile tile;
+  UNROLL
+  for (int row = 0; row < kTile; row++)
+    tile.rows[row] = as_f32x4(plane.at(x * kTile, y * kTile + row));
+  return tile;
+}
+
+HOST_DEVICE inline void store_tile(const Table<float>& plane, int x, int y, const Tile& tile) {
+  UNROLL
+  for (int row = 0; row < kTile; row++)
+    as_f32x4(plane.at(x * kTile, y * kTile + row)) = tile.rows[row];
+}
+
+}  // namespace cudafilters::denoise
