@@ -5,5 +5,7 @@ reference_sources = files(
   'bm3d_match.cpp',
   'hog.cpp',
   'motion.cpp',
+  'noise.cpp',
+  'noise_patches.cpp',
   'temporal.cpp',
 )
