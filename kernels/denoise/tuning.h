@@ -3,7 +3,7 @@
 //
 // Each comment gives the effect, and ends in the source:
 //   [derived]    follows from the arithmetic, for the reason given.
-//   [published]  is from Dabov et al. 2007, which docs/dev/denoiser.md cites.
+//   [published]  is from Dabov et al. 2007, which docs/cudabm3d.md cites.
 //   [fit.py]     is a part of the model that fit/fit.py fits. A change needs a new fit.
 //   [bm3d.py]    was chosen by trial, on the scores that tests/bench/bm3d.py prints.
 //   [camera.py]  was chosen by trial, on the scores that tests/bench/camera.py prints.
