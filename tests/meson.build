@@ -25,7 +25,7 @@ endif
 reference = static_library('reference', reference_sources, cpp_args: reference_args,
   dependencies: test_deps)
 support = static_library('support', support_sources, cpp_args: test_args, link_with: reference,
-  dependencies: test_deps, override_options: as_one_file)
+  dependencies: test_deps)
 support_dep = declare_dependency(link_with: [support, reference], dependencies: test_deps,
   compile_args: test_args)
 
