@@ -1,4 +1,5 @@
-// Decides what is treated and how strongly, and has that carried out on each surface.
+// Turns the regions into a mask, picks the sigma for each part of it, and applies that to each
+// surface.
 #include "kernels/blur/blur.h"
 
 #include <algorithm>
@@ -35,7 +36,7 @@ class MaskedBlurrer final : public Blurrer {
       surface.begin_frame(in, out);
       if (!covers_frame()) surface.copy_all();
       for (const Layer& layer : layers_) {
-        surface.treat(for_side(params, layer.shorter_side),
+        surface.apply(for_side(params, layer.shorter_side),
                       std::span(rects_).subspan(layer.first_rect, layer.rects));
       }
     }
@@ -98,7 +99,7 @@ class MaskedBlurrer final : public Blurrer {
   Workspace workspace_;
   std::vector<SurfaceBlurrer> surfaces_;
 
-  // The mask stands until these two change.
+  // The mask is rasterised again only when the layout or the regions change.
   std::optional<Layout> layout_;
   Regions regions_;
   Rasteriser rasteriser_;

@@ -22,21 +22,21 @@ enum class Fill { kBlur, kSolid };
 struct Params {
   // In luma pixels of the frame, kMinSigma to kMaxSigma. Below 0 it sharpens.
   double sigma = 1.2;
-  // The same range; 0 follows `sigma`.
+  // The vertical sigma, in the same range. 0 means the same as `sigma`.
   double sigma_y = 0;
   // Odd, up to kMaxKernelSize; 0 derives it from sigma. With sigma 0 it picks OpenCV's kernel.
   int kernel_size = 0;
-  // Above 0 it replaces those three: sigma is this fraction of each region's shorter side, or of
-  // the frame's when there are no regions or they are inverted.
+  // Above 0, this overrides the three fields above. Sigma is then this fraction of each region's
+  // shorter side, or of the frame's when there are no regions or they are inverted.
   double relative_sigma = 0;
   Border border = Border::kReflect101;
-  // Treats what is outside the regions.
+  // Blurs or fills what is outside the regions instead.
   bool invert = false;
   Fill fill = Fill::kBlur;
   // For kSolid: the level of each of the image's planes, at its depth.
   std::array<int, 4> fill_levels{};
 
-  // Whether the treatment leaves pixels as they are.
+  // Whether these settings leave every pixel as it is.
   [[nodiscard]] bool is_identity() const {
     return fill == Fill::kBlur && sigma == 0 && sigma_y == 0 && kernel_size <= 1 &&
            relative_sigma == 0;
@@ -54,7 +54,7 @@ class Blurrer {
                     Stream stream) = 0;
 };
 
-// For whole frames, or one field, of frames of this size in luma pixels.
+// `frame` is in luma pixels. The blurrer takes whole frames, or only the given field of each.
 std::unique_ptr<Blurrer> make_blurrer(Size frame, Field field, const Backend& backend);
 
 }  // namespace cudafilters::blur

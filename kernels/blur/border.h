@@ -11,8 +11,9 @@ using draw::Surface;
 
 constexpr int kOutside = -1;
 
-// The position within 0 to `size` that stands for `position`, or kOutside where that is zero.
-HOST_DEVICE inline int fold(int position, int size, Border border) {
+// Maps any position to the pixel that the border mode reads for it, from 0 up to `size`. Returns
+// kOutside where the border is a constant zero.
+HOST_DEVICE inline int border_index(int position, int size, Border border) {
   if (position >= 0 && position < size) return position;
   if (border == Border::kConstant) return kOutside;
   if (border == Border::kReplicate || size == 1) return position < 0 ? 0 : size - 1;
@@ -23,11 +24,11 @@ HOST_DEVICE inline int fold(int position, int size, Border border) {
   return phase < size ? phase : period - repeated - phase;
 }
 
-// The same for a row's samples, which keep their channel.
-HOST_DEVICE inline int fold_sample(int sample, const Surface& surface, Border border) {
+// Does the same for an index into a row of interleaved samples, and keeps the channel.
+HOST_DEVICE inline int border_sample_index(int sample, const Surface& surface, Border border) {
   const int pixel = floor_div(sample, surface.channels);
-  const int folded = fold(pixel, surface.width, border);
-  return folded == kOutside ? kOutside : sample + (folded - pixel) * surface.channels;
+  const int source = border_index(pixel, surface.width, border);
+  return source == kOutside ? kOutside : sample + (source - pixel) * surface.channels;
 }
 
 }  // namespace cudafilters::blur

@@ -16,7 +16,7 @@ class Engine {
 
   // A pixel gets the same value whatever the job's rectangle.
   virtual void filter(const Job& job) = 0;
-  // The overhead of filter(), as roughly the number of pixels that it could filter in that time.
+  // The fixed cost of a call to filter(), as roughly the pixels that it could filter in that time.
   [[nodiscard]] virtual double cost_of_a_call() const = 0;
 };
 

@@ -9,29 +9,42 @@ namespace {
 
 using Form = AxisSpec::Form;
 
-// Wider than this, resampling is the cheaper way.
+// Above this sigma, in a surface's pixels, resampling is cheaper than the direct filter.
 constexpr double kMaxDirectSigma = 4;
 
 struct Resampling {
   double sigma_per_step;  // aliasing moves a weight by 2 exp(-(pi * this)^2 / 2) of itself
   double reach;           // where the taps end, in their own sigmas
 };
+// These are derived from the error that they allow at full contrast, in 8 and in 16 bits. Aliasing
+// stays below a quarter of a level, and the tails that are cut off weigh about 0.04 of a level.
 constexpr Resampling kShallowResampling{1.25, 3.8};
 constexpr Resampling kDeepResampling{1.7, 5};
 static_assert(kMaxDirectSigma / kDeepResampling.sigma_per_step >= 2);
 
-// OpenCV's choice, for a kernel that spans this many sigmas.
+// A kernel spans this many sigmas, as in OpenCV's GaussianBlur for 8-bit and for deeper samples.
+// A wider span cuts less off the Gaussian's tails.
+constexpr int kIntegerSpan = 6;
+constexpr int kRealSpan = 8;
+// A sharpening kernel's radius is this many sigmas, as in GStreamer's gaussianblur.
+constexpr double kSharpeningReach = 2.5;
+// Given only a kernel size, OpenCV's getGaussianKernel takes sigma from this line.
+constexpr double kSigmaPerTap = 0.15;
+constexpr double kSigmaAtNoTaps = 0.35;
+
+// Rounds as OpenCV does, for a kernel that spans `span` sigmas.
 int radius_for(double sigma, int span) { return static_cast<int>(std::rint(span * sigma + 1)) / 2; }
 
-// Along an axis of the whole frame, in 8 bits.
+// Specifies one axis for 8-bit luma. specify_filter() then adapts it to the surface.
 AxisSpec specify_axis(double sigma, int kernel_size) {
   if (sigma < 0) {
-    // As in gaussianblur, which holds sigma in single precision.
+    // GStreamer's gaussianblur holds sigma in single precision, which can change the radius.
     const double size = -static_cast<float>(sigma);
-    const int radius = kernel_size > 0 ? kernel_size / 2 : static_cast<int>(std::ceil(2.5 * size));
+    const int radius =
+        kernel_size > 0 ? kernel_size / 2 : static_cast<int>(std::ceil(kSharpeningReach * size));
     return {Form::kSharpening, size, radius};
   }
-  return {Form::kReal, sigma, kernel_size > 0 ? kernel_size / 2 : radius_for(sigma, 6)};
+  return {Form::kReal, sigma, kernel_size > 0 ? kernel_size / 2 : radius_for(sigma, kIntegerSpan)};
 }
 
 double gaussian(double sigma, int offset) {
@@ -45,7 +58,8 @@ void make_direct_taps(const AxisSpec& spec, std::vector<float>& taps) {
       {256}, {128, 64}, {96, 64, 16}, {72, 56, 28, 8}, {60, 51, 30, 13, 4}};
   const int radius = spec.radius;
   const bool is_tabled = spec.sigma == 0 && radius < static_cast<int>(std::size(kTables));
-  const double sigma = spec.sigma > 0 ? spec.sigma : 0.15 * (2 * radius + 1) + 0.35;
+  const double sigma =
+      spec.sigma > 0 ? spec.sigma : kSigmaPerTap * (2 * radius + 1) + kSigmaAtNoTaps;
   const auto shape = [&](int offset) {
     return is_tabled ? kTables[radius][offset] : gaussian(sigma, offset);
   };
@@ -113,7 +127,7 @@ FilterSpec specify_filter(const Params& params, SampleFormat sample, Size spacin
     if (is_integer) {
       axis.form = Form::kInteger;
     } else if (axis.form == Form::kReal && params.kernel_size == 0) {
-      axis.radius = radius_for(axis.sigma, 8);
+      axis.radius = radius_for(axis.sigma, kRealSpan);
       if (axis.sigma > kMaxDirectSigma * divisor) axis.form = Form::kResampled;
     }
     return AxisSpec{axis.form, axis.sigma / divisor, ceil_div(axis.radius, divisor), is_deep};

@@ -7,7 +7,7 @@
 
 namespace cudafilters::blur {
 
-// Up to here, 8-bit weights are OpenCV's: whole numbers of 1 / kUnit.
+// Up to this radius, 8-bit samples get OpenCV's weights, which are multiples of 1 / kUnit.
 constexpr int kMaxExactRadius = 15;
 constexpr int kUnit = 256;
 constexpr int kMaxDirectRadius = kMaxKernelSize / 2;
@@ -32,13 +32,13 @@ struct FilterSpec {
   bool operator==(const FilterSpec&) const = default;
 };
 
-// `spacing` is the luma pixels of the frame from one of the surface's pixels to the next.
+// `spacing` is the distance between the surface's pixels, in luma pixels of the frame.
 FilterSpec specify_filter(const Params& params, SampleFormat sample, Size spacing);
 
 struct AxisFilter {
-  // Above 1, the axis is filtered with `taps` at every step-th position, and those values are
-  // spread back with `step` times the same taps. Two Gaussians make one that is sqrt(2) times as
-  // wide, and the work for each pixel does not depend on the width.
+  // Above 1, the axis is downsampled by this factor through `taps`, and upsampled again through
+  // `step` times the same taps. The two Gaussians make one that is sqrt(2) times as wide, and the
+  // work for each pixel does not depend on the width.
   int step = 1;
   std::vector<float> taps = {1};
 
@@ -49,7 +49,7 @@ struct Filter {
   FilterSpec spec;
   AxisFilter x, y;
 
-  // Reuses the memory, and the weights too if they stand.
+  // Computes the weights, unless the specification is unchanged.
   void set(const FilterSpec& wanted);
 
   [[nodiscard]] bool is_identity() const { return x.radius() == 0 && y.radius() == 0; }

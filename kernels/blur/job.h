@@ -1,4 +1,4 @@
-// One rect of one surface to filter, and the ranges that follow from that.
+// One rectangle of one surface to filter, and the ranges of samples that it reads and writes.
 #pragma once
 
 #include <algorithm>
@@ -7,15 +7,16 @@
 
 namespace cudafilters::blur {
 
-// Of a row, `first` up to `end`.
+// The samples of a row from `first` up to `end`.
 struct Samples {
   int first, end;
 
   [[nodiscard]] HOST_DEVICE int size() const { return end - first; }
 };
 
-// The positions from which a resampled axis spreads onto a range of pixels; for any other axis,
-// those pixels. They are counted from the frame's edge, so that a pixel is the same in any rect.
+// The coarse positions that a range of pixels is upsampled from. On an axis that is not resampled,
+// they are the pixels themselves. The coarse grid starts at the frame's edge, so that a pixel gets
+// the same value in any rectangle.
 struct CoarseRange {
   int first, end;
 
@@ -25,7 +26,7 @@ struct CoarseRange {
   [[nodiscard]] HOST_DEVICE int size() const { return end - first; }
 };
 
-// Both surfaces are dense.
+// Neither surface has gaps between its samples.
 struct Job {
   const Surface& in;
   const Surface& out;
@@ -37,7 +38,7 @@ struct Job {
   [[nodiscard]] Samples written() const {
     return {rect.left * in.channels, rect.right * in.channels};
   }
-  // Whatever the border, it folds onto these.
+  // The samples that the filter reads. Every border mode maps into this range too.
   [[nodiscard]] Samples read() const {
     const int reach = filter.x.radius() * (filter.x.step > 1 ? 2 : 1);
     return {std::max(rect.left - reach, 0) * in.channels,

@@ -8,30 +8,33 @@
 
 namespace cudafilters::blur {
 
-// Sweeps down the frame, in one step over rows in which no edge slopes. It keeps its memory.
+// A scanline rasteriser with the non-zero winding rule. It takes rows in which every edge is
+// vertical in one step, and reuses its memory between calls.
 class Rasteriser {
  public:
-  // Appends disjoint rectangles that cover regions `first` up to `end`, or else all but them.
+  // Appends disjoint rectangles that cover regions `first` up to `end`, or with `invert`, the rest
+  // of the frame.
   void cover(const Regions& regions, int first, int end, Size frame, bool invert,
              std::vector<Rect>& rects);
 
  private:
   struct Edge {
-    Point from, to;   // downwards
+    Point from, to;   // `from` is the upper end
     int top, bottom;  // the rows whose centres it passes
     int region;
     int winding;
-    int column;  // the first whose centre is not left of it, in the current row
+    int column;  // the first pixel of the current row whose centre is not left of the edge
   };
 
   void find_edges(const Regions& regions, int first, int end, int height);
-  // Returns the next row in which the active edges differ or move.
+  // Updates the active edges for `row`. Returns the next row in which one of them starts, ends or
+  // moves.
   int move_to(int row, Size frame);
   void add_band(int top, int bottom, int width, bool invert, std::vector<Rect>& rects);
 
   std::vector<Edge> waiting_, active_;
   std::vector<int> windings_;
-  // The rectangles that reach the last band and this one, from left to right.
+  // The indices of the rectangles in the previous band and in the current one, from left to right.
   std::vector<size_t> above_, here_;
 };
 

@@ -18,19 +18,19 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
-// Each holds the pixels whose centres it winds round.
+// A list of shapes. Each covers the pixels around whose centres its winding number is not zero.
 class Regions {
  public:
   void add_rectangle(Point corner, Point opposite);
   void add_polygon(std::span<const Point> corners);
   // Adds regions that were drawn on a frame of any size. Rectangles grow to whole pixels.
   void add_scaled(const Regions& others, Size drawn_for, Size frame);
-  // Keeps the memory.
+  // Keeps the capacity, so that refilling the list for each frame does not allocate.
   void clear();
 
   [[nodiscard]] int size() const { return static_cast<int>(shapes_.size()); }
   [[nodiscard]] std::span<const Point> corners(int region) const;
-  // Of the bounding box, even where that leaves the frame.
+  // Measures the region's bounding box, including any part outside the frame.
   [[nodiscard]] double shorter_side(int region) const;
 
   bool operator==(const Regions&) const = default;
@@ -47,10 +47,10 @@ class Regions {
   std::vector<Point> points_;
 };
 
-// `x,y,w,h` rectangles and `x,y,x,y,x,y,...` polygons, joined by semicolons. Both throw an Error
-// that names the spot.
+// Parses `x,y,w,h` rectangles and `x,y,x,y,x,y,...` polygons, joined by semicolons. On bad text,
+// both parsers throw an Error that gives the position.
 Regions parse_regions(std::string_view text);
-// `WxH`
+// Parses `WxH`.
 Size parse_size(std::string_view text);
 
 }  // namespace cudafilters::blur

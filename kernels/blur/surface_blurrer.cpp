@@ -35,7 +35,7 @@ void SurfaceBlurrer::copy_all() {
   draw::copy_rects(executor_, in_, out_, std::array{in_.bounds()});
 }
 
-void SurfaceBlurrer::treat(const Params& params, std::span<const Rect> mask) {
+void SurfaceBlurrer::apply(const Params& params, std::span<const Rect> mask) {
   rects_.clear();
   for (const Rect& rect : mask) {
     if (const std::optional<Rect> own = placement_.project(rect, in_)) rects_.push_back(*own);

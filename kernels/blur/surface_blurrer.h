@@ -16,8 +16,9 @@ class SurfaceBlurrer {
   // The other calls work on these images until the next frame begins.
   void begin_frame(const Image& in, const Image& out);
   void copy_all();
-  // `mask` is in the frame's luma pixels. A pixel is treated if any of its luma is.
-  void treat(const Params& params, std::span<const Rect> mask);
+  // Blurs or fills the mask, which is in the frame's luma pixels. A subsampled pixel is inside it
+  // if any of its luma pixels is.
+  void apply(const Params& params, std::span<const Rect> mask);
 
  private:
   const Surface& allocate_once(Surface& scratch);
@@ -31,7 +32,7 @@ class SurfaceBlurrer {
   std::unique_ptr<Engine> engine_;
   Filter filter_;
   std::vector<Rect> rects_;
-  // Scratch with no gaps between its samples, which is what the engines need.
+  // These scratch surfaces have no gaps between their samples, because the engines allow none.
   Surface unpacked_, blurred_;
 
   // These are for the current frame.

@@ -7,7 +7,7 @@
 
 namespace cudafilters::hog {
 
-// A window that reached the threshold, in its level's pixels.
+// A window whose score reached the threshold. Its corner is in the pixels of its pyramid level.
 struct Hit {
   int level;
   uint16_t x, y;
@@ -21,14 +21,16 @@ struct Phase {
   int window_stride;
   double threshold;
 
-  // Of the part of a level from the origin on.
+  // The size of the part of a pyramid level that lies right of and below the origin.
   [[nodiscard]] HOST_DEVICE Size rest_of(Size level) const {
     return {level.width - origin.width, level.height - origin.height};
   }
 
-  // Calls report(hit) if the window at this block is searched and scores enough.
+  // Calls report(hit) if the window at this block lies on the window stride's grid and its score
+  // reaches the threshold.
   template <typename Report>
-  HOST_DEVICE void judge(int level, int column, int row, float score, const Report& report) const {
+  HOST_DEVICE void report_if_hit(int level, int column, int row, float score,
+                                 const Report& report) const {
     const int x = origin.width + column * block_stride.width;
     const int y = origin.height + row * block_stride.height;
     if (score >= threshold && x % window_stride == 0 && y % window_stride == 0)
@@ -36,7 +38,8 @@ struct Phase {
   }
 };
 
-// There is one phase, unless the window stride is no multiple of the blocks'.
+// Calls work(phase) for each phase. There is only one if the window stride is a multiple of the
+// block stride.
 template <typename Work>
 void for_each_phase(const Params& params, const Search& search, const Work& work) {
   const auto [across, down] = params.stride;
@@ -46,12 +49,13 @@ void for_each_phase(const Params& params, const Search& search, const Work& work
   }
 }
 
-// Scores every window of one pyramid, which outlives it, as does the model.
+// Scores every window of one pyramid. The pyramid and the model must outlive the scanner.
 class Scanner {
  public:
   virtual ~Scanner() = default;
 
-  // In any order. It stops at one more than kMaxHits.
+  // Returns the hits in any order. It stops at kMaxHits + 1, so that the caller can detect an
+  // overflow.
   virtual std::span<const Hit> scan(const Source& frame, const Search& search, Stream stream) = 0;
 };
 

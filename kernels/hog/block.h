@@ -13,7 +13,8 @@ HOST_DEVICE inline int cell_offset(const Params& params, int x, int y) {
   return (by_rows ? y * params.block.width + x : x * params.block.height + y) * params.bins;
 }
 
-// Floats from a block to its neighbours, and from each four of its values to the next four.
+// The strides, in floats, to the next block across, to the next block down, and to a block's next
+// quad. A quad is four consecutive values of a block.
 struct Layout {
   int across, down, quad;
 
@@ -28,7 +29,8 @@ HOST_DEVICE inline Layout descriptor_layout(const Params& params, Size blocks) {
   return {floats * blocks.height, floats, 4};
 }
 
-// Each round scales the block's values by a function of the sum of their terms.
+// Normalises a block in one round, or two for L2-Hys. A round sums term() over the values,
+// multiplies each value by scale() of that sum, and passes it through finish().
 class Normaliser {
  public:
   HOST_DEVICE explicit Normaliser(const Params& params)
@@ -44,8 +46,13 @@ class Normaliser {
   }
 
   [[nodiscard]] HOST_DEVICE float scale(int round, float sum) const {
+    // These keep a nearly flat block from being scaled up to full contrast. The first is
+    // scikit-image's, and the others are OpenCV's for its two rounds.
     constexpr float kEpsilon = 1e-5F;
-    if (is_opencv_) return 1 / (std::sqrt(sum) + (round == 0 ? 0.1F * floats_ : 1e-3F));
+    constexpr float kFirstEpsilonPerValue = 0.1F;
+    constexpr float kSecondEpsilon = 1e-3F;
+    if (is_opencv_)
+      return 1 / (std::sqrt(sum) + (round == 0 ? kFirstEpsilonPerValue * floats_ : kSecondEpsilon));
     return 1 / (is_l1() ? sum + kEpsilon : std::sqrt(sum + kEpsilon * kEpsilon));
   }
 

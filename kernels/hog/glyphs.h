@@ -17,8 +17,9 @@ struct GlyphJob {
     return {picture.planes[0].width, picture.planes[0].height};
   }
 
-  // Each bin is a stroke along the edge that its gradients cross. A cell shows the values that it
-  // has in the last block to begin before it. There must be a block.
+  // Each bin is drawn as a stroke at right angles to its gradients, and so along the edge. A cell
+  // lies in several blocks, and shows its values from the last one that begins at or before it. The
+  // picture must hold at least one block.
   [[nodiscard]] HOST_DEVICE float brightness(int x, int y) const {
     const Size blocks = params.blocks(size());
     const int column = min(x / params.stride.width, blocks.width - 1);
@@ -36,14 +37,18 @@ struct GlyphJob {
 
     const float* values = descriptor + descriptor_layout(params, blocks).offset(column, row) +
                           cell_offset(params, x / width, y / height);
+    // A stroke is at half brightness half a pixel from its axis, which makes it one pixel wide with
+    // anti-aliased sides. The slope is this project's choice, and affects only the drawing.
+    constexpr float kStrokePeak = 1.25F;
+    constexpr float kStrokeFalloff = 1.5F;
     float most = 0;
     for (int bin = 0; bin < params.bins; bin++) {
       const Direction across = tables->directions[bin];
       const float distance =
           std::abs(static_cast<float>(u) * across.x + static_cast<float>(v) * across.y);
-      most = max(most, values[bin] * min(1.25F - 1.5F * distance, 1.0F));
+      most = max(most, values[bin] * min(kStrokePeak - kStrokeFalloff * distance, 1.0F));
     }
-    // Full white is one straight edge through the whole block.
+    // The scale makes a single straight edge through the whole block full white.
     const auto cells = static_cast<float>(params.block.width * params.block.height);
     const bool is_linear = params.variant == Variant::kSkimage && params.norm == Norm::kL1;
     return min(most * (is_linear ? cells : std::sqrt(cells)), 1.0F);

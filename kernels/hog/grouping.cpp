@@ -7,23 +7,29 @@
 namespace cudafilters::hog {
 namespace {
 
-constexpr double kSlack = 0.2;
+// Both constants are from OpenCV's groupRectangles, as its HOG detector calls it.
+// Two boxes are similar if their edges differ by at most this share of their size. More merges
+// neighbouring objects.
+constexpr double kEpsilon = 0.2;
+// A group with fewer members is suppressed by any group around it. Any other group is suppressed
+// only by one with more members.
+constexpr int kMinStrongMembers = 3;
 
 int nearest(double value) { return static_cast<int>(std::rint(value)); }
 
 double tolerance(const Detection& a, const Detection& b) {
-  return kSlack * (std::min(a.width, b.width) + std::min(a.height, b.height)) * 0.5;
+  return kEpsilon * (std::min(a.width, b.width) + std::min(a.height, b.height)) * 0.5;
 }
 
-bool are_alike(const Detection& a, const Detection& b) {
+bool are_similar(const Detection& a, const Detection& b) {
   return std::max({std::abs(a.x - b.x), std::abs(a.y - b.y),
                    std::abs(a.x + a.width - b.x - b.width),
                    std::abs(a.y + a.height - b.y - b.height)}) <= tolerance(a, b);
 }
 
 bool lies_within(const Detection& inner, const Detection& outer) {
-  const int dx = nearest(outer.width * kSlack);
-  const int dy = nearest(outer.height * kSlack);
+  const int dx = nearest(outer.width * kEpsilon);
+  const int dy = nearest(outer.height * kEpsilon);
   return inner.x >= outer.x - dx && inner.x + inner.width <= outer.x + outer.width + dx &&
          inner.y >= outer.y - dy && inner.y + inner.height <= outer.y + outer.height + dy;
 }
@@ -51,12 +57,13 @@ void Grouper::group(std::vector<Detection>& boxes, int threshold) {
   boxes.clear();
   for (const Group& group : groups_) {
     const Detection box = group.mean();
-    const auto hides = [&](const Group& other) {
+    const auto suppresses = [&](const Group& other) {
       return &other != &group &&
-             (other.members > std::max(3, group.members) || group.members < 3) &&
+             (other.members > std::max(kMinStrongMembers, group.members) ||
+              group.members < kMinStrongMembers) &&
              lies_within(box, other.mean());
     };
-    if (std::none_of(groups_.begin(), groups_.end(), hides)) boxes.push_back(box);
+    if (std::none_of(groups_.begin(), groups_.end(), suppresses)) boxes.push_back(box);
   }
 }
 
@@ -84,14 +91,15 @@ void Grouper::merge(size_t kept, size_t merged) {
   from.parent = kept;
 }
 
-// Leaping over a box's own group keeps a frame that is all hits from taking minutes.
+// Merges similar boxes by union-find. It skips runs of boxes that are already in the same group, or
+// a frame in which every window is a hit would take minutes.
 void Grouper::link_neighbours(const std::vector<Detection>& boxes) {
   for (size_t i = 0; i < boxes.size(); i++) {
     const double last_x = boxes[i].x + tolerance(boxes[i], boxes[i]);
     const size_t own = root_of(i);
     for (size_t k = i + 1; k < boxes.size() && boxes[k].x <= last_x;) {
       const size_t other = root_of(k);
-      if (other != own && are_alike(boxes[i], boxes[k])) merge(own, other);
+      if (other != own && are_similar(boxes[i], boxes[k])) merge(own, other);
       k = other == own ? end_of_run(k) : k + 1;
     }
   }

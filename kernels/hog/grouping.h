@@ -5,10 +5,10 @@
 
 namespace cudafilters::hog {
 
-// It keeps its memory.
+// A grouper reuses its memory from one frame to the next.
 class Grouper {
  public:
-  // Replaces the boxes with the means of those groups that have more than `threshold`.
+  // Replaces the boxes with the mean of each group that has more than `threshold` members.
   void group(std::vector<Detection>& boxes, int threshold);
 
  private:

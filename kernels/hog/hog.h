@@ -26,10 +26,11 @@ struct Params {
   Size block{2, 2};   // cells, up to kMaxBlockCells
   Size stride{8, 8};  // pixels from one block to the next
   int bins = 9;       // up to kMaxBins
-  // kOpenCv has only its own kind of kL2Hys.
+  // kOpenCv ignores this, and always uses OpenCV's form of L2-Hys.
   Norm norm = Norm::kL2;
-  float clip = 0.2F;  // for kL2Hys
-  // Of kOpenCv's Gaussian over a block; 0 is an eighth of its width plus its height.
+  float clip = 0.2F;  // where kL2Hys clips; the value is Dalal and Triggs's
+  // The sigma of the Gaussian window with which kOpenCv weights a block. 0 means (width + height) /
+  // 8, in the block's pixels.
   float window_sigma = 0;
   // Takes the square root of each sample first.
   bool gamma = false;
@@ -40,13 +41,13 @@ struct Params {
     return {block.width * cell.width, block.height * cell.height};
   }
   [[nodiscard]] HOST_DEVICE int block_floats() const { return block.width * block.height * bins; }
-  // How many fit a picture of this size.
+  // Counts the blocks that fit across and down a picture of this size.
   [[nodiscard]] HOST_DEVICE Size blocks(Size picture) const {
     const auto count = [](int spare, int step) { return spare < 0 ? 0 : spare / step + 1; };
     return {count(picture.width - block_pixels().width, stride.width),
             count(picture.height - block_pixels().height, stride.height)};
   }
-  // Throws past kMaxDescriptorFloats.
+  // Throws an Error if the descriptor would exceed kMaxDescriptorFloats.
   [[nodiscard]] size_t descriptor_floats(Size picture) const;
 
   bool operator==(const Params&) const = default;
@@ -78,7 +79,7 @@ struct Model {
   float bias = 0;
 };
 
-// As in OpenCV's detectMultiScale.
+// These settings mean what they do in OpenCV's detectMultiScale.
 struct Search {
   double scale_step = 1.05;  // 1 searches one scale
   int window_stride = 8;
@@ -97,8 +98,8 @@ class Detector {
  public:
   virtual ~Detector() = default;
 
-  // Waits for the GPU. The best come first, and they stand until the next call. A new scale step
-  // allocates. Throws past kMaxHits.
+  // Waits for the GPU, and returns the detections with the best score first. They are valid until
+  // the next call. A change of scale step allocates. More than kMaxHits hits throw an Error.
   virtual std::span<const Detection> detect(const Image& in, const Search& search,
                                             Stream stream) = 0;
 };

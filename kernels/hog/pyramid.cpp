@@ -7,7 +7,8 @@ namespace cudafilters::hog {
 namespace {
 
 void add_taps(int from, int to, std::vector<Tap>& taps) {
-  // Not from / to: OpenCV's rounding decides the weights that fall on a half.
+  // OpenCV computes the scale this way and not as from / to. The last bit decides how a weight that
+  // falls on a half is rounded.
   const double scale = 1 / (static_cast<double>(to) / from);
   for (int i = 0; i < to; i++) {
     const double position = std::clamp<double>((i + 0.5) * scale - 0.5, 0, from - 1);

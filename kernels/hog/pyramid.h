@@ -5,7 +5,7 @@
 
 namespace cudafilters::hog {
 
-// A pixel or row lies between two of the frame's.
+// Linear interpolation along one axis: a resized column or row lies between two of the frame's.
 struct alignas(4) Tap {
   static constexpr int kUnit = 256;
 
@@ -13,25 +13,25 @@ struct alignas(4) Tap {
   uint16_t weight;  // of the next one, in 1 / kUnit; 0 at the frame's edge
 
   [[nodiscard]] HOST_DEVICE int second() const { return first + (weight > 0 ? 1 : 0); }
-  [[nodiscard]] HOST_DEVICE int mix(int a, int b) const {
+  [[nodiscard]] HOST_DEVICE int lerp(int a, int b) const {
     return a * (kUnit - weight) + b * weight;
   }
-  // From a mix of mixes.
+  // Rounds a value that has been interpolated along both axes, and so is scaled by kUnit squared.
   HOST_DEVICE static uint8_t rounded(unsigned sum) {
     return (sum + kUnit * kUnit / 2) / (kUnit * kUnit);
   }
 };
 
-struct Level {
+struct PyramidLevel {
   double scale;
   Size size;
-  size_t first_tap;  // those for its columns, then those for its rows
+  size_t first_tap;  // the taps for its columns start here, and those for its rows follow
 };
 
 struct Pyramid {
   Pyramid(Size frame, const Model& model, double scale_step);
 
-  std::vector<Level> levels;  // each holds a window
+  std::vector<PyramidLevel> levels;  // each is large enough for a window
   std::vector<Tap> taps;
 };
 

@@ -13,7 +13,8 @@ struct Source {
   int step = 1;
   Size size;
   int channels = 1;
-  // Bytes from `data`. Of two equally strong channels, the first wins.
+  // Each channel's offset from `data`, in bytes. Of two equally strong gradients, the earlier
+  // channel's wins.
   std::array<int, kMaxChannels> offsets{};
   SampleFormat sample;
   float to_eight_bits = 1;
@@ -21,7 +22,7 @@ struct Source {
   [[nodiscard]] HOST_DEVICE const uint8_t* row(int y, int channel = 0) const {
     return data + y * stride + offsets[channel];
   }
-  // At its own depth.
+  // Returns the sample at the source's own bit depth.
   [[nodiscard]] HOST_DEVICE int at(int x, int y, int channel) const {
     const uint8_t* bytes = row(y, channel) + static_cast<ptrdiff_t>(x * step);
     return sample.bytes() == 1 ? bytes[0] : (bytes[0] | bytes[1] << 8) >> sample.shift;
@@ -40,7 +41,8 @@ HOST_DEVICE inline Source packed_source(const uint8_t* data, Size size, int chan
   return {data, ptrdiff_t{size.width} * channels, channels, size, channels, {0, 1, 2}, {}, 1};
 }
 
-// A gradient's neighbour. Mirroring at the edge leaves no gradient across it.
+// Mirrors a position that is one pixel outside the picture. At the edge both neighbours are then
+// the same pixel, so the gradient across the edge is 0.
 HOST_DEVICE inline int mirrored(int position, int size) {
   return clamp(position < 0 ? 1 : position >= size ? size - 2 : position, 0, size - 1);
 }

@@ -6,19 +6,23 @@
 namespace cudafilters::hog {
 namespace {
 
+// By default, the Gaussian window's sigma is a block's width plus its height, divided by this. The
+// value is OpenCV's. A larger one gives less weight to the pixels at a block's edge.
+constexpr double kWindowSigmaDivisor = 8;
+
 void fill_axis(AxisWeights& axis, const Params& params, int Size::*side) {
-  const bool is_soft = params.variant == Variant::kOpenCv;
+  const bool is_interpolated = params.variant == Variant::kOpenCv;
   const Size block = params.block_pixels();
   axis.cell = params.cell.*side;
   axis.pixels = block.*side;
-  axis.spill = is_soft ? axis.cell / 2 : 0;
-  const double sigma =
-      params.window_sigma > 0 ? params.window_sigma : (block.width + block.height) / 8.0;
+  axis.overlap = is_interpolated ? axis.cell / 2 : 0;
+  const double sigma = params.window_sigma > 0 ? params.window_sigma
+                                               : (block.width + block.height) / kWindowSigmaDivisor;
   for (int i = 0; i < axis.pixels; i++) {
-    // OpenCV centres it half a pixel off.
+    // OpenCV centres the Gaussian half a pixel past the middle of the block.
     const double gaussian = std::exp(-0.5 * std::pow((i - 0.5 * axis.pixels) / sigma, 2));
-    const double weight = is_soft ? gaussian : 1.0 / axis.cell;
-    axis.window[i] = static_cast<float>(axis.spill > 0 ? weight / (2 * axis.cell) : weight);
+    const double weight = is_interpolated ? gaussian : 1.0 / axis.cell;
+    axis.window[i] = static_cast<float>(axis.overlap > 0 ? weight / (2 * axis.cell) : weight);
   }
 }
 
@@ -29,13 +33,14 @@ Tables::Tables(const Params& params)
   fill_axis(across, params, &Size::width);
   fill_axis(down, params, &Size::height);
 
-  // A gradient on an edge, as at 45 degrees, is in the bin that begins there.
+  // A gradient exactly on a bin edge, as at 45 degrees, belongs to the bin that begins there. Each
+  // edge is lowered by this much, so that the rounding of tan() cannot decide it.
   constexpr double kRounding = 1e-12;
   const int half_turns = params.is_signed ? 2 : 1;
   const double width = half_turns * std::numbers::pi / params.bins;
   for (int bin = 0; bin < params.bins; bin++) {
-    const bool is_level = bin * half_turns % params.bins == 0;
-    edges[bin] = is_level ? -HUGE_VAL : -1 / std::tan(bin * width) - kRounding;
+    const bool is_horizontal = bin * half_turns % params.bins == 0;
+    edges[bin] = is_horizontal ? -HUGE_VAL : -1 / std::tan(bin * width) - kRounding;
     directions[bin] = {static_cast<float>(std::cos((bin + 0.5) * width)),
                        static_cast<float>(std::sin((bin + 0.5) * width))};
   }

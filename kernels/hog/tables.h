@@ -9,18 +9,18 @@ namespace cudafilters::hog {
 struct AxisWeights {
   int cell;
   int pixels;
-  int spill;  // how far a cell reaches into its neighbours; 0 for hard votes
+  int overlap;  // how far a cell reaches into its neighbours; 0 without interpolation
   std::array<float, size_t{kMaxCellSide} * kMaxBlockCells> window;
 
-  [[nodiscard]] HOST_DEVICE int first(int index) const { return max(index * cell - spill, 0); }
+  [[nodiscard]] HOST_DEVICE int first(int index) const { return max(index * cell - overlap, 0); }
   [[nodiscard]] HOST_DEVICE int end(int index) const {
-    return min((index + 1) * cell + spill, pixels);
+    return min((index + 1) * cell + overlap, pixels);
   }
-  // For a pixel from first(index) up to end(index).
+  // The weight of a pixel in cell `index`. The pixel must be from first(index) up to end(index).
   [[nodiscard]] HOST_DEVICE float at(int index, int pixel) const {
     const int twice_distance = 2 * (pixel - index * cell) + 1 - cell;
     const auto share = static_cast<float>(2 * cell - max(twice_distance, -twice_distance));
-    return spill == 0 ? window[pixel] : window[pixel] * share;
+    return overlap == 0 ? window[pixel] : window[pixel] * share;
   }
 };
 
@@ -35,7 +35,7 @@ struct Tables {
   // Where each bin begins, as the slope_key() of that direction. Keys rise through each half turn.
   std::array<double, kMaxBins> edges{};
   int bins_from_first_half;
-  // The middle of each bin.
+  // The unit vector at the middle of each bin.
   std::array<Direction, kMaxBins> directions{};
 };
 

@@ -14,7 +14,7 @@ struct Gradient {
   Real x, y;
 
   // Rounded as OpenCV rounds it, since a near tie between channels must fall the same way.
-  [[nodiscard]] HOST_DEVICE Real strength() const {
+  [[nodiscard]] HOST_DEVICE Real squared_magnitude() const {
 #ifdef __CUDA_ARCH__
     if constexpr (sizeof(Real) == sizeof(float)) return __fadd_rn(__fmul_rn(x, x), __fmul_rn(y, y));
     return __dadd_rn(__dmul_rn(x, x), __dmul_rn(y, y));
@@ -24,18 +24,19 @@ struct Gradient {
   }
 };
 
-// Correctly rounded, for the same reason.
+// A correctly rounded square root, even under fast math, so that near ties between channels fall as
+// in OpenCV.
 template <typename Real>
-HOST_DEVICE Real exact_root(Real value) {
+HOST_DEVICE Real ieee_sqrt(Real value) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(Real) == sizeof(float)) return __fsqrt_rn(value);
 #endif
   return std::sqrt(value);
 }
 
-// What turns the source's gradients into those of 8-bit samples.
+// The factor that scales the source's gradients to those of 8-bit samples.
 HOST_DEVICE inline float gradient_scale(const Source& source, const Params& params) {
-  return params.gamma ? exact_root(source.to_eight_bits) : source.to_eight_bits;
+  return params.gamma ? ieee_sqrt(source.to_eight_bits) : source.to_eight_bits;
 }
 
 template <typename Real>
@@ -45,28 +46,31 @@ HOST_DEVICE Gradient<Real> strongest_gradient(const Source& source, int x, int y
     const auto at = [&](int column, int row) {
       const auto level = static_cast<Real>(source.at(mirrored(column, source.size.width),
                                                      mirrored(row, source.size.height), channel));
-      return gamma ? exact_root(level) : level;
+      return gamma ? ieee_sqrt(level) : level;
     };
     const Gradient<Real> own{at(x + 1, y) - at(x - 1, y), at(x, y + 1) - at(x, y - 1)};
-    if (own.strength() > strongest.strength()) strongest = own;
+    if (own.squared_magnitude() > strongest.squared_magnitude()) strongest = own;
   }
   return strongest;
 }
 
-// Rises with the angle through each half turn. Comparing it decides a bin with no arctangent.
+// Returns -cot(angle), which rises with the angle through each half turn. Comparing it with the bin
+// edges finds a bin without an arctangent.
 template <typename Real>
 HOST_DEVICE Real slope_key(Gradient<Real> gradient) {
   return gradient.y == 0 ? static_cast<Real>(-HUGE_VAL) : -gradient.x / gradient.y;
 }
 
-// Single precision finds the right bin for every gradient of 8-bit samples, but not of their roots.
+// Single precision finds the right bin for every unsigned gradient of 8-bit samples. Their square
+// roots, deeper samples and signed gradients take double precision.
 inline bool needs_double(const Source& source, const Params& params) {
   return params.variant == Variant::kSkimage &&
          (params.gamma || params.is_signed || source.sample.bits > 8);
 }
 
-HOST_DEVICE inline int hard_bin(Gradient<double> gradient, const Params& params,
-                                const Tables& tables) {
+// Finds the one bin that gets the whole vote, as in scikit-image, by a binary search of the edges.
+HOST_DEVICE inline int nearest_bin(Gradient<double> gradient, const Params& params,
+                                   const Tables& tables) {
   const bool is_second_half =
       params.is_signed && (gradient.y < 0 || (gradient.y == 0 && gradient.x < 0));
   const double key = slope_key(gradient);
@@ -82,16 +86,22 @@ HOST_DEVICE inline int hard_bin(Gradient<double> gradient, const Params& params,
   return passed - 1;
 }
 
-// The angle in bins from the middle of the first, 0 to `bins`, by OpenCV's polynomial.
-HOST_DEVICE inline float soft_position(Gradient<float> gradient, float bins, bool is_signed) {
+// Returns the gradient's angle in bins, from 0 to `bins`, counted from the middle of the first bin.
+// As in OpenCV, the vote is interpolated between the two bins on either side.
+HOST_DEVICE inline float bin_position(Gradient<float> gradient, float bins, bool is_signed) {
   constexpr float kHalfTurn = std::numbers::pi_v<float>;
-  constexpr float kTiny = 1e-30F;
+  constexpr float kTiny = 1e-30F;  // keeps a zero gradient from dividing 0 by 0
+  // OpenCV approximates atan(c) by an odd polynomial with these terms, whose signs alternate. An
+  // exact arctangent would split the votes slightly differently.
+  constexpr float kAtan1 = 0.9997878413F;
+  constexpr float kAtan3 = 0.3258083975F;
+  constexpr float kAtan5 = 0.1555786518F;
+  constexpr float kAtan7 = 0.0443265555F;
   const float x = std::abs(gradient.x);
   const float y = std::abs(gradient.y);
   const float c = min(x, y) / (max(x, y) + kTiny);
   const float c2 = c * c;
-  float angle =
-      c * (0.9997878413F + c2 * (-0.3258083975F + c2 * (0.1555786518F - c2 * 0.0443265555F)));
+  float angle = c * (kAtan1 + c2 * (-kAtan3 + c2 * (kAtan5 - c2 * kAtan7)));
   angle = y > x ? kHalfTurn / 2 - angle : angle;
   angle = gradient.x < 0 ? kHalfTurn - angle : angle;
   const float turn = is_signed ? 2 * kHalfTurn : kHalfTurn;
@@ -100,7 +110,8 @@ HOST_DEVICE inline float soft_position(Gradient<float> gradient, float bins, boo
   return position < 0 ? position + bins : position;
 }
 
-// A bin's share of a vote at a soft position, or at a hard bin's number.
+// A bin's share of a vote at `position`, with wrap-around. At a whole position, one bin gets it
+// all.
 HOST_DEVICE inline float share_of(float bin, float position, float bins) {
   const float distance = std::abs(position - bin);
   return max(1 - distance, 0.0F) + max(distance - (bins - 1), 0.0F);

@@ -1,6 +1,6 @@
-// OpenCV's 8-bit arithmetic, in 16-bit lanes: the weights sum to 256, so no sum of bytes overflows.
-// The sum of those sums has 24 bits. Its low 16 are exact in a lane that wraps round, and they
-// correct an estimate of its high 16.
+// OpenCV's 8-bit arithmetic, in 16-bit lanes. The weights sum to 256, so the vertical sums fit a
+// lane. The horizontal sum of those needs 24 bits, so it is taken twice: a wrapping sum gives its
+// low 16 bits exactly, and they correct an estimate of its high 16 bits.
 #include "kernels/blur/cpu/rows.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -13,7 +13,8 @@ HWY_BEFORE_NAMESPACE();
 namespace cudafilters::blur::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Vectors that share each weight and row address.
+// A batch is kCount vectors side by side, which share the work of loading each weight and row
+// address.
 template <int kCount>
 struct Batch {};
 
@@ -69,7 +70,7 @@ void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int cha
     }
     for (ptrdiff_t k = 1; k < static_cast<ptrdiff_t>(weights.size()); k++) {
       const auto weight = hn::Set(d, weights[k]);
-      // No weight but the centre's reaches a half.
+      // Every weight but the centre's is below a half, so twice the weight fits a 16-bit fraction.
       const auto share = hn::ShiftLeft<9>(weight);
       for (int i = 0; i < kCount; i++) {
         const auto left = load(-k * channels, i);

@@ -25,7 +25,8 @@ class IntegerWeights {
   std::array<uint16_t, kMaxExactRadius + 1> weights_{};
 };
 
-// Sums rows a few at a time, which the prefetcher can follow however many there are.
+// Adds weighted rows a few at a time, because the hardware prefetcher can follow only a few
+// streams.
 class RowSum {
  public:
   RowSum(int sample_bytes, Samples samples, float* sums)
@@ -69,7 +70,7 @@ void IntegerPass::run(const Job& job, Threads& threads) {
   for_each_row(threads, job.rect.top, job.rect.bottom, kBandRows, [&](int y, int slot) {
     std::array<const uint8_t*, 2 * kMaxExactRadius + 1> rows;
     for (int k = -radius; k <= radius; k++) {
-      const int source = fold(y + k, in.height, job.border());
+      const int source = border_index(y + k, in.height, job.border());
       rows[radius + k] = source == kOutside ? zeros_.data() : in.row(source);
     }
     uint16_t* sums = &sums_[pitch * slot + kIntegerMargin];
@@ -102,9 +103,9 @@ void RealPass::run(const Job& job, Threads& threads) {
   });
   write_rows([&](int y, Scratch& /*own*/, float* out) {
     const AxisFilter& filter = job.filter.y;
-    const CoarseRange near(y, y + 1, step, filter.radius());
+    const CoarseRange support(y, y + 1, step, filter.radius());
     RowSum sum(sizeof(float), written, out);
-    for (int row = near.first; row < near.end; row++) {
+    for (int row = support.first; row < support.end; row++) {
       sum.add(&coarse_rows_[pitch * (row - rows.first)],
               filter.taps[filter.radius() + y - row * step] * static_cast<float>(step));
     }
@@ -133,7 +134,7 @@ void RealPass::filter_row(const Job& job, int centre, Scratch& scratch, float* o
   float* columns = &scratch.columns[kRealMargin];
   RowSum sum(job.in.sample.bytes(), job.read(), columns);
   for (int k = 0; k < static_cast<int>(down.taps.size()); k++) {
-    const int source = fold(centre - down.radius() + k, job.in.height, job.border());
+    const int source = border_index(centre - down.radius() + k, job.in.height, job.border());
     if (source != kOutside) sum.add(job.in.row(source), down.taps[k]);
   }
   sum.finish();
@@ -152,26 +153,27 @@ void RealPass::resample_across(const Job& job, const float* columns, Scratch& sc
   const CoarseRange coarse = job.coarse_columns();
   const int width = job.in.width;
   const ptrdiff_t channels = job.in.channels;
-  // The pixels under the coarse positions' taps, and the steps that the rect begins and ends in.
+  // `first` up to `end` are the pixels that the downsampling reads. The upsampling then starts at
+  // the step that holds the rectangle's left edge.
   const int first = coarse.first * filter.step - filter.radius();
   const int end = (coarse.end - 1) * filter.step + filter.radius() + 1;
   const int first_step = (job.rect.left - first) / filter.step;
   const int steps = coarse.size() - first_step;
   float* line = scratch.line.data();
-  // Zero taps reach one position before the first.
+  // resample_up() may read one value before the first, which it multiplies by a zero tap.
   float* values = &scratch.coarse[1];
 
   for (int channel = 0; channel < channels; channel++) {
-    const auto gather_folded = [&](int from, int to) {
+    const auto gather_border = [&](int from, int to) {
       for (int x = from; x < to; x++) {
-        const int source = fold(x, width, job.border());
+        const int source = border_index(x, width, job.border());
         line[x - first] = source == kOutside ? 0 : columns[source * channels + channel];
       }
     };
-    gather_folded(first, 0);
+    gather_border(first, 0);
     for (int x = std::max(first, 0); x < std::min(end, width); x++)
       line[x - first] = columns[x * channels + channel];
-    gather_folded(width, end);
+    gather_border(width, end);
     resample_down(line, taps, filter.step, coarse.size(), values);
     resample_up(values + first_step, taps, filter.step, steps, line);
     const int origin = first + first_step * filter.step;

@@ -1,4 +1,5 @@
-// The CPU back end's two ways to filter a rect: down the columns into one row, then along it.
+// The CPU filters a rectangle in integers or in floats. Either way it filters vertically into one
+// row of sums, and then horizontally along that row.
 #pragma once
 
 #include <vector>
@@ -25,7 +26,7 @@ template <typename T>
 void extend_row(T* row, int first, int end, const Surface& surface, Border border) {
   const auto fill = [&](int from, int to) {
     for (int x = from; x < to; x++) {
-      const int source = fold_sample(x, surface, border);
+      const int source = border_sample_index(x, surface, border);
       row[x] = source == kOutside ? 0 : row[source];
     }
   };
@@ -52,7 +53,7 @@ class RealPass {
   };
 
   void reserve(const Job& job, int slots);
-  // Filters across, into `out`, the sum down the columns around row `centre`.
+  // Filters vertically around row `centre`, and then horizontally into `out`.
   void filter_row(const Job& job, int centre, Scratch& scratch, float* out) const;
   void resample_across(const Job& job, const float* columns, Scratch& scratch, float* out) const;
 

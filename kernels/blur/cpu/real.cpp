@@ -11,7 +11,7 @@ namespace cudafilters::blur::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
-// Sums that proceed together, to hide the latency of each.
+// This many independent sums are interleaved, to hide the latency of each multiply-add.
 constexpr int kChains = 4;
 static_assert(kChains * hn::MaxLanes(Floats()) <= kSlack);
 
@@ -81,7 +81,8 @@ void resample_down(const float* in, std::span<const float> taps, int step, int c
   }
 }
 
-// A vector holds the phases of one step. Lanes past the step are written again by the next.
+// This is a polyphase filter, with one phase in each lane. Lanes past the last phase write garbage,
+// which the next step overwrites.
 void resample_up(const float* in, std::span<const float> taps, int step, int count, float* out) {
   const Floats d;
   for (int i = 0; i < count; i++, out += step) {

@@ -8,11 +8,12 @@
 
 namespace cudafilters::blur::cpu {
 
-// Elements that the loops below may read and write past the end of our own rows.
+// The loops below may read and write this many elements past the end of a scratch row.
 constexpr int kSlack = 64;
 
-// Both take `weights` from the centre outwards. `rows` points at the centre's row. They prefetch
-// the frame row `upcoming` for each other, or short kernels would spend half their time waiting.
+// The vertical and horizontal integer passes. `weights` runs from the centre outwards, and `rows`
+// points at the centre row. Each pass prefetches `upcoming`, the frame row that the other will
+// touch next; without that, short kernels spend half their time waiting for memory.
 void sum_down(const uint8_t* const* rows, std::span<const uint16_t> weights, int first, int end,
               uint16_t* sums, const uint8_t* upcoming);
 void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int channels, int first,
@@ -27,10 +28,11 @@ struct WeightedRow {
 void add_rows(std::span<const WeightedRow> rows, int sample_bytes, int first, int end, float* sums);
 void convolve(const float* in, std::span<const float> taps, int channels, int first, int end,
               float* out);
-// Both take `count` steps, the first of whose taps starts at element 0 of the fine row. `taps` is
-// followed by kSlack zeros.
+// Downsampling and upsampling by `step`, for `count` coarse positions. The taps of the first
+// position start at element 0 of the full-size row. `taps` must be followed by kSlack zeros.
 void resample_down(const float* in, std::span<const float> taps, int step, int count, float* out);
-// Leaves out the factor of `step`, and reads back as many values as there are steps in `taps`.
+// The caller multiplies the result by `step`. This reads up to taps.size() / step values before
+// `in`.
 void resample_up(const float* in, std::span<const float> taps, int step, int count, float* out);
 void store_rounded(const float* values, SampleFormat sample, int first, int end, uint8_t* row);
 

@@ -1,5 +1,5 @@
-// Single-precision work down the columns, on 4x4 patches of samples: a lane's four neighbouring
-// samples come in one load, and each serves four rows of results.
+// Vertical filtering in single precision. Each thread computes a 4x4 patch, so that one load brings
+// four neighbouring samples and serves four rows of results.
 #pragma once
 
 #include "kernels/blur/cuda/stages.h"
@@ -28,12 +28,13 @@ struct Patch {
 };
 
 __device__ inline float tap(const Axis& axis, int offset) {
-  // No branch, so that neighbouring loads overlap.
+  // The index is clamped instead of tested, so that neighbouring loads can overlap.
   const float nearest = axis.taps[min(axis.radius + abs(offset), 2 * axis.radius)];
   return abs(offset) <= axis.radius ? nearest : 0;
 }
 
-// With 2^23 added, a float's low bits are a whole number, which spares the slow conversions.
+// Adding 2^23 to a float leaves its integer part in the low bits of the mantissa. That avoids the
+// slow conversion instructions.
 constexpr float kWholeBias = 0x1p23F;
 constexpr uint32_t kWholeBiasBits = 0x4b000000;
 
@@ -41,13 +42,13 @@ __device__ inline float to_float(uint32_t word, uint32_t selector) {
   return __uint_as_float(__byte_perm(word, kWholeBiasBits, selector)) - kWholeBias;
 }
 
-// The stored sample, in the low 16 bits. Halves round up, as in OpenCV.
+// Rounds to a stored sample, returned in the low 16 bits. Halves round up, as in OpenCV.
 __device__ inline uint32_t rounded(float value, SampleFormat sample) {
   const float level = fminf(fmaxf(value * (1.0F / (1 << sample.shift)), 0), sample.highest());
   return __float_as_uint(__fadd_rd(level + 0.5F, kWholeBias)) << sample.shift;
 }
 
-// Four samples, as one load brings them.
+// The type that loads four samples at once.
 template <typename Sample>
 using Packed = std::conditional_t<sizeof(Sample) == 1, uint32_t,
                                   std::conditional_t<sizeof(Sample) == 2, uint2, float4>>;
@@ -85,13 +86,13 @@ __device__ void store_rounded(float4 values, const Surface& out, int x, int y, S
   }
 }
 
-// A row of input, and its weight in each row of a patch.
+// One term of a vertical sum: an input row, and its weight in each of a patch's four rows.
 struct Term {
   float4 weights;
   ptrdiff_t offset;
 };
 
-// Shared memory in which a warp's lanes each work out one term for all of them.
+// All lanes of a warp need the same terms, so each lane computes one and shares it here.
 struct Terms {
   float4 weights[kWarpSize];
   ptrdiff_t offsets[kWarpSize];
@@ -143,19 +144,20 @@ __device__ Patch sum_terms(Terms& terms, int first, int end, const TermOf& term_
   return patch;
 }
 
-// The input rows under the taps of a patch whose rows are `axis.step` apart.
+// Counts the input rows that a patch reads, when its own rows are `axis.step` apart.
 HOST_DEVICE inline int rows_under_patch(const Axis& axis) {
   return (kPatch - 1) * axis.step + 2 * axis.radius + 1;
 }
 
-// Filters the picture down its columns, for the patch at sample x whose first row is centred on
-// row y. It takes only numbers `first` up to `end` of the rows under the patch.
+// Filters vertically, for the patch at sample x whose first row is centred on row y. Of the input
+// rows that the patch reads, only those from `first` up to `end` are summed, so that several warps
+// can split a long sum.
 template <typename Sample>
 __device__ Patch filter_down(Terms& terms, const Surface& in, const Axis& axis, Border border,
                              Samples read, int x, int y, int first, int end) {
   const auto term_of = [&](int index) -> Term {
     const int offset = index - axis.radius;
-    const int source = fold(y + offset, in.height, border);
+    const int source = border_index(y + offset, in.height, border);
     if (source == kOutside) return {};
     return {{tap(axis, offset), tap(axis, offset - axis.step), tap(axis, offset - 2 * axis.step),
              tap(axis, offset - 3 * axis.step)},

@@ -1,7 +1,7 @@
 // Any filter of up to 127 taps, in single precision and one pass over memory.
 //
-// A block filters four rows down their columns, a patch for each thread, into shared memory. A
-// thread then takes one sample of all four rows across.
+// A block filters four rows vertically into shared memory, with one patch for each thread. Each
+// thread then filters horizontally at one position in all four rows.
 #include "kernels/blur/cuda/columns.cuh"
 #include "kernels/core/cuda/launch.cuh"
 
@@ -24,13 +24,14 @@ struct Arguments {
   [[nodiscard]] HOST_DEVICE int tile_samples() const { return kSpan - 2 * halo(); }
 };
 
-// `columns` holds samples `left` onwards. Only what the rect needs is sure to fold into it.
+// Fills the part of `columns` that lies outside the frame; `columns` starts at sample `left`. A
+// sample whose source is outside the tile gets 0, because the rectangle does not depend on it.
 __device__ void fill_border(float4* columns, int left, const Arguments& a) {
   if (left >= 0 && left + kSpan <= a.in.row_samples()) return;
   for (int i = threadIdx.x; i < 2 * a.halo(); i += kThreads) {
     const int x = i < a.halo() ? i - a.halo() : a.in.row_samples() + i - a.halo();
     if (x < left || x >= left + kSpan) continue;
-    const int source = fold_sample(x, a.in, a.border);
+    const int source = border_sample_index(x, a.in, a.border);
     const bool is_here = source != kOutside && source >= left && source < left + kSpan;
     columns[x - left] = is_here ? columns[source - left] : float4{};
   }

@@ -42,8 +42,8 @@ class CudaEngine final : public Engine {
   [[nodiscard]] double cost_of_a_call() const override { return 2e6; }
 
  private:
-  // Freeing memory waits for the GPU. So the room doubles, and a size that creeps up seldom
-  // outgrows it.
+  // Freeing memory waits for the GPU. The capacity therefore doubles, so that a slowly growing
+  // sigma seldom needs a new allocation.
   void reserve(size_t taps, size_t coarse_floats) {
     if (taps <= max_taps_ && coarse_floats <= max_coarse_floats_) return;
     const auto grown = [](size_t room, size_t needed) {

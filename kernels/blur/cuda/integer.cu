@@ -1,9 +1,10 @@
 // OpenCV's 8-bit blur on integer tensor cores, in one pass over memory.
 //
-// A block stages a tile and its halo in shared memory, where the border is filled in. Each warp
-// then walks down a strip of it, 16 rows at a time. The product across leaves 16-bit sums in just
-// the lanes where the product down wants them, so they stay in registers, split into two bytes.
-// Channels need no sorting out: the weights across simply skip the other channels' bytes.
+// A block stages a tile and its halo in shared memory, and fills in the border there. Each warp
+// then walks down a strip of the tile, 16 rows at a time, with one matrix product for each axis.
+// The horizontal product leaves its 16-bit sums in the lanes where the vertical product needs them,
+// so they stay in registers, split into high and low bytes. Channels stay interleaved: the
+// horizontal weights are zero at the other channels' bytes.
 #include "kernels/blur/cuda/stages.h"
 #include "kernels/blur/cuda/tensor.h"
 #include "kernels/core/cuda/launch.cuh"
@@ -41,7 +42,8 @@ struct Tile {
   uint4 output[kWarps][kSquare][kStripSquares + 1];
 };
 
-// Of the frame: the first byte of the tile's input, and how much of that the rect needs.
+// In frame coordinates: where the tile's input begins, and which bytes and how many rows of it the
+// rectangle needs.
 struct Extent {
   int left, top;
   int first, end;  // bytes
@@ -71,7 +73,7 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
     return;
   }
   for (int row = first_row; row < extent.rows; row += kRowsAtOnce) {
-    const int y = fold(extent.top + row, a.in.height, a.border);
+    const int y = border_index(extent.top + row, a.in.height, a.border);
     uint4* to = &tile.input[row][square];
     if (y == kOutside) {
       *to = {};
@@ -83,7 +85,8 @@ __device__ void stage_input(Tile& tile, const Arguments& a, const Extent& extent
   }
 }
 
-// A tap that folds back lands no further from its pixel than it reached, so it is in the tile.
+// A border sample's source is within the filter's radius of the pixel that reads it, so the source
+// is already in the tile.
 template <typename Tile>
 __device__ void fill_border(Tile& tile, const Arguments& a, const Extent& extent) {
   const int before = max(-extent.first, 0);
@@ -93,7 +96,7 @@ __device__ void fill_border(Tile& tile, const Arguments& a, const Extent& extent
   static_assert(kThreads >= 2 * kMaxExactRadius * Surface::kMaxChannels);
   const int index = threadIdx.x % count;
   const int x = index < before ? index - before : a.in.row_samples() + index - before;
-  const int source = fold_sample(x, a.in, a.border);
+  const int source = border_sample_index(x, a.in, a.border);
   const bool is_staged = source != kOutside && source >= extent.first && source < extent.end;
   if (threadIdx.x < rows_at_once * count) {
     for (int row = threadIdx.x / count; row < extent.rows; row += rows_at_once) {
@@ -127,7 +130,7 @@ struct Band {
   }
 };
 
-// Four rows of one column of sums across.
+// The horizontal sums of four rows in one column, as their four high bytes and four low bytes.
 struct SplitSums {
   uint32_t high, low;
 };
@@ -138,12 +141,12 @@ __device__ SplitSums split(int a, int b, int c, int d) {
   return {__byte_perm(first, second, 0x7632), __byte_perm(first, second, 0x5410)};
 }
 
-// Four results whose levels are their third bytes.
+// Packs four results into a word. Each has 16 fraction bits, so its level is its third byte.
 __device__ uint32_t pack_levels(int a, int b, int c, int d) {
   return __byte_perm(__byte_perm(a, b, 0x62), __byte_perm(c, d, 0x62), 0x5410);
 }
 
-// Sixteen rows of a strip, after the product across: each square's two halves of eight columns.
+// The horizontal sums of 16 rows of a strip. Each square has two halves of eight columns.
 struct StripSums {
   SplitSums halves[kStripSquares][2];
 };
@@ -194,7 +197,7 @@ __device__ void sum_down(const Band<kTall>& weights, const StripSums* sums, int 
   }
 }
 
-// A lane's share of storing a strip: 16 bytes of every few rows.
+// Stores one lane's part of a strip, which is 16 bytes in every few rows.
 class StripWriter {
  public:
   __device__ StripWriter(const Arguments& a, int left, int top, int lane)
@@ -231,7 +234,8 @@ class StripWriter {
   uint8_t* to_;
 };
 
-// Unrolling saves moves and costs registers. A grey 4K frame is then two waves of blocks, not one.
+// Unrolling saves moves but costs registers, so fewer blocks run at once. A grey 4K frame would
+// then take two waves of blocks instead of one.
 HOST_DEVICE constexpr bool is_unrolled(int halo, int tall) { return halo > 1 || tall == 2; }
 
 template <int kHalo, int kTall>
@@ -256,7 +260,8 @@ __global__ void __launch_bounds__(kThreads, is_unrolled(kHalo, kTall) ? 3 : 4)
 
   const int strip_left = left + warp * kStripSquares * kSquare;
   if (strip_left >= a.written.end) return;
-  // What was not staged meets zero weights, or makes results that are not stored.
+  // Parts of the tile may be uninitialised. They are either multiplied by zero weights, or give
+  // results that are not stored.
   const auto sums_at = [&](int row) {
     return sum_across<kHalo>(across, &tile.input[row], lane, warp * kStripSquares);
   };

@@ -1,8 +1,8 @@
-// A blur of any width at a fixed cost, in four kernels: down to coarse rows, down to coarse
-// columns, up to fine columns, and up to fine rows. Only the first and last work at full size.
+// A blur of any width at a fixed cost. Four kernels downsample the rows, downsample the columns,
+// upsample the columns and upsample the rows. Only the first and last work at full size.
 //
-// The wider the blur, the fewer the coarse samples and the longer their sums, so those sums are
-// shared between warps or lanes. How depends on the filter alone, so no rect changes a result.
+// A wider blur has fewer coarse samples with longer sums, so each sum is split between warps or
+// lanes. The split depends only on the filter, so a pixel gets the same value in any rectangle.
 #include "kernels/blur/cuda/columns.cuh"
 #include "kernels/core/cuda/launch.cuh"
 
@@ -11,9 +11,10 @@ namespace {
 
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarpSize;
-// The warps of the first kernel's blocks: the most that can share one patch.
-constexpr int kMaxSharers = 16;
-constexpr int kRowsPerSharer = 128;
+// downsample_rows() splits a patch's sum between at most this many warps, and gives each of them at
+// least kRowsPerWarp rows.
+constexpr int kMaxSplitWarps = 16;
+constexpr int kRowsPerWarp = 128;
 
 struct Arguments {
   Surface in, out;
@@ -23,9 +24,9 @@ struct Arguments {
   Border border;
   CoarseRange columns;
   int first_row;  // a multiple of kPatch
-  int bands;      // of kPatch coarse rows
+  int bands;      // each holds kPatch coarse rows
   int pitch;
-  float* rows;     // [bands * kPatch][pitch]: filtered down, and later across too
+  float* rows;     // [bands * kPatch][pitch]: filtered vertically, and later horizontally too
   float4* coarse;  // [bands][columns.size()][channels], with a band's rows in each vector
 
   [[nodiscard]] __device__ float* row(int index) const { return rows + ptrdiff_t{index} * pitch; }
@@ -59,12 +60,12 @@ int power_of_two_within(int value, int most) {
   return power;
 }
 
-// threadIdx.y shares a patch's sum, and threadIdx.z picks the band.
+// threadIdx.y picks a part of a patch's sum, and threadIdx.z picks the band.
 template <typename Sample>
-__global__ void __launch_bounds__(kMaxSharers* kWarpSize)
-    shrink_rows(const __grid_constant__ Arguments a) {
-  __shared__ Terms terms[kMaxSharers];
-  __shared__ float4 shares[kMaxSharers][kWarpSize];
+__global__ void __launch_bounds__(kMaxSplitWarps* kWarpSize)
+    downsample_rows(const __grid_constant__ Arguments a) {
+  __shared__ Terms terms[kMaxSplitWarps];
+  __shared__ float4 partial_sums[kMaxSplitWarps][kWarpSize];
   const int warp = threadIdx.z * blockDim.y + threadIdx.y;
   const int x = a.read.first / kPatch * kPatch + blockIdx.x * kWarpSamples + threadIdx.x * kPatch;
   const int band = blockIdx.y * blockDim.z + threadIdx.z;
@@ -79,18 +80,19 @@ __global__ void __launch_bounds__(kMaxSharers* kWarpSize)
     float4 sum = patch.rows[y];
     if (blockDim.y > 1) {
       __syncthreads();
-      shares[warp][threadIdx.x] = sum;
+      partial_sums[warp][threadIdx.x] = sum;
       __syncthreads();
       for (int i = 1; threadIdx.y == 0 && i < blockDim.y; i++)
-        add_scaled(sum, 1, shares[warp + i][threadIdx.x]);
+        add_scaled(sum, 1, partial_sums[warp + i][threadIdx.x]);
     }
     if (threadIdx.y == 0 && band < a.bands && x < a.read.end)
       *reinterpret_cast<float4*>(a.row(band * kPatch + y) + x) = sum;
   }
 }
 
-// threadIdx.x shares a sum, and threadIdx.y picks the coarse sample.
-__global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant__ Arguments a) {
+// threadIdx.x picks a part of a sum, and threadIdx.y picks the coarse sample.
+__global__ void __launch_bounds__(kThreads)
+    downsample_columns(const __grid_constant__ Arguments a) {
   const int sample = blockIdx.x * blockDim.y + threadIdx.y;
   const int channels = a.in.channels;
   const int first = (a.columns.first + sample / channels) * a.x.step - a.x.radius;
@@ -124,7 +126,7 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
   if (first >= 0 && first + count <= a.in.width) {
     add_taps([](int x) { return x; });
   } else {
-    add_taps([&](int x) { return fold(x, a.in.width, a.border); });
+    add_taps([&](int x) { return border_index(x, a.in.width, a.border); });
   }
   for (int distance = blockDim.x / 2; distance > 0; distance /= 2) {
     const auto other = [&](float own) { return __shfl_xor_sync(kAllLanes, own, distance); };
@@ -134,29 +136,29 @@ __global__ void __launch_bounds__(kThreads) shrink_columns(const __grid_constant
     a.coarse[ptrdiff_t{a.coarse_samples()} * blockIdx.y + sample] = sum;
 }
 
-// The weight with which a coarse position spreads onto a pixel this far from it.
-__device__ float spread(const Axis& axis, int offset) {
+// The weight of a coarse sample in a pixel that is `offset` away from it.
+__device__ float upsampling_weight(const Axis& axis, int offset) {
   const float weight = tap(axis, offset) * axis.step;
   return axis.step > 1 ? weight : static_cast<float>(offset == 0);
 }
 
-__global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(kThreads) upsample_columns(const __grid_constant__ Arguments a) {
   const int sample = a.written.first + blockIdx.x * kThreads + threadIdx.x;
   const int channels = a.in.channels;
   const int x = sample / channels;
-  const CoarseRange near(x, x + 1, a.x.step, a.x.radius);
+  const CoarseRange support(x, x + 1, a.x.step, a.x.radius);
   const float4* value = a.coarse + ptrdiff_t{a.coarse_samples()} * blockIdx.y +
-                        (near.first - a.columns.first) * channels + sample % channels;
+                        (support.first - a.columns.first) * channels + sample % channels;
 
   await_previous_kernel();
   if (sample >= a.written.end) return;
   float4 sum{};
   constexpr int kLoadsInFlight = 4;
-  for (int column = near.first; column < near.end; column += kLoadsInFlight) {
+  for (int column = support.first; column < support.end; column += kLoadsInFlight) {
 #pragma unroll
     for (int i = 0; i < kLoadsInFlight; i++, value += channels) {
-      add_scaled(sum, spread(a.x, x - (column + i) * a.x.step),
-                 column + i < near.end ? *value : float4{});
+      add_scaled(sum, upsampling_weight(a.x, x - (column + i) * a.x.step),
+                 column + i < support.end ? *value : float4{});
     }
   }
 #pragma unroll
@@ -164,23 +166,23 @@ __global__ void __launch_bounds__(kThreads) grow_columns(const __grid_constant__
 }
 
 template <typename Sample>
-__global__ void __launch_bounds__(kThreads) grow_rows(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(kThreads) upsample_rows(const __grid_constant__ Arguments a) {
   __shared__ Terms terms[kWarps];
   const int x =
       a.written.first / kPatch * kPatch + blockIdx.x * kWarpSamples + threadIdx.x * kPatch;
   const int top = a.top + (blockIdx.y * kWarps + threadIdx.y) * kPatch;
   const int bottom = min(top + kPatch, a.bottom);
-  const CoarseRange near(top, bottom, a.y.step, a.y.radius);
+  const CoarseRange support(top, bottom, a.y.step, a.y.radius);
   const auto term_of = [&](int row) -> Term {
     const int offset = top - row * a.y.step;
-    return {{spread(a.y, offset), spread(a.y, offset + 1), spread(a.y, offset + 2),
-             spread(a.y, offset + 3)},
+    return {{upsampling_weight(a.y, offset), upsampling_weight(a.y, offset + 1),
+             upsampling_weight(a.y, offset + 2), upsampling_weight(a.y, offset + 3)},
             (row - a.first_row) * ptrdiff_t{sizeof(float)} * a.pitch};
   };
 
   await_previous_kernel();
   if (top >= bottom) return;
-  const Patch patch = sum_terms<float>(terms[threadIdx.y], near.first, near.end, term_of,
+  const Patch patch = sum_terms<float>(terms[threadIdx.y], support.first, support.end, term_of,
                                        reinterpret_cast<const uint8_t*>(a.rows + x),
                                        x < a.written.end ? kPatch : 0, true);
 #pragma unroll
@@ -205,16 +207,17 @@ void filter_resampled(const Queue& queue, const Job& job, Axis x, Axis y, float*
   a.coarse = reinterpret_cast<float4*>(memory + floats_in_rows(a));
   const bool is_deep = job.in.sample.bytes() > 1;
 
-  const int warps = power_of_two_within(rows_under_patch(y) / kRowsPerSharer, kMaxSharers);
+  const int warps = power_of_two_within(rows_under_patch(y) / kRowsPerWarp, kMaxSplitWarps);
   const int bands = ceil_div(kWarps, warps);
-  launch(queue, is_deep ? shrink_rows<uint16_t> : shrink_rows<uint8_t>,
+  launch(queue, is_deep ? downsample_rows<uint16_t> : downsample_rows<uint8_t>,
          dim3(warps_across(a.read), ceil_div(a.bands, bands)), dim3(kWarpSize, warps, bands), 0, a);
 
   const int lanes = power_of_two_within(x.step, kWarpSize);
-  launch(queue, shrink_columns, dim3(ceil_div(a.coarse_samples(), kThreads / lanes), a.bands),
+  launch(queue, downsample_columns, dim3(ceil_div(a.coarse_samples(), kThreads / lanes), a.bands),
          dim3(lanes, kThreads / lanes), 0, a);
-  launch(queue, grow_columns, dim3(ceil_div(a.written.size(), kThreads), a.bands), kThreads, 0, a);
-  launch(queue, is_deep ? grow_rows<uint16_t> : grow_rows<uint8_t>,
+  launch(queue, upsample_columns, dim3(ceil_div(a.written.size(), kThreads), a.bands), kThreads, 0,
+         a);
+  launch(queue, is_deep ? upsample_rows<uint16_t> : upsample_rows<uint8_t>,
          dim3(warps_across(a.written), ceil_div(job.rect.height(), kWarps * kPatch)),
          dim3(kWarpSize, kWarps), 0, a);
 }

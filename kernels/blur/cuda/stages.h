@@ -21,7 +21,7 @@ struct Axis {
   int step;
 };
 
-// For a filter that is not resampled. It needs no memory.
+// Takes a filter that is not resampled, and needs no scratch memory.
 void filter_direct(const Queue& queue, const Job& job, Axis x, Axis y);
 
 // `memory` holds as many floats as resampling_floats() asks for.

@@ -1,5 +1,5 @@
-// A short blur as two banded matrix products, in squares of 16x16 bytes: the weights for each, as
-// the lanes of a warp hold them.
+// A short blur is two products with banded matrices, computed in squares of 16x16 bytes. This lays
+// out the weights of both in the order in which the lanes of a warp hold them.
 #pragma once
 
 #include "kernels/blur/filter.h"
@@ -8,11 +8,11 @@ namespace cudafilters::blur::cuda {
 
 constexpr int kSquare = 16;
 
-// Squares on each side of a square that its rows' taps reach.
+// Counts the squares that the horizontal taps reach on each side of a square.
 HOST_DEVICE constexpr int halo_squares(int radius, int channels) {
   return max(1, ceil_div(radius * channels, kSquare));
 }
-// Squares that its columns' taps reach, counted from `radius` rows above it.
+// Counts the squares that the vertical taps of a square span, starting `radius` rows above it.
 HOST_DEVICE constexpr int tall_squares(int radius) {
   return max(2, ceil_div(kSquare + 2 * radius, kSquare));
 }
@@ -27,7 +27,8 @@ struct TensorWeights {
   std::array<Matrix, kMaxTall> down;
 };
 
-// Whether the weights are whole, and none is 256, which a byte cannot hold.
+// Whether every weight is an integer that fits a byte. An axis of radius 0 has a weight of 256,
+// which does not.
 bool suits_tensor_cores(const Filter& filter);
 TensorWeights make_tensor_weights(const Filter& filter, int channels);
 

@@ -1,6 +1,7 @@
 // Copies or fills a list of rectangles. The list travels in the kernel's arguments, so nothing is
 // uploaded or waited for. Each rectangle has its own blocks, and a thread takes 16 bytes of a row.
-// Samples with gaps move one at a time, so there a warp takes a run of them, side by side.
+// Samples with gaps between them must move one at a time. For those, the lanes of a warp take
+// neighbouring samples, so that their accesses coalesce.
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/draw/rects.h"
 
@@ -12,6 +13,7 @@ constexpr int kThreads = 256;
 constexpr int kChunksPerThread = 2;
 constexpr int kMaxRects = 256;
 
+// A rectangle, packed to fit the arguments, and the first of the blocks that work on it.
 struct Piece {
   uint16_t left, top, right, bottom;
   int first_block;
@@ -21,21 +23,21 @@ static_assert(kMaxImageSide <= UINT16_MAX);
 struct Arguments {
   Surface in;  // with no data, `pattern` is the source
   Surface out;
-  // Whole pixels, as many as make whole chunks for three channels too.
+  // The fill colour, repeated. Three chunks hold a whole number of pixels for any channel count.
   uint4 pattern[3];
   int count;
   Piece pieces[kMaxRects];
 };
 static_assert(sizeof(Arguments) <= 4096);
 
-// Of a row without its gaps.
+// A rectangle's range of bytes in a row, not counting the gaps between samples.
 struct Bytes {
   int first, end;
 
   HOST_DEVICE Bytes(const Piece& piece, const Surface& surface)
       : first(piece.left * surface.channels * surface.sample.bytes()),
         end(piece.right * surface.channels * surface.sample.bytes()) {}
-  // A run is a chunk for each of so many lanes.
+  // Counts the runs that the range touches. A run holds one chunk for each of `lanes` lanes.
   [[nodiscard]] HOST_DEVICE int runs(int lanes) const {
     return ceil_div(end, kChunk * lanes) - first / (kChunk * lanes);
   }

@@ -14,7 +14,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, kLanes>;
 
-// As share_of(), in which only the first bin can have a share from the far side.
+// Computes one bin's share of each vote in a row, as share_of() does. Only bin 0 can get a share
+// that wraps round from the last bin.
 void take_shares(const BlockJob& job, int bin, BlockScratch& scratch) {
   const Floats d;
   const Params& params = job.params;
@@ -59,7 +60,7 @@ void add_scaled(int count, const float* values, float weight, float* sums) {
   }
 }
 
-// `y` counts from the origin.
+// Adds a row of votes to every block that covers it. `y` counts from the job's origin.
 void add_row(const BlockJob& job, int y, BlockScratch& scratch) {
   const Params& params = job.params;
   const AxisWeights& down = job.tables.down;
@@ -131,7 +132,8 @@ BlockScratch::BlockScratch(const Params& params, const Tables& tables, const Sou
     for (int x = tables.across.first(cell); x < tables.across.end(cell); x++)
       cell_terms[cell].push_back({x % stride * pitch + x / stride, tables.across.at(cell, x)});
   }
-  // Not reserved: each worker gets a copy, which keeps the size but not the capacity.
+  // This resizes instead of reserving because each worker gets a copy of the scratch, and a copied
+  // vector keeps its size but not its capacity.
   targets.resize(size_t{2} * ceil_div(tables.down.pixels, params.stride.height));
 }
 

@@ -1,6 +1,6 @@
-// Blocks on the CPU, for any geometry. A vector's lanes are neighbouring blocks: each row of pixels
-// is first dealt into one short row for each position within a stride, and from then on no value
-// crosses lanes.
+// Blocks on the CPU, for any geometry. A vector's lanes are neighbouring blocks. Each row of pixels
+// is first de-interleaved into one short row for each column within a block stride, and from then
+// on no value crosses lanes.
 #pragma once
 
 #include "kernels/core/cpu/array2d.h"
@@ -14,20 +14,23 @@ using namespace cudafilters::cpu;
 
 using Row = AlignedVector<float>;
 
-// The widest vector, and how many sums proceed together to hide the latency of each.
+// The widest vector has kLanes floats. kChains independent sums are interleaved, to hide the
+// latency of each multiply-add.
 constexpr int kLanes = 16;
 constexpr int kChains = 4;
 constexpr int kChunk = kChains * kLanes;
-// Rows of blocks that make one piece of work. Each piece repeats the pixels that two rows share.
+// A thread takes a band of this many rows of blocks. Pixels that two bands share are computed
+// twice.
 constexpr int kBandRows = 16;
 
-// For each row of blocks, for each of a block's values, a row of that value.
+// Blocks in planar form, indexed by [row of blocks][value within a block][column of blocks].
 struct BlockRows {
   float* data;
   int floats;  // in a block
   int pitch;
 
-  // An odd number of cache lines, so that a block's values do not compete for one set.
+  // The pitch is an odd number of cache lines, so that a block's values fall in different cache
+  // sets.
   BlockRows(float* data, const Params& params, int blocks_across)
       : data(data),
         floats(params.block_floats()),
@@ -39,14 +42,15 @@ struct BlockRows {
   }
 };
 
-// One thread's memory. Each array has a row for each position within a stride.
+// One thread's scratch memory. Each Array2d holds a de-interleaved row of pixels.
 struct BlockScratch {
   BlockScratch(const Params& params, const Tables& tables, const Source& shape);
 
   // Three rows of pixels of each channel, which start one pixel left of the votes.
   std::vector<Array2d<float>> samples;
   Array2d<float> magnitudes, positions, shares;
-  // Of `shares`: each column of a block, and that column's weight in each cell that it reaches.
+  // For each cell across a block, the pixel columns that count in it: where each lies in `shares`,
+  // and its weight.
   struct Term {
     ptrdiff_t offset;
     float weight;
@@ -72,7 +76,7 @@ struct BlockJob {
   [[nodiscard]] int bands() const {
     return blocks.width > 0 ? ceil_div(blocks.height, kBandRows) : 0;
   }
-  // The rows from `top` on that make one piece of work, written at `rows`.
+  // The job for the band that starts at row `top` of the blocks. It writes to `rows`.
   [[nodiscard]] BlockJob band(int top, float* rows) const {
     BlockJob part = *this;
     part.origin.height += top * params.stride.height;
@@ -82,9 +86,10 @@ struct BlockJob {
   }
 };
 
-// Fills a row of `magnitudes` and `positions`. Rows are taken in order from a band's first.
+// Fills `magnitudes` and `positions` for row y. It reuses the samples of the row before, so a
+// band's rows must come in order.
 void vote_row(const BlockJob& job, int y, bool is_first, BlockScratch& scratch);
-// Normalised.
+// Computes the job's blocks and normalises them.
 void compute_blocks(const BlockJob& job, BlockScratch& scratch);
 
 }  // namespace cudafilters::hog::cpu

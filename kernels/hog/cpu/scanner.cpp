@@ -1,4 +1,4 @@
-// Takes the levels one at a time: resizes, computes the blocks, and scores the windows.
+// Takes the pyramid levels one at a time: resizes, computes the blocks, and scores the windows.
 #include <atomic>
 
 #include "kernels/core/cpu/threads.h"
@@ -56,14 +56,14 @@ class CpuScanner final : public Scanner {
  private:
   struct Worker {
     BlockScratch scratch;
-    std::vector<uint16_t> mixed;
+    std::vector<uint16_t> interpolated;
     Row scores;
   };
 
   Source pack(const Source& frame) {
     const Source packed = packed_source(frame_.data(), frame.size, frame.channels);
     threads_.for_each(frame.size.height, [&](int y, int /*slot*/) {
-      const Source own = frame;  // which the stores below cannot change
+      const Source own = frame;  // a copy, so that the byte stores below cannot alias it
       uint8_t* out = &frame_[y * packed.stride];
       for (int channel = 0; channel < own.channels; channel++) {
         for (int x = 0; x < own.size.width; x++)
@@ -73,12 +73,12 @@ class CpuScanner final : public Scanner {
     return packed;
   }
 
-  Source resize(const Source& packed, const Level& level) {
+  Source resize(const Source& packed, const PyramidLevel& level) {
     const Source resized = packed_source(level_.data(), level.size, packed.channels);
     const Tap* taps = &pyramid_.taps[level.first_tap];
     threads_.for_each(level.size.height, [&](int y, int slot) {
       resize_row(packed, taps[level.size.width + y], {taps, taps + level.size.width},
-                 workers_[slot].mixed.data(), &level_[y * resized.stride]);
+                 workers_[slot].interpolated.data(), &level_[y * resized.stride]);
     });
     return resized;
   }
@@ -100,7 +100,7 @@ class CpuScanner final : public Scanner {
       float* scores = workers_[slot].scores.data();
       score_row(rows, y, window, weights_.data(), windows.width, scores);
       for (int x = 0; x < windows.width; x++) {
-        phase.judge(index, x, y, scores[x] + model_.bias, [&](const Hit& hit) {
+        phase.report_if_hit(index, x, y, scores[x] + model_.bias, [&](const Hit& hit) {
           const size_t place = found_++;
           if (place < hits_.size()) hits_[place] = hit;
         });

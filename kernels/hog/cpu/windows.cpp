@@ -10,22 +10,23 @@ namespace cudafilters::hog::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <int kChannels>
-void mix_columns(std::span<const Tap> columns, const uint16_t* mixed, uint8_t* HWY_RESTRICT out) {
+void lerp_columns(std::span<const Tap> columns, const uint16_t* interpolated,
+                  uint8_t* HWY_RESTRICT out) {
   for (const Tap column : columns) {
-    const uint16_t* pixel = mixed + ptrdiff_t{column.first} * kChannels;
+    const uint16_t* pixel = interpolated + ptrdiff_t{column.first} * kChannels;
     for (int i = 0; i < kChannels; i++)
-      *out++ = Tap::rounded(column.mix(pixel[i], pixel[kChannels + i]));
+      *out++ = Tap::rounded(column.lerp(pixel[i], pixel[kChannels + i]));
   }
 }
 
 void resize_row(const Source& frame, Tap row, std::span<const Tap> columns,
-                uint16_t* HWY_RESTRICT mixed, uint8_t* out) {
+                uint16_t* HWY_RESTRICT interpolated, uint8_t* out) {
   const uint8_t* above = frame.row(row.first);
   const uint8_t* below = frame.row(row.second());
   const ptrdiff_t samples = frame.stride;
-  for (ptrdiff_t i = 0; i < samples; i++) mixed[i] = row.mix(above[i], below[i]);
-  if (frame.channels == 1) return mix_columns<1>(columns, mixed, out);
-  mix_columns<Source::kMaxChannels>(columns, mixed, out);
+  for (ptrdiff_t i = 0; i < samples; i++) interpolated[i] = row.lerp(above[i], below[i]);
+  if (frame.channels == 1) return lerp_columns<1>(columns, interpolated, out);
+  lerp_columns<Source::kMaxChannels>(columns, interpolated, out);
 }
 
 template <int kVectors>
@@ -63,9 +64,9 @@ namespace cudafilters::hog::cpu {
 HWY_EXPORT(resize_row);
 HWY_EXPORT(score_row);
 
-void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint16_t* mixed,
+void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint16_t* interpolated,
                 uint8_t* out) {
-  HWY_DYNAMIC_DISPATCH(resize_row)(frame, row, columns, mixed, out);
+  HWY_DYNAMIC_DISPATCH(resize_row)(frame, row, columns, interpolated, out);
 }
 
 void score_row(const BlockRows& blocks, int top, Size window, const float* weights, int count,

@@ -6,12 +6,13 @@
 
 namespace cudafilters::hog::cpu {
 
-// `frame` is packed, and `mixed` has room for a row of it and a pixel more.
-void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint16_t* mixed,
+// Computes one row of a pyramid level. `frame` is packed, and `interpolated` is scratch for one of
+// its rows plus one pixel.
+void resize_row(const Source& frame, Tap row, std::span<const Tap> columns, uint16_t* interpolated,
                 uint8_t* out);
 
-// Scores `count` windows whose top blocks are in row `top`, and may write up to a chunk more.
-// `weights` goes by the window's rows, then a block's values, then the window's columns.
+// Scores `count` windows whose top blocks are in row `top`, and may write up to kChunk scores more.
+// `weights` is indexed by [row of the window][value within a block][column of the window].
 void score_row(const BlockRows& blocks, int top, Size window, const float* weights, int count,
                float* scores);
 

@@ -20,12 +20,12 @@ class BlockStage {
 
   [[nodiscard]] const Tables* device_tables() const { return device_tables_; }
 
-  // With no pictures yet.
+  // Returns an empty batch, to which the caller adds the pictures.
   [[nodiscard]] Batch new_batch(const Source& first, bool is_frame, float* floats) const {
     return {params_, device_tables(), first, {}, is_frame, votes_, floats, 0, {}};
   }
 
-  // The first picture must hold a block.
+  // The batch's first picture must be large enough for one block.
   void compute(const Queue& queue, const Batch& batch) const {
     if (is_standard_) return compute_standard_blocks(queue, batch, tables_);
     compute_general_blocks(queue, batch);

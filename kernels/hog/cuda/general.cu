@@ -22,17 +22,18 @@ __global__ void cast_votes(const __grid_constant__ Batch batch) {
   Vote vote;
   if constexpr (kVariant == Variant::kSkimage) {
     const auto gradient = strongest_gradient<double>(source, x, y, params.gamma);
-    vote = {sqrtf(gradient.strength()),
-            static_cast<float>(hard_bin(gradient, params, *batch.tables))};
+    vote = {sqrtf(gradient.squared_magnitude()),
+            static_cast<float>(nearest_bin(gradient, params, *batch.tables))};
   } else {
     const auto gradient = strongest_gradient<float>(source, x, y, params.gamma);
-    vote = {sqrtf(gradient.strength()), soft_position(gradient, params.bins, params.is_signed)};
+    vote = {sqrtf(gradient.squared_magnitude()),
+            bin_position(gradient, params.bins, params.is_signed)};
   }
   vote.magnitude *= gradient_scale(source, params);
   batch.votes[batch.pictures[blockIdx.z].first_pixel + y * source.size.width + x] = vote;
 }
 
-// `votes` is at the block's corner.
+// Sums the votes for one value of a block. `votes` points at the block's top left pixel.
 __device__ float gather(const Batch& batch, const Vote* votes, int width, int value) {
   const Params& params = batch.params;
   const AxisWeights& across = batch.tables->across;

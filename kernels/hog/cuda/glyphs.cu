@@ -1,4 +1,4 @@
-// A thread for each pixel.
+// Draws a descriptor's glyphs, with one thread for each pixel.
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 

@@ -1,4 +1,5 @@
-// Every level of a batch from the frame. A thread keeps one column's tap and walks down some rows.
+// Resizes the frame to every pyramid level of a batch. A thread keeps one column's tap and walks
+// down kRows rows.
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/hog/cuda/stages.h"
 
@@ -23,15 +24,15 @@ __global__ void __launch_bounds__(kThreads)
   const Tap* rows = taps + level.first_tap + level.size.width;
   const unsigned left = column.first * frame.step;
   const unsigned right = column.second() * frame.step;
-  const auto mix_across = [&](int y, int channel) {
+  const auto lerp_across = [&](int y, int channel) {
     if (kIsDeep) {
-      return column.mix(frame.eight_bits_at(column.first, y, channel),
-                        frame.eight_bits_at(column.second(), y, channel));
+      return column.lerp(frame.eight_bits_at(column.first, y, channel),
+                         frame.eight_bits_at(column.second(), y, channel));
     }
-    // Offsets of 32 bits halve the instructions.
+    // With 32-bit offsets this takes half as many instructions as with 64-bit ones.
     const unsigned row = y * static_cast<unsigned>(frame.stride);
     const uint8_t* samples = frame.row(0, channel);
-    return column.mix(__ldg(samples + (row + left)), __ldg(samples + (row + right)));
+    return column.lerp(__ldg(samples + (row + left)), __ldg(samples + (row + right)));
   };
 
   constexpr int kRowsInFlight = kChannels == 1 ? 8 : 2;
@@ -45,7 +46,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
       for (int channel = 0; channel < kChannels; channel++)
         sums[i][channel] =
-            row.mix(mix_across(row.first, channel), mix_across(row.second(), channel));
+            row.lerp(lerp_across(row.first, channel), lerp_across(row.second(), channel));
     }
 #pragma unroll
     for (int i = 0; i < kRowsInFlight; i++, out += level.size.width * kChannels) {
@@ -60,7 +61,7 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void resize_levels(const Queue& queue, const Batch& batch, const Source& frame, const Tap* taps) {
-  // No deep format has three colours.
+  // No supported RGB format has more than 8 bits.
   const auto kernel = frame.channels > 1          ? resize<Source::kMaxChannels, false>
                       : frame.sample.bytes() == 1 ? resize<1, false>
                                                   : resize<1, true>;

@@ -1,4 +1,5 @@
-// Takes the levels in batches, which bounds the memory. Each batch is three launches.
+// Takes the pyramid levels in batches, which bounds the memory. Each batch is resized, turned into
+// blocks and scored.
 #include <algorithm>
 
 #include "kernels/hog/cuda/blocks.h"
@@ -7,7 +8,8 @@ namespace cudafilters::hog {
 namespace cuda {
 namespace {
 
-// A batch takes no further level past these. All of a 1080p frame's fit one.
+// A pyramid level that would take a batch past these limits starts a new one. The whole pyramid of
+// a 1080p frame fits one batch.
 constexpr size_t kBatchPixels = 24'000'000;
 constexpr size_t kBatchFloats = 16'000'000;
 
@@ -21,7 +23,7 @@ Plan plan_batches(const Params& params, const Pyramid& pyramid) {
   Plan plan;
   size_t pixels = 0;
   size_t floats = 0;
-  for (const Level& level : pyramid.levels) {
+  for (const PyramidLevel& level : pyramid.levels) {
     const Size blocks = params.blocks(level.size);
     const size_t own_pixels = static_cast<size_t>(level.size.width) * level.size.height;
     const size_t own_floats =
@@ -42,7 +44,7 @@ Plan plan_batches(const Params& params, const Pyramid& pyramid) {
   return plan;
 }
 
-// Zeros fill a block's last quad.
+// Reorders the weights for Classifier, and pads each block's last quad with zeros.
 std::vector<float> weights_by_quads(const Model& model) {
   const Size window = model.params.blocks(model.window);
   const int floats = model.params.block_floats();

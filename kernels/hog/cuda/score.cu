@@ -1,8 +1,8 @@
 // Every window's score, in single precision.
 //
-// A thread scores eight windows that lie one below another, so each quad of values that it loads
-// serves all eight as it slides through its registers. Lanes are neighbouring columns, and the L1
-// cache shares the blocks between them.
+// A thread scores eight windows that lie one below another. It keeps a ring of quads in registers,
+// so that each load serves all eight windows. Lanes are neighbouring columns, and the L1 cache
+// shares the blocks between them.
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
@@ -11,15 +11,16 @@ namespace cudafilters::hog::cuda {
 namespace {
 
 constexpr int kColumns = 16;
-// Warps that share one tile's windows, each taking some of a block's quads.
-constexpr int kSharers = 9;
+// This many warps split the dot products of a tile's windows. Each takes some of a block's quads.
+constexpr int kSplitWarps = 9;
 constexpr int kTileRows = kWarpSize / kColumns * kScoredRows;
 
 __device__ void add_product(float& sum, float4 a, float4 b) {
   sum = fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
 }
 
-// Adds one column of the window's blocks, and one quad of each. kHeight may be 0, for any.
+// Adds the products for one quad of each block in one column of the window. kHeight is the window's
+// height in blocks, or 0 to take it from `height`.
 template <int kHeight>
 __device__ void add_column(const float4* __restrict__ values, int pitch,
                            const float4* __restrict__ weights, int height,
@@ -42,9 +43,9 @@ __device__ void add_column(const float4* __restrict__ values, int pitch,
 }
 
 template <int kHeight>
-__global__ void __launch_bounds__(kWarpSize* kSharers)
+__global__ void __launch_bounds__(kWarpSize* kSplitWarps)
     score(const __grid_constant__ Batch batch, const Classifier classifier, const Phase phase) {
-  __shared__ float shares[kSharers][kScoredRows][kWarpSize];
+  __shared__ float partial_sums[kSplitWarps][kScoredRows][kWarpSize];
   const Size blocks = batch.blocks(blockIdx.z);
   const Size window = classifier.window;
   const Size windows{blocks.width - window.width + 1, blocks.height - window.height + 1};
@@ -59,7 +60,8 @@ __global__ void __launch_bounds__(kWarpSize* kSharers)
   const float* corner = batch.floats + batch.pictures[blockIdx.z].first_float +
                         layout.offset(min(x, windows.width - 1), min(y, windows.height - 1));
   float scores[kScoredRows] = {};
-  for (int quad = threadIdx.y; quad < ceil_div(batch.params.block_floats(), 4); quad += kSharers) {
+  for (int quad = threadIdx.y; quad < ceil_div(batch.params.block_floats(), 4);
+       quad += kSplitWarps) {
     const auto* values = reinterpret_cast<const float4*>(corner + quad * layout.quad);
     for (int column = 0; column < window.width; column++) {
       add_column<kHeight>(values + column, blocks.width,
@@ -68,15 +70,15 @@ __global__ void __launch_bounds__(kWarpSize* kSharers)
     }
   }
 #pragma unroll
-  for (int i = 0; i < kScoredRows; i++) shares[threadIdx.y][i][threadIdx.x] = scores[i];
+  for (int i = 0; i < kScoredRows; i++) partial_sums[threadIdx.y][i][threadIdx.x] = scores[i];
   __syncthreads();
 
   for (int i = threadIdx.y; i < kScoredRows && x < windows.width && y + i < windows.height;
-       i += kSharers) {
+       i += kSplitWarps) {
     float total = classifier.bias;
-    for (const auto& share : shares) total += share[i][threadIdx.x];
-    phase.judge(classifier.first_level + blockIdx.z, x, y + i, total, [&](const Hit& hit) {
-      // Once it is full, the count stops short of wrapping round.
+    for (const auto& partial : partial_sums) total += partial[i][threadIdx.x];
+    phase.report_if_hit(classifier.first_level + blockIdx.z, x, y + i, total, [&](const Hit& hit) {
+      // Counting stops once the list is full, so that the count cannot overflow.
       if (*static_cast<volatile unsigned*>(classifier.found) > kMaxHits) return;
       const unsigned place = atomicAdd(classifier.found, 1U);
       if (place <= kMaxHits) classifier.hits[place] = hit;
@@ -93,7 +95,7 @@ void score_windows(const Queue& queue, const Batch& batch, const Classifier& cla
   const dim3 grid(ceil_div(blocks.width - classifier.window.width + 1, kColumns),
                   ceil_div(blocks.height - classifier.window.height + 1, kTileRows), batch.count);
   launch(queue, classifier.window.height == kPersonHeight ? score<kPersonHeight> : score<0>, grid,
-         dim3(kWarpSize, kSharers), 0, batch, classifier, phase);
+         dim3(kWarpSize, kSplitWarps), 0, batch, classifier, phase);
 }
 
 }  // namespace cudafilters::hog::cuda

@@ -14,21 +14,21 @@ struct alignas(8) Vote {
   float magnitude, position;
 };
 
-// A frame, or some levels of a pyramid with the largest first. A block's z picks the picture.
+// A frame, or some pyramid levels with the largest first. blockIdx.z picks the picture.
 struct Batch {
   static constexpr int kMaxPictures = 64;
 
   struct Picture {
     Size size;
-    // Where its share of each kind of memory begins.
+    // The picture's offsets into the batch's pixels, floats and resizing taps.
     uint32_t first_pixel, first_float, first_tap;
   };
 
   Params params;
   const Tables* tables;
-  Source first;   // for a pyramid, packed
+  Source first;   // the first picture; pyramid levels are packed one after another
   Size origin;    // of the first block
-  bool is_frame;  // whose blocks are a descriptor; a pyramid's are laid out for scoring
+  bool is_frame;  // lays out the blocks as a descriptor, and not for scoring
   Vote* votes;    // for each pixel, unless the geometry is standard
   float* floats;
   int count;
@@ -44,14 +44,14 @@ struct Batch {
     const Size size = pictures[index].size;
     return params.blocks({size.width - origin.width, size.height - origin.height});
   }
-  // For scoring, neighbouring blocks' quads lie together.
+  // For scoring, the same quad of neighbouring blocks is contiguous, so that loads coalesce.
   [[nodiscard]] HOST_DEVICE Layout layout(Size blocks) const {
     if (is_frame) return descriptor_layout(params, blocks);
     return {4, 4 * blocks.width, 4 * blocks.width * blocks.height};
   }
 };
 
-// Whether the tuned kernel takes it: the geometry of Dalal and Triggs, in 8 bits.
+// Whether standard.cu can compute the blocks, which needs Dalal and Triggs's geometry in 8 bits.
 bool is_standard(const Params& params, const Source& source);
 void compute_standard_blocks(const Queue& queue, const Batch& batch, const Tables& on_host);
 void compute_general_blocks(const Queue& queue, const Batch& batch);
@@ -64,12 +64,12 @@ void resize_levels(const Queue& queue, const Batch& batch, const Source& frame, 
 constexpr int kScoredRows = 8;
 
 struct Classifier {
-  const float4* weights;  // by a block's quads, then the window's columns, then its rows
+  const float4* weights;  // [quad of a block][column of the window][row of the window]
   float bias;
-  Size window;  // blocks
+  Size window;  // in blocks
   int first_level;
   unsigned* found;
-  Hit* hits;  // kMaxHits + 1
+  Hit* hits;  // has room for kMaxHits + 1
 };
 void score_windows(const Queue& queue, const Batch& batch, const Classifier& classifier,
                    const Phase& phase);

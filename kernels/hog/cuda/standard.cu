@@ -1,9 +1,9 @@
 // Blocks of 2x2 cells of 8x8 pixels with 9 bins, from bytes to normalised floats in one kernel.
 //
-// A thread walks down one column of pixels with that column's histograms in registers. To spare it
-// an indexed update, it keeps for each bin the sum of all votes beyond it, and takes differences
-// at the end. After every two rows of blocks the columns meet in shared memory: four lanes, one
-// for each cell, sum a block's columns, and normalise it by shuffles.
+// A thread walks down one column of pixels with that column's histograms in registers. Registers
+// cannot be indexed by bin, so it keeps suffix sums over the bins, and takes their differences at
+// the end. After every two rows of blocks, the threads store their histograms in shared memory.
+// Four lanes, one for each cell, then sum a block's columns and normalise it by shuffles.
 #include "kernels/core/cuda/launch.cuh"
 #include "kernels/core/cuda/warp.cuh"
 #include "kernels/hog/cuda/stages.h"
@@ -16,15 +16,15 @@ constexpr int kCell = 8;
 constexpr int kBins = 9;
 constexpr int kCells = 4;
 constexpr int kQuads = kCells * kBins / 4;
-constexpr int kSpill = kCell / 2;
-constexpr int kReach = kCell + kSpill;  // the pixels of a block that count in one soft cell
+constexpr int kOverlap = kCell / 2;
+constexpr int kReach = kCell + kOverlap;  // the pixels that give interpolated votes to a cell
 
 constexpr int kThreads = 128;
 constexpr int kTileCells = kThreads / kCell;
 constexpr int kTileBlocks = kTileCells - 1;
 constexpr int kRowsAtOnce = kThreads / (kTileCells * kCells);
 constexpr int kWarpBlocks = kWarpSize / kCells;
-// A block's upper and lower cells then lie in opposite halves of the banks.
+// The padding puts a block's upper and lower cells in opposite halves of the shared memory banks.
 constexpr int kPitch = kThreads + 16;
 static_assert(kBins * kPitch % 32 == 16);
 
@@ -32,7 +32,7 @@ struct Arguments {
   Batch batch;
   int tile_rows;
   float edges[kBins];
-  // For the first and the second cell, over the pixels that each reaches.
+  // The weights of the first and the second cell along each axis, for the pixels that count in it.
   float across[2][kReach], down[2][kReach];
 };
 
@@ -42,20 +42,20 @@ struct Shared {
   float roots[256];
 };
 
-// beyond[0] is the sum of all votes, and beyond[k] of what they give to bins k and up. The last is
-// what wraps round to bin 0.
-struct Sums {
-  float beyond[kBins + 1] = {};
+// A histogram as suffix sums: suffix[k] is what the votes give to bins k and up. suffix[kBins] is
+// the part that wraps round to bin 0.
+struct SuffixSums {
+  float suffix[kBins + 1] = {};
 
   __device__ void store(float (*columns)[kPitch]) const {
 #pragma unroll
     for (int bin = 0; bin < kBins; bin++)
       columns[bin][threadIdx.x] =
-          beyond[bin] - beyond[bin + 1] + (bin == 0 ? beyond[kBins] : -0.0F);
+          suffix[bin] - suffix[bin + 1] + (bin == 0 ? suffix[kBins] : -0.0F);
   }
 };
 
-// The gradients of a column, a cell at a time.
+// Computes the gradients down a column of pixels, one cell at a time.
 template <int kChannels, bool kGamma>
 class Column {
  public:
@@ -82,7 +82,8 @@ class Column {
         row += i + 1 < kCell ? source_.stride : last_step;
         const float below = at(row, centre_);
         const Gradient<float> own{across, below - above_[channel]};
-        if (channel == 0 || own.strength() > gradients[i].strength()) gradients[i] = own;
+        if (channel == 0 || own.squared_magnitude() > gradients[i].squared_magnitude())
+          gradients[i] = own;
         above_[channel] = here_[channel];
         here_[channel] = below;
       }
@@ -93,7 +94,7 @@ class Column {
  private:
   __device__ float at(const uint8_t* row, unsigned offset) const {
     const uint32_t level = __ldg(row + offset);
-    // With 2^23 added, which differences cancel, a byte is a float's low bits.
+    // These bits are the float 2^23 + level, with no conversion. The 2^23 cancels in a gradient.
     return kGamma ? roots_[level] : __uint_as_float(level | 0x4b000000);
   }
 
@@ -104,46 +105,48 @@ class Column {
   float above_[kChannels], here_[kChannels];
 };
 
-// A row of cells ends the upper and lower cells of one row of blocks, and begins the next row's.
+// One column's histograms in the upper and lower cells of a row of blocks. Blocks overlap, so each
+// row of cells ends one row of blocks and begins the next.
 struct BlockRow {
-  Sums cells[2];
+  SuffixSums cells[2];
 };
 
-__device__ void add_hard_votes(const Arguments& a, const Gradient<float> (&gradients)[kCell],
-                               BlockRow& ending, BlockRow& beginning) {
-  Sums sums;
+__device__ void add_nearest_bin_votes(const Arguments& a, const Gradient<float> (&gradients)[kCell],
+                                      BlockRow& ending, BlockRow& beginning) {
+  SuffixSums sums;
 #pragma unroll
   for (const Gradient<float>& gradient : gradients) {
     const float magnitude = sqrtf(gradient.x * gradient.x + gradient.y * gradient.y);
     const float key = slope_key(gradient);
 #pragma unroll
     for (int bin = 0; bin < kBins; bin++) {
-      if (bin == 0 || key >= a.edges[bin]) sums.beyond[bin] += magnitude;
+      if (bin == 0 || key >= a.edges[bin]) sums.suffix[bin] += magnitude;
     }
   }
   ending.cells[1] = beginning.cells[0] = sums;
 }
 
-__device__ void add_soft_votes(const Arguments& a, const Gradient<float> (&gradients)[kCell],
-                               BlockRow& ending, BlockRow& beginning) {
+__device__ void add_interpolated_votes(const Arguments& a,
+                                       const Gradient<float> (&gradients)[kCell], BlockRow& ending,
+                                       BlockRow& beginning) {
 #pragma unroll
   for (int y = 0; y < kCell; y++) {
     const float magnitude =
         sqrtf(gradients[y].x * gradients[y].x + gradients[y].y * gradients[y].y);
-    const float position = soft_position(gradients[y], kBins, false);
-    const auto add = [&](Sums& sums, float weight) {
+    const float position = bin_position(gradients[y], kBins, false);
+    const auto add = [&](SuffixSums& sums, float weight) {
       const float vote = magnitude * weight;
-      sums.beyond[0] += vote;
+      sums.suffix[0] += vote;
 #pragma unroll
       for (int bin = 0; bin < kBins; bin++)
-        sums.beyond[bin + 1] += vote * __saturatef(position - bin);
+        sums.suffix[bin + 1] += vote * __saturatef(position - bin);
     };
     add(beginning.cells[0], a.down[0][y]);
-    add(ending.cells[1], a.down[1][kSpill + y]);
-    if (y < kSpill) {
+    add(ending.cells[1], a.down[1][kOverlap + y]);
+    if (y < kOverlap) {
       add(ending.cells[0], a.down[0][kCell + y]);
     } else {
-      add(beginning.cells[1], a.down[1][y - kSpill]);
+      add(beginning.cells[1], a.down[1][y - kOverlap]);
     }
   }
 }
@@ -151,14 +154,14 @@ __device__ void add_soft_votes(const Arguments& a, const Gradient<float> (&gradi
 template <Variant kVariant>
 __device__ void sum_across(const Arguments& a, const float (*columns)[kPitch], int block,
                            int cell_x, float (&values)[kBins]) {
-  constexpr bool kIsSoft = kVariant == Variant::kOpenCv;
-  const int first = block * kCell + cell_x * (kIsSoft ? kSpill : kCell);
+  constexpr bool kIsInterpolated = kVariant == Variant::kOpenCv;
+  const int first = block * kCell + cell_x * (kIsInterpolated ? kOverlap : kCell);
 #pragma unroll
-  for (int x = 0; x < (kIsSoft ? kReach : kCell); x += 4) {
+  for (int x = 0; x < (kIsInterpolated ? kReach : kCell); x += 4) {
     const auto weight = [&](int i) {
-      return !kIsSoft      ? 1.0F / (kCell * kCell)
-             : cell_x == 0 ? a.across[0][x + i]
-                           : a.across[1][x + i];
+      return !kIsInterpolated ? 1.0F / (kCell * kCell)
+             : cell_x == 0    ? a.across[0][x + i]
+                              : a.across[1][x + i];
     };
 #pragma unroll
     for (int bin = 0; bin < kBins; bin++) {
@@ -182,7 +185,8 @@ __device__ void normalise(const Normaliser& normaliser, float (&values)[kBins]) 
   }
 }
 
-// Finishes the blocks whose columns are in shared memory: those of rows `top` up to `bottom`.
+// Sums, normalises and stores the blocks whose columns are in shared memory, in rows `top` up to
+// `bottom`.
 template <Variant kVariant>
 __device__ void finish_blocks(const Arguments& a, Shared& shared, Size blocks, int top,
                               int bottom) {
@@ -192,7 +196,7 @@ __device__ void finish_blocks(const Arguments& a, Shared& shared, Size blocks, i
   const int first_block = warp * kWarpBlocks % kTileCells;
   if (top + row >= bottom) return;
 
-  // A lane's number within its four is also its cell's within the block.
+  // Four lanes take each block, in the order in which the descriptor lists its cells.
   constexpr int kBitOfX = kVariant == Variant::kSkimage ? 0 : 1;
   float values[kBins] = {};
   sum_across<kVariant>(a, shared.columns[row][lane >> (1 - kBitOfX) & 1],
@@ -232,8 +236,7 @@ __global__ void __launch_bounds__(kThreads, kChannels == 1 ? 5 : 4)
                     (source.size.height - origin.height) / kCell - 1};
   const int top = blockIdx.y * a.tile_rows;
   const int rows = min(blocks.height - top, a.tile_rows);
-  for (int i = threadIdx.x; kGamma && i < 256; i += kThreads)
-    shared.roots[i] = exact_root<float>(i);
+  for (int i = threadIdx.x; kGamma && i < 256; i += kThreads) shared.roots[i] = ieee_sqrt<float>(i);
 
   await_previous_kernel();
   if (rows <= 0 || static_cast<int>(blockIdx.x) * kTileBlocks >= blocks.width) return;
@@ -248,8 +251,8 @@ __global__ void __launch_bounds__(kThreads, kChannels == 1 ? 5 : 4)
     Gradient<float> gradients[kCell];
     column.next(gradients);
     BlockRow beginning;
-    (kVariant == Variant::kSkimage ? add_hard_votes : add_soft_votes)(a, gradients, ending,
-                                                                      beginning);
+    (kVariant == Variant::kSkimage ? add_nearest_bin_votes : add_interpolated_votes)(
+        a, gradients, ending, beginning);
     if (row >= 0) {
       const int slot = row % kRowsAtOnce;
       if (slot == 0 && row > 0) __syncthreads();
@@ -292,8 +295,8 @@ void compute_standard_blocks(const Queue& queue, const Batch& batch, const Table
   for (int bin = 0; bin < kBins; bin++) a.edges[bin] = static_cast<float>(on_host.edges[bin]);
   for (int cell = 0; cell < 2; cell++) {
     for (int i = 0; i < kReach; i++) {
-      a.across[cell][i] = on_host.across.at(cell, cell * kSpill + i);
-      a.down[cell][i] = on_host.down.at(cell, cell * kSpill + i);
+      a.across[cell][i] = on_host.across.at(cell, cell * kOverlap + i);
+      a.down[cell][i] = on_host.down.at(cell, cell * kOverlap + i);
     }
   }
   const int channels = batch.first.channels;
