@@ -12,7 +12,7 @@ import cvcuda_blur
 import numpy as np
 from report import median_milliseconds, option_parser, print_parts, row, run, run_pipelines, table
 
-# SIGMA[:SIZE], by heading
+# Each column's heading, and its SIGMA[:SIZE] argument for bench-blur.
 SHORT = {"5 taps": "0:5", "13": "2", "31": "5", "61": "10"}
 TAPS_AND_SIGMAS = ((5, 1.1), (13, 2), (31, 5), (61, 10))  # the same, for CV-CUDA
 LONG = ("5.1", "6.2", "8", "20", "50", "150", "500")
@@ -26,7 +26,7 @@ class Bench:
     def times(
         self, mode: str, format_name: str, size: tuple[int, int], *settings: str
     ) -> dict[str, dict[str, float]]:
-        """Microseconds, by who ran and by setting; of several ways, the fastest."""
+        """Returns microseconds by implementation and setting. A peer's fastest variant counts."""
         times: dict[str, dict[str, float]] = {}
         output = run([self.programs / "bench-blur", mode, format_name, *size, *settings])
         for setting, who, time in (line.split() for line in output.decode().splitlines()):

@@ -154,10 +154,10 @@ class Bench:
 
     def levels(self) -> None:
         sigmas = (2, 5, 15, 25, 50, 75, 100)
-        rivals: list[Method | str] = [*PRESETS, "authors", "xphoto"]
+        methods: list[Method | str] = [*PRESETS, "authors", "xphoto"]
         for title, folder in (("Set12", self.set12), ("Kodak", self.kodak)):
             table(f"{title} dB, by the noise's sigma", "", *map(str, sigmas))
-            for method in rivals:
+            for method in methods:
                 scores = (self.score_at(folder, method, sigma) for sigma in sigmas)
                 try:
                     row(method, *(f"{score:.2f}" for score in scores))

@@ -1,7 +1,7 @@
 """Peers that are measured for quality alone: the BM3D authors' package, and OpenCV's xphoto.
 
-Each is a program that takes a sigma and turns one .npy picture into another, because the authors'
-package has the name of the benchmark beside it.
+This takes a peer and a sigma, and turns one .npy picture into another. It runs as a separate
+program because the authors' package is named bm3d, and bm3d.py in this folder would shadow it.
 """
 
 import importlib

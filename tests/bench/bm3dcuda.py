@@ -1,6 +1,6 @@
 """A GPU peer: VapourSynth-BM3DCUDA, from the vapoursynth and vapoursynth-bm3dcuda wheels.
 
-Run as a program, it denoises one frame a few times for ncu to watch.
+Run as a program, it denoises one frame a few times for ncu to profile.
 """
 
 import csv
@@ -32,7 +32,7 @@ class Bm3dCuda:
         return as_picture(final)
 
     def milliseconds(self, noisy: Picture) -> float:
-        """Its two kernels alone: no transfers, and not the division that it leaves to the CPU."""
+        """Times its two kernels, without transfers or the normalisation that it does on the CPU."""
         with tempfile.TemporaryDirectory() as folder:
             frame, log = Path(folder, "frame.npy"), Path(folder, "ncu.csv")
             np.save(frame, noisy)

@@ -18,7 +18,7 @@ class Bm3dVk:
     samples: str  # GRAYS, or GRAYH for half precision
 
     def clip(self, noisy: Picture, sigma: float, frames: int) -> Any:
-        """Denoised, and on the GPU. The picture is uploaded once."""
+        """Returns a denoised clip that stays on the GPU. The picture is uploaded once."""
         picture = core().std.GPUUpload(as_clip(noisy, self.samples))
         core().std.SetVideoCache(picture, mode=1)
         clip = core().std.Loop(picture, frames)
@@ -29,7 +29,7 @@ class Bm3dVk:
         return as_picture(self.clip(noisy, sigma, 1).std.GPUDownload())
 
     def milliseconds(self, noisy: Picture) -> float:
-        """By the clock, with frames in flight together. Only the last is downloaded."""
+        """Takes wall time with several frames in flight. Only the last frame is downloaded."""
         clip = self.clip(noisy, SIGMA_ARGUMENTS[2], 3 * FRAMES)
 
         def run(first: int) -> float:

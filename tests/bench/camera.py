@@ -16,7 +16,7 @@ from PIL import Image
 from report import median_milliseconds, option_parser, print_parts, row, run_pipelines, table
 
 CLIPS = {"coastguard": (352, 288), "foreman": (352, 288), "walk": (720, 480)}
-ALONE = "temporal=false"
+SPATIAL_ONLY = "temporal=false"
 PEERS = {
     "hqdn3d": [f"hqdn3d={a}:{2 * a}:{b}:{b}" for a in (3, 6, 10) for b in (15, 22, 30, 40)],
     "nlmeans": [f"nlmeans=s={s}:r=11" for s in (3, 4.5, 6, 8)],
@@ -78,7 +78,7 @@ class Bench:
         table("Luma at sigma 20: dB, dB gained, share left, dB from a clean input", "", *columns)
         for name, clean in self.videos().items():
             noisy = with_noise(clean, 1, 20)
-            results = [denoised(noisy, *x) for x in (("sigma=20", ALONE), ("sigma=20",), ())]
+            results = [denoised(noisy, *x) for x in (("sigma=20", SPATIAL_ONLY), ("sigma=20",), ())]
             moves = np.abs(changes(clean)) > 10
             moving = [psnr(luma(x)[1:][moves], luma(clean)[1:][moves]) for x in results]
             row(
@@ -107,7 +107,7 @@ class Bench:
             gains = (
                 np.subtract(
                     frame_scores(denoised(noisy, sigma), clean),
-                    frame_scores(denoised(noisy, sigma, ALONE), clean),
+                    frame_scores(denoised(noisy, sigma, SPATIAL_ONLY), clean),
                 )
                 for sigma in ("sigma=20", "sigma=-1")
             )
@@ -131,7 +131,7 @@ class Bench:
                 halves = np.hstack([luma(x)[-1, 60:360, 260:700] for x in (noisy, ours)])
                 Image.fromarray((2 * halves.clip(16, 143) - 32).astype(np.uint8)).save(self.picture)
             for name, graphs in PEERS.items():
-                # Only the first has a memory, so the others are tuned on a few frames.
+                # Only hqdn3d is temporal, so the others can be tuned on a few frames.
                 some = slice(None, None, 1 if name == "hqdn3d" else 13)
                 scores = [
                     psnr(luma(clips.filtered(noisy[some], x)), luma(clean[some])) for x in graphs
@@ -142,7 +142,7 @@ class Bench:
     def cpu(self) -> None:
         table("CPU, one thread, 1080p I420", "", "ms a frame")
         noisy = with_noise(clips.load(self.data / "video/walk.mkv", 1920, 1080, count=12), 1, 20)
-        for settings in ((ALONE, "sigma=20"), ("sigma=20",), (ALONE,), ()):
+        for settings in ((SPATIAL_ONLY, "sigma=20"), ("sigma=20",), (SPATIAL_ONLY,), ()):
             call = partial(denoised, noisy, "backend=cpu", "n-threads=1", *settings)
             row(
                 " ".join(settings) or "defaults", f"{median_milliseconds(call, 3) / len(noisy):.0f}"
@@ -153,7 +153,7 @@ class Bench:
         table("GPU, 1080p NV12 on CUDAMemory", "", *columns)
         set12 = pictures.load(self.data / "set12", "L")
         scenes = [pictures.nv12_clip(set12, sway).tobytes() for sway in (0, 10)]
-        for settings in ((ALONE, "sigma=20"), ("sigma=20",), (ALONE,), ()):
+        for settings in ((SPATIAL_ONLY, "sigma=20"), ("sigma=20",), (SPATIAL_ONLY,), ()):
             words = ["cudabm3d", "NV12", 1920, 1080, *settings]
             runs = [run_pipelines(self.programs, words, scene) for scene in scenes]
             rates = (f"{x.rate:.0f}" for x in runs)

@@ -1,4 +1,4 @@
-"""I420 clips as arrays of frames, each with its chroma below its luma, and what is done to them."""
+"""I420 clips as arrays of frames, each with its chroma below its luma, and filters for them."""
 
 import subprocess
 import tempfile
@@ -56,7 +56,7 @@ def compressed(clip: Picture, rate: str) -> Picture:
 
 
 def denoised(frames: Picture, *settings: str) -> Picture:
-    """By the element. Frames with a last axis of three are RGB, whose width is a multiple of 4."""
+    """Runs cudabm3d on I420 frames, or on RGB frames whose width is a multiple of 4."""
     is_rgb = frames.ndim == 4
     height, width = (frames if is_rgb else luma(frames)).shape[1:3]
     raw = f"format={'rgb' if is_rgb else 'i420'} width={width} height={height}"
@@ -78,7 +78,7 @@ def grain(shape: tuple[int, ...], blur: float, random: np.random.Generator) -> N
 
 
 def at_night(clip: Picture, seed: int) -> tuple[Picture, Picture]:
-    """At half the brightness: clean, and with correlated noise that grows with the light."""
+    """Returns the clip at half brightness: clean, and with correlated, signal-dependent noise."""
     random = np.random.default_rng(seed)
     clean, noisy = [], []
     for frame in clip[:, None]:

@@ -6,7 +6,7 @@ import time
 import numpy as np
 from pictures import Picture
 
-# Its best settings for noise of sigma 25; its own sigma is on another scale.
+# These settings score best on noise of sigma 25. FFmpeg's own sigma is on another scale.
 FILTERS = (
     "split[a][b];[a]bm3d=sigma=100:bstep=2:estim=basic[r];"
     "[b][r]bm3d=sigma=180:bstep=2:estim=final:ref=1"
@@ -23,7 +23,7 @@ def denoise(noisy: Picture, filters: str = FILTERS) -> Picture:
 
 
 def milliseconds(noisy: Picture) -> float:
-    """Less the time that FFmpeg takes to start and to pass the frame through."""
+    """Times the filter, less what FFmpeg takes to start and to pass the frame through."""
 
     def run(filters: str) -> float:
         start = time.perf_counter()

@@ -22,7 +22,7 @@ constexpr int kRepeats = 9;
 double time_detection(const Picture& picture, const Backend& backend) {
   const Resident in(picture, backend.kind);
   const auto detector = make_detector(in.image(), random_model({64, 128}), backend);
-  // As many hits as a street full of people gives.
+  // The threshold is set to give about as many hits as a street full of people does.
   constexpr size_t kHits = 300;
   hog::Search search{.hit_threshold = 3, .group_threshold = 0};
   std::span<const hog::Detection> hits;
@@ -52,7 +52,7 @@ double time_job(const std::string& job, const Picture& picture, const Backend& b
 #if HAVE_CUDA
   if (job == "npp") return frames->time(3, peers::npp_hog(picture.image()));
 #endif
-  // Descriptors too are written in turn to more memory than the L2 cache holds.
+  // Like the frames, the descriptors rotate through more memory than the L2 cache holds.
   const size_t places = std::min<size_t>((size_t{32} << 20) / floats + 1, 64);
   ResidentArray<float> out(places * (floats + 3), 0, backend.kind);
   size_t call = 0;

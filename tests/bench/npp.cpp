@@ -52,7 +52,7 @@ std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps) 
   const auto columns =
       npp_call(shape, nppiFilterColumnBorder32f_8u_C1R_Ctx, nppiFilterColumnBorder32f_8u_C4R_Ctx,
                weights.get(), count, count / 2);
-  // This one keeps the weights alive for all.
+  // The first peer owns the weights, which the others only point to.
   peers.push_back(
       {"npp", [weights, memory, rows, columns](const Image& in, const Image& out, Stream stream) {
          Image between = in;
@@ -73,7 +73,7 @@ std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps) 
 
 Call npp_hog(const Image& shape) {
   constexpr NppiSize kWindow{128, 128};
-  constexpr int kWindowStep = 120;  // which leaves out no block
+  constexpr int kWindowStep = 120;  // windows overlap by a cell, so that no block is left out
   const NppiHOGConfig config{8, 16, 9, kWindow};
   const NppiSize size{shape.planes[0].width, shape.planes[0].height};
   const int across = ceil_div(size.width, kWindowStep);
@@ -89,7 +89,7 @@ Call npp_hog(const Image& shape) {
                                                         &scratch_bytes));
   check_npp(nppiHistogramOfGradientsBorderGetDescriptorsSize(config, count, &descriptor_bytes));
   const auto allocate = [](size_t bytes) { return on_gpu(std::vector<uint8_t>(bytes)); };
-  // It wants a pitch of four times the width.
+  // NPP's HOG needs a pitch of four times the width.
   const int pitch = 4 * size.width;
   const auto frame = allocate(size_t{1} * pitch * size.height);
   return [=, scratch = allocate(scratch_bytes), out = allocate(descriptor_bytes),

@@ -10,7 +10,7 @@
 
 namespace cudafilters::test::peers {
 
-// A copy on the GPU that a Call can capture.
+// Copies values to the GPU, behind a shared pointer that a Call can capture.
 template <typename T>
 std::shared_ptr<T> on_gpu(const std::vector<T>& values) {
   const auto workspace = std::make_shared<Workspace>(Backend::Kind::kCuda);
@@ -32,12 +32,13 @@ struct Peer {
 };
 
 Peer plain_copy();
-// Rows, then columns, a thread for each sample and straight from global memory.
+// A separable blur with one thread for each sample, which reads straight from global memory.
 Peer naive_blur(const Image& shape, const std::vector<float>& taps);
-// Each way that NPP has to do it. Empty if NPP was not found when this was built.
+// Returns each of NPP's ways to do this blur, or none if the build did not find NPP.
 std::vector<Peer> npp_blurs(const Image& shape, const std::vector<float>& taps);
 
-// The default descriptor of a grey frame, as windows of 128x128: it takes none much larger.
+// Computes the default descriptor of a grey frame in windows of 128x128, because NPP accepts no
+// window that is much larger.
 Call npp_hog(const Image& shape);
 
 }  // namespace cudafilters::test::peers

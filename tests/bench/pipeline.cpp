@@ -24,7 +24,8 @@ namespace {
 using Words = std::span<const std::string>;
 
 constexpr double kSeconds = 1.5;
-// More than the L2 cache holds, as in a real stream.
+// The input buffers total more than the L2 cache holds, so frames are not cached, as in a real
+// stream.
 constexpr size_t kLeastBytes = size_t{96} << 20;
 
 template <typename Call>
@@ -114,7 +115,8 @@ class Feed {
   Feed& operator=(const Feed&) = delete;
   ~Feed() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
 
-  // Returns how many frames that was. The element waits for the GPU at the end of the stream.
+  // Pushes frames for this long, and returns their number. The GPU's work is included, because the
+  // element waits for it at the end of the stream.
   int play(double seconds) {
     int frames = 0;
     for (double spent = 0; spent < seconds; frames++) spent += seconds_of([&] { push(); });

@@ -18,7 +18,7 @@ def run(command: Sequence[object], frame: bytes = b"") -> bytes:
 
 class PipelineRun(NamedTuple):
     rate: float  # frames a second
-    gpu_bytes: float  # a pixel
+    gpu_bytes: float  # bytes of GPU memory for each pixel
     start: float  # milliseconds from READY to the first frame out
 
 

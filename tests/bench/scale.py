@@ -10,7 +10,7 @@ from pictures import Picture
 from report import PipelineRun, option_parser, print_parts, row, run_pipelines, table
 
 ELEMENTS = (("cudabm3d",), ("cudagaussianblur",), ("cudahog",), ("cudahog", "model=people"))
-# With as many frames as a few hundred megabytes hold, and at least two that differ.
+# Width, height and frame count. Large sizes get fewer frames to save memory, but at least two.
 SIZES = ((1920, 1080, 16), (3840, 2160, 16), (7680, 4320, 4), (16384, 16384, 2))
 
 

@@ -42,7 +42,7 @@ double time_on_cpu(int repeats, const std::function<void()>& call) {
 GpuFrames::GpuFrames(const Picture& picture) {
   constexpr size_t kBytes = size_t{512} << 20;
   require_cuda_kernels();
-  // Small frames stop short of that, and so stay in the cache.
+  // Small frames reach this count before they fill kBytes, and so may stay in the cache.
   constexpr size_t kMostFrames = 128;
   while (2 * ins_.size() * picture.bytes().size() < kBytes && ins_.size() < kMostFrames) {
     ins_.emplace_back(picture, Backend::Kind::kCuda);
@@ -65,7 +65,7 @@ double GpuFrames::time(int repeats, const peers::Call& call) {
     outs_.splice(outs_.end(), outs_, outs_.begin());
     call(ins_.back().image(), outs_.back().image(), stream);
   };
-  next_call();  // which loads the kernels
+  next_call();  // a warm-up, which loads the kernels
 
   const auto time_calls = [&](int calls) {
     peers::spin(stream);
@@ -92,7 +92,7 @@ double free_gpu_bytes() {
   return static_cast<double>(available);
 }
 #else
-// The constructor has thrown.
+// Without CUDA the constructor throws, so these are never called.
 double GpuFrames::time(int /*repeats*/, const peers::Call& /*call*/) { return 0; }
 double free_gpu_bytes() { return 0; }
 #endif

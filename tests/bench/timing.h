@@ -10,12 +10,13 @@
 
 namespace cudafilters::test {
 
-// From standard input. `words` begins with its format, width and height.
+// Reads a frame from standard input. `words` begins with its format, width and height.
 Picture read_frame(std::span<const std::string> words);
 
 double time_on_cpu(int repeats, const std::function<void()>& call);
 
-// Copies of a frame and room for their results, far more than the L2 cache holds, as in a stream.
+// Input and output frames that total far more than the L2 cache holds. Calls rotate through them,
+// so that no frame is cached, as in a real stream.
 class GpuFrames {
  public:
   explicit GpuFrames(const Picture& picture);

@@ -31,7 +31,7 @@ Picture noise(GstVideoFormat format, int width, int height) {
 void expect_plane_like_reference(const Image& in, const Image& out, int plane, const Params& params,
                                  Field field, const std::string& name) {
   const auto [levels, is_exact] = reference::blur_plane(in, plane, params, field);
-  // Rounding takes 0.5 of it. In 16 bits the rest is single precision's.
+  // Rounding accounts for 0.5 of the tolerance. In 16 bits, the rest allows for single precision.
   const double tolerance = in.sample.bits == 16 ? 0.75 : 0.65;
   const int width = in.planes[plane].width;
   for (int i = 0; i < static_cast<int>(levels.size()); i++) {
@@ -60,7 +60,7 @@ void expect_like_reference(const Picture& picture, const Params& params) {
   expect_like_reference(picture, run(picture, params), params);
 }
 
-// One for each way of computing.
+// These settings reach every code path: integer, direct, sharpening and resampled.
 const std::vector<Params>& every_kind() {
   static const std::vector<Params> kinds = {{.sigma = 1.2},
                                             {.sigma = 0, .kernel_size = 5},
@@ -117,7 +117,7 @@ TEST(the_longest_sides_are_like_the_reference) {
   }
 }
 
-TEST(sides_shorter_than_the_kernel_fold_repeatedly) {
+TEST(sides_shorter_than_the_kernel_reflect_repeatedly) {
   for (const Border border : kBorders) {
     for (const Size size : {Size{1, 1}, Size{1, 9}, Size{2, 3}, Size{5, 1}, Size{17, 16}}) {
       const Picture picture = aligned(noise(GST_VIDEO_FORMAT_RGB, size.width, size.height));
@@ -127,7 +127,8 @@ TEST(sides_shorter_than_the_kernel_fold_repeatedly) {
   }
 }
 
-// Full contrast reaches the bounds of the sums, and stripes are what resampling could alias.
+// Full contrast takes the sums to their limits, and stripes would show any aliasing from
+// resampling.
 TEST(steps_and_stripes_are_the_exact_gaussian) {
   for (const GstVideoFormat format : {kGrey, kGrey16}) {
     for (const double sigma : {5.0, 5.5, 6.2, 7.5, 50.0, 250.0}) {

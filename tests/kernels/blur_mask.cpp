@@ -1,4 +1,4 @@
-// Masks: inside they equal the whole-frame result, and outside the input.
+// Inside a mask the output must equal the whole-frame result, and outside it the input.
 #include <random>
 #include <utility>
 
@@ -33,8 +33,8 @@ LumaMask mask_of(const Regions& regions, bool invert = false) {
   };
 }
 
-// `treated` wherever any of a sample's luma pixels is in the mask, and `base` elsewhere.
-Picture overlay(const Picture& base, const Picture& treated, const LumaMask& mask) {
+// Returns `filtered` wherever any of a sample's luma pixels is in the mask, and `base` elsewhere.
+Picture overlay(const Picture& base, const Picture& filtered, const LumaMask& mask) {
   const Image image = base.image();
   Picture result = base;
   result.fill([&](int component, int x, int y) {
@@ -47,7 +47,7 @@ Picture overlay(const Picture& base, const Picture& treated, const LumaMask& mas
            column++)
         is_masked = is_masked || mask(column, row);
     }
-    return (is_masked ? treated : base).at(component, x, y);
+    return (is_masked ? filtered : base).at(component, x, y);
   });
   return result;
 }
@@ -92,8 +92,8 @@ TEST(random_masks_in_every_format_hold_the_whole_frame_result) {
   }
 }
 
-// A lone rectangle is filtered straight into the frame, from wherever it starts.
-TEST(any_window_holds_the_whole_frame_result) {
+// A single rectangle is filtered straight into the output, so this tests the engines at any offset.
+TEST(any_rectangle_holds_the_whole_frame_result) {
   std::mt19937 random(2);
   for (const GstVideoFormat format :
        {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_GRAY16_LE}) {

@@ -73,7 +73,8 @@ void expect_like_reference(const Picture& picture, const Model& model, Search se
   }
 }
 
-// Which thread first meets which row is chance, so counting a frame's allocations seldom shows it.
+// Too small a scratch would allocate in mid-stream, but only when a thread first meets such a row.
+// That depends on scheduling, so the tests that count allocations seldom catch it.
 TEST(a_workers_copy_of_the_scratch_has_room_for_a_row) {
   const hog::cpu::BlockScratch scratch(
       kDalalTriggs, hog::Tables(kDalalTriggs),
@@ -139,7 +140,8 @@ TEST(every_side_up_to_forty_is_like_the_reference) {
   }
 }
 
-// Flat areas leave empty bins, single levels make tiny blocks, and few levels tie the channels.
+// Flat areas leave bins empty, a step of one level gives a block a tiny norm, and pictures with few
+// levels make the channels' gradients tie.
 TEST(extreme_pictures_are_like_the_reference) {
   std::mt19937 random(3);
   const std::vector<std::function<double(int, int, int)>> patterns = {
@@ -207,7 +209,7 @@ TEST(models_of_any_geometry_score_as_in_the_reference) {
                    .is_signed = true};
   expect_like_reference(noise(GST_VIDEO_FORMAT_RGB, 90, 80), random_model({35, 28}, odd),
                         {.scale_step = 1.5, .window_stride = 5});
-  // More levels than one launch takes.
+  // This has more pyramid levels than one batch holds.
   Model deep = random_model({16, 24});
   deep.max_levels = 70;
   expect_like_reference(noise(kGrey, 50, 60), deep, {.scale_step = 1.01});
@@ -235,7 +237,7 @@ TEST(a_search_may_change_with_every_frame) {
   }
 }
 
-TEST(groups_are_means_with_the_best_score_and_hide_weak_ones_within) {
+TEST(groups_are_means_with_the_best_score_and_suppress_weak_ones_within) {
   std::vector<Detection> boxes = {
       {100, 100, 64, 128, 0.5F}, {104, 100, 64, 128, 2}, {120, 104, 64, 128, 1},
       {108, 96, 68, 136, 0.1F},  {120, 140, 20, 40, 9},  {121, 140, 20, 40, 9},

@@ -63,7 +63,8 @@ struct Axis {
     const double own_sigma = std::abs(sigma) / spacing;
     int reach = radius();
     if (!is_exact && size == 0 && sigma > 0) {
-      // As OpenCV cuts it in 16 bits, or for wide blurs where nothing is left to cut.
+      // The kernel spans 8 sigmas, as OpenCV's does in 16 bits. A resampled blur is compared with
+      // one of 12 sigmas, which is in effect the whole Gaussian.
       reach = opencv_radius(sigma, own_sigma > 4 ? 12 : 8);
     }
     Kernel kernel = gaussian(own_sigma, (reach + spacing - 1) / spacing);
@@ -75,7 +76,7 @@ struct Axis {
   }
 };
 
-// -1 is a zero outside the frame.
+// Maps a position to the pixel that the border mode reads, or to -1 for a constant zero.
 int source_of(int position, int size, Border border) {
   if (border == Border::kConstant) return position >= 0 && position < size ? position : -1;
   if (border == Border::kReplicate || size == 1) return std::clamp(position, 0, size - 1);

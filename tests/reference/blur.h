@@ -9,10 +9,10 @@ namespace cudafilters::reference {
 
 struct Blurred {
   std::vector<double> levels;  // row by row, not rounded
-  bool is_exact;               // whether the back ends must give just these, with halves rounded up
+  bool is_exact;               // the back ends must match exactly, with halves rounded up
 };
 
-// One plane of the whole frame. Fills and masks are not its concern.
+// Blurs one plane of the whole frame, and ignores fills and masks.
 Blurred blur_plane(const Image& in, int plane, const blur::Params& params,
                    Field field = Field::kFrame);
 

@@ -16,7 +16,8 @@ using hog::Params;
 using hog::Variant;
 using std::numbers::pi;
 
-// In 8-bit levels. Of two equally strong channels, the first wins.
+// A picture's channels, scaled to 8-bit levels. Of two equally strong gradients, the earlier
+// channel's wins.
 struct Samples {
   Size size;
   std::vector<std::vector<double>> channels;
@@ -53,7 +54,7 @@ struct Vote {
 };
 
 // OpenCV compares channels in single precision, and near ties must fall as they do there.
-double strength(double left, double right, double above, double below, Variant variant) {
+double squared_magnitude(double left, double right, double above, double below, Variant variant) {
   if (variant == Variant::kSkimage) return std::pow(right - left, 2) + std::pow(below - above, 2);
   const auto single = [](double value) { return double{static_cast<float>(value)}; };
   const auto square = [&](double a, double b) {
@@ -75,8 +76,8 @@ Vote vote_at(const Samples& samples, int x, int y, const Params& params) {
       const double level = channel[static_cast<size_t>(row) * width + column];
       return params.gamma ? std::sqrt(level) : level;
     };
-    const double own = strength(at(x - across, y), at(x + across, y), at(x, y - down),
-                                at(x, y + down), params.variant);
+    const double own = squared_magnitude(at(x - across, y), at(x + across, y), at(x, y - down),
+                                         at(x, y + down), params.variant);
     if (own <= strongest) continue;
     strongest = own;
     dx = at(x + across, y) - at(x - across, y);
@@ -89,7 +90,7 @@ Vote vote_at(const Samples& samples, int x, int y, const Params& params) {
     return (static_cast<int>(bin) + 2 * params.bins) % params.bins;
   };
   if (params.variant == Variant::kSkimage) {
-    // A gradient on an edge is in the bin that begins there.
+    // A gradient exactly on a bin edge belongs to the bin that begins there.
     return {wrapped(std::floor(std::atan2(dy, dx) / bin_width + 1e-13)), magnitude, 0};
   }
   const double position = opencv_angle(dx, dy) / bin_width - 0.5;
@@ -147,7 +148,7 @@ class Votes {
   }
 
  private:
-  // Of a block's pixel, in one of its cells.
+  // The weight of one of a block's pixels in one of its cells.
   struct Share {
     int x, y, first_bin;
     double weight;

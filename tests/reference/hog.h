@@ -7,7 +7,7 @@ namespace cudafilters::reference {
 
 std::vector<double> describe(const Image& in, const hog::Params& params);
 
-// Every window of every scale, whatever its score, neither grouped nor clipped.
+// Returns every window of every pyramid level, whatever its score, neither grouped nor clipped.
 std::vector<hog::Detection> score_windows(const Image& in, const hog::Model& model,
                                           const hog::Search& search);
 

@@ -24,7 +24,7 @@ inline Picture blurred(const Picture& picture, const blur::Params& params, const
   return blur_with(*blurrer_for(picture, backend), backend.kind, picture, params, regions);
 }
 
-// With rows on multiples of 16 bytes, as GPU pools have them, and guard bytes round each plane.
+// Returns a copy with rows aligned to 16 bytes, as in GPU pools, and guard bytes round each plane.
 inline Picture aligned(const Picture& picture) { return picture.with_padding(16, 16); }
 
 }  // namespace cudafilters::test
