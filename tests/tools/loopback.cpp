@@ -10,6 +10,15 @@ constexpr const char* kCameraPipeline =
     "  ! jpegenc ! rtpjpegpay name=pay0"
     "  audiotestsrc is-live=true samplesperbuffer=320 ! mulawenc ! rtppcmupay name=pay1 )";
 
+// When a send fails, gst-rtsp-server queues an idle source to close the client, but holds no
+// reference for it. A server without threads may free the client first, so this keeps it until
+// then.
+void outlive_idle_sources(GstRTSPClient* client, gpointer /*data*/) {
+  g_idle_add_full(
+      G_PRIORITY_LOW, [](gpointer) { return G_SOURCE_REMOVE; }, g_object_ref(client),
+      g_object_unref);
+}
+
 void await_more(const std::atomic<int>& counter, int count, int line) {
   run_until([&counter, goal = counter + count] { return counter >= goal; }, line);
 }
@@ -40,6 +49,7 @@ LoopbackCamera::LoopbackCamera() {
     common::on_signal(client, "pre-describe-request", [this](GstRTSPContext*) {
       return is_up_ ? GST_RTSP_STS_OK : GST_RTSP_STS_SERVICE_UNAVAILABLE;
     });
+    g_signal_connect(client, "closed", G_CALLBACK(outlive_idle_sources), nullptr);
   });
   listener_ = gst_rtsp_server_attach(server_.get(), nullptr);
 }
