@@ -38,10 +38,10 @@ constexpr int kWantedPatches = 16384;
 constexpr int kMinPatchSpacing = 5;
 constexpr int kMaxFlatPatches = 2048;
 // The share of the patches that counts as flat. More lets texture raise the estimate. [camera.py]
-constexpr float kFlatShare = 0.1F;
+constexpr float kUsualFlatFraction = 0.1F;
 // The same where the noise is patchy. There the flattest patches are those that a codec has
 // emptied, and they would read too low. [camera.py]
-constexpr float kPatchyFlatShare = 0.5F;
+constexpr float kPatchyFlatFraction = 0.5F;
 // At least this many count as flat, or half of all. They measure a frequency to 5%. [derived]
 constexpr int kMinFlatPatches = 256;
 // A bin of brightness is left out if it has fewer patches than this, and also less than one in this

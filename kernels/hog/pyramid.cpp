@@ -22,13 +22,14 @@ void add_taps(int from, int to, std::vector<Tap>& taps) {
 
 Pyramid::Pyramid(Size frame, const Model& model, double scale_step) {
   double scale = 1;
-  for (int i = 0; i < (scale_step > 1 ? model.max_levels : 1); i++, scale *= scale_step) {
+  for (int i = 0; i < (scale_step > 1 ? model.max_levels : 1); i++) {
     const Size size{static_cast<int>(std::rint(frame.width / scale)),
                     static_cast<int>(std::rint(frame.height / scale))};
     if (size.width < model.window.width || size.height < model.window.height) break;
     levels.push_back({scale, size, taps.size()});
     add_taps(frame.width, size.width, taps);
     add_taps(frame.height, size.height, taps);
+    scale *= scale_step;
   }
 }
 

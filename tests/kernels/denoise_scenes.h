@@ -59,6 +59,7 @@ inline Matrix blotches(int width, int height, double blur, unsigned seed) {
 inline Picture with_blotches(const Picture& clean, double blur,
                              const std::function<double(int, double)>& level, unsigned seed = 1) {
   std::vector<Matrix> noise;
+  noise.reserve(4);
   for (unsigned i = 0; i < 4; i++)
     noise.push_back(blotches(clean.info().width, clean.info().height, blur, 4 * seed + i));
   Picture noisy = clean;

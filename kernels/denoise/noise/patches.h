@@ -174,7 +174,7 @@ struct ChooseThresholds {
       return kNoneIsFlat;
 
     const float patchiness = previous_luma != nullptr ? previous_luma->patchiness : 0;
-    const float share = mix(tuning::kFlatShare, tuning::kPatchyFlatShare, patchiness);
+    const float share = mix(tuning::kUsualFlatFraction, tuning::kPatchyFlatFraction, patchiness);
     const int wanted = max(static_cast<int>(share * static_cast<float>(usable)),
                            min(tuning::kMinFlatPatches, ceil_div(usable, 2)));
     const int margin =
