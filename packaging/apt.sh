@@ -31,12 +31,19 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+download_package() {
+  (cd "$2" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1")
+}
+
 # Unpacks a package into a folder, without installing it or what it depends on.
 unpack_package() {
   local package=$1 folder=$2
-  update_apt_once
   mkdir -p "$folder"
-  (cd "$folder" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package")
+  # Only updating the lists needs root, so that is done only if they turn out to be stale.
+  if ! download_package "$package" "$folder" 2>/dev/null; then
+    update_apt_once
+    download_package "$package" "$folder"
+  fi
   dpkg-deb --extract "$folder"/*.deb "$folder"
   rm "$folder"/*.deb
 }

@@ -12,6 +12,11 @@ if have_cuda
 endif
 
 test_args = ['-DHAVE_CUDA=@0@'.format(have_cuda.to_int())]
+if have_cuda
+  # The driver states its version in this form: 12040 for CUDA 12.4.
+  parts = cuda_version.split('.')
+  test_args += '-DTOOLKIT_VERSION=@0@'.format(1000 * parts[0].to_int() + 10 * parts[1].to_int())
+endif
 
 subdir('reference')
 subdir('support')

@@ -3,5 +3,6 @@
 
 std::span<const float> cudafilters::hog::people_weights() {
   throw Error(
-      "This build has no model=people. Install python3-opencv and rebuild, or name a model file.");
+      "This build has no model=people. Run ./bootstrap again where PyPI can be reached, or name a "
+      "model file.");
 }

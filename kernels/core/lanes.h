@@ -39,8 +39,8 @@ using F32x4 = Lanes<4>;
 using F32x8 = Lanes<8>;
 
 template <int kCount>
-HOST_DEVICE Lanes<kCount> max_lanes(Lanes<kCount> lanes, float least) {
-  for (float& value : lanes.values) value = fmaxf(value, least);
+HOST_DEVICE Lanes<kCount> max_lanes(Lanes<kCount> lanes, float minimum) {
+  for (float& value : lanes.values) value = fmaxf(value, minimum);
   return lanes;
 }
 
@@ -50,8 +50,8 @@ using F32x4 = float __attribute__((vector_size(16)));
 using F32x8 = float __attribute__((vector_size(32), aligned(16)));
 
 template <typename Vector>
-Vector max_lanes(Vector lanes, float least) {
-  return lanes > least ? lanes : Vector{} + least;
+Vector max_lanes(Vector lanes, float minimum) {
+  return lanes > minimum ? lanes : Vector{} + minimum;
 }
 
 #endif

@@ -13,13 +13,7 @@ namespace {
 // This is the alignment that cudaMalloc gives.
 constexpr size_t kAlignment = 256;
 
-bool separates_buffers() {
-#ifdef __SANITIZE_ADDRESS__
-  return true;
-#else
-  return std::getenv("CUDAFILTERS_SEPARATE_BUFFERS") != nullptr;
-#endif
-}
+bool separates_buffers() { return std::getenv("CUDAFILTERS_SEPARATE_BUFFERS") != nullptr; }
 
 void* allocate_host(size_t bytes) { return ::operator new (bytes, std::align_val_t{kAlignment}); }
 void free_host(void* memory) { ::operator delete (memory, std::align_val_t{kAlignment}); }
@@ -31,22 +25,26 @@ std::byte* Workspace::Arena::take(size_t bytes) {
   const size_t offset = (used_ + kAlignment - 1) / kAlignment * kAlignment;
   used_ = offset + bytes;
   if (is_sizing_) return nullptr;
+  if (used_ > capacity_) throw Error("A stage took more working memory than it had reserved");
   return memory_ != nullptr ? memory_ + offset : workspace_.add_allocation(use_, bytes, stream_);
 }
 
 void Workspace::Arena::end_sizing() {
   is_sizing_ = false;
-  const size_t bytes = std::exchange(used_, 0);
-  if (bytes > 0 && !separates_buffers()) memory_ = workspace_.add_allocation(use_, bytes, stream_);
+  capacity_ = std::exchange(used_, 0);
+  if (capacity_ > 0 && !separates_buffers())
+    memory_ = workspace_.add_allocation(use_, capacity_, stream_);
 }
 
 void Workspace::allocate(Stream stream, const std::function<void(Arenas&)>& lay_out) {
   Arenas arenas{{*this, Use::kHistory, stream},
                 {*this, Use::kScratch, stream},
+                {*this, Use::kAccumulators, stream},
                 {*this, Use::kConstants, stream},
                 {*this, Use::kReadback, stream}};
   lay_out(arenas);
-  for (Arena* arena : {&arenas.history, &arenas.scratch, &arenas.constants, &arenas.readback})
+  for (Arena* arena : {&arenas.history, &arenas.scratch, &arenas.accumulators, &arenas.constants,
+                       &arenas.readback})
     arena->end_sizing();
   lay_out(arenas);
 }

@@ -15,10 +15,10 @@ namespace cudafilters {
 // They start as zeros, are aligned for any vector, and last until the workspace is released.
 //
 // A memory checker cannot see an overrun from one such buffer into the next. So each buffer is an
-// allocation of its own under AddressSanitizer, or if CUDAFILTERS_SEPARATE_BUFFERS is set.
+// allocation of its own if CUDAFILTERS_SEPARATE_BUFFERS is set.
 class Workspace {
  public:
-  enum class Use { kHistory, kScratch, kConstants, kReadback };
+  enum class Use { kHistory, kScratch, kAccumulators, kConstants, kReadback };
 
   // Hands out the buffers of one use.
   class Arena {
@@ -51,14 +51,17 @@ class Workspace {
     Stream stream_;
     bool is_sizing_ = true;
     std::byte* memory_ = nullptr;
+    size_t capacity_ = 0;
     size_t used_ = 0;
   };
 
   struct Arenas {
     // For what one frame leaves for the next.
     Arena history;
-    // For what no later frame needs. A stage that adds to its scratch leaves it zero again.
+    // For what no later frame needs.
     Arena scratch;
+    // For sums that kernels add to. Their stage must zero them again before it next uses them.
+    Arena accumulators;
     // For tables that the host works out and kernels only read.
     Arena constants;
     // For results that kernels write and the host reads. With CUDA this is pinned host memory.

@@ -63,8 +63,8 @@ class Denoiser {
 
   // The images have the shape that the denoiser was made for, and lie in its back end's memory.
   // Allocates only when it first measures or uses earlier frames. CUDA work is only queued, unless
-  // the method is slow: finish it before using another stream. After an exception, Stopped too, the
-  // denoiser holds half a frame's sums, and can only be destroyed.
+  // the method is slow: finish it before using another stream. After any exception, including
+  // Stopped, the denoiser must be destroyed.
   virtual void denoise(const Image& in, const Image& out, const Params& params, Stream stream) = 0;
 
   // Makes the next frame a first one.

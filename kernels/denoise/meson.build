@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'bm3d/bm3d.cpp',
   'bm3d/coarse_scale.cpp',
   'bm3d/cpu/engine.cpp',
   'bm3d/cpu/filter.cpp',
@@ -40,7 +41,7 @@ cuda_device_sources += [
   'denoise/bm3d/wide/cuda/match.cu',
   'denoise/bm3d/wide/cuda/normalise.cu',
 ]
-cuda_absent_sources += files('bm3d/cuda/absent.cpp')
+cuda_absent_sources += files('bm3d/cuda/absent.cpp', 'bm3d/wide/cuda/absent.cpp')
 
 # kernels/core/cuda/for_each.h says why either compiler takes these.
 foreach stage : ['bm3d', 'convert', 'noise', 'temporal']

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/convert/convert.h"
 
 namespace cudafilters::denoise {

@@ -1,5 +1,6 @@
-// Every tuned constant that shapes the denoiser's output. Launch sizes and other constants that
-// only affect speed stand beside their kernels.
+// Every tuned constant that shapes the denoiser's output. Constants that only affect speed, and
+// sizes that the kernels are built around, stand beside those kernels. docs/dev/denoiser.md lists
+// the sizes.
 //
 // Each comment gives the effect, and ends in the source:
 //   [derived]    follows from the arithmetic, for the reason given.
@@ -7,7 +8,8 @@
 //   [fit.py]     is a part of the model that fit/fit.py fits. A change needs a new fit.
 //   [bm3d.py]    was chosen by trial, on the scores that tests/bench/bm3d.py prints.
 //   [camera.py]  was chosen by trial, on the scores that tests/bench/camera.py prints.
-//   [tests]      was chosen by trial, to meet the cases in tests/kernels.
+//   [tests]      was chosen by trial, to pass denoise_noise.cpp and denoise_temporal.cpp in
+//                tests/kernels.
 // The last three are not the result of a fit, and their pictures were not held out.
 //
 // A level is one step of an 8-bit sample. A pair that ends in From and To is the two ends of a
@@ -44,9 +46,10 @@ constexpr float kUsualFlatFraction = 0.1F;
 constexpr float kPatchyFlatFraction = 0.5F;
 // At least this many count as flat, or half of all. They measure a frequency to 5%. [derived]
 constexpr int kMinFlatPatches = 256;
-// A bin of brightness is left out if it has fewer patches than this, and also less than one in this
-// many of all. Its flattest would be too few to go by. [tests]
+// A bin of brightness is left out if it has fewer than kMinPatchesInBin patches, and also less than
+// one in kRareBinRatio of all. Its flattest would be too few to go by. [tests]
 constexpr int kMinPatchesInBin = 16;
+constexpr int kRareBinRatio = 16;
 // A bin's flat patches may have this many octaves more energy than the frame's. A bin with none
 // below that holds only texture. [camera.py]
 constexpr float kMaxBinExcessOctaves = 2;

@@ -41,17 +41,17 @@ struct GlyphJob {
     // anti-aliased sides. The slope is this project's choice, and affects only the drawing.
     constexpr float kStrokePeak = 1.25F;
     constexpr float kStrokeFalloff = 1.5F;
-    float most = 0;
+    float maximum = 0;
     for (int bin = 0; bin < params.bins; bin++) {
       const Direction across = tables->directions[bin];
       const float distance =
           std::abs(static_cast<float>(u) * across.x + static_cast<float>(v) * across.y);
-      most = max(most, values[bin] * min(kStrokePeak - kStrokeFalloff * distance, 1.0F));
+      maximum = max(maximum, values[bin] * min(kStrokePeak - kStrokeFalloff * distance, 1.0F));
     }
     // The scale makes a single straight edge through the whole block full white.
     const auto cells = static_cast<float>(params.block.width * params.block.height);
     const bool is_linear = params.variant == Variant::kSkimage && params.norm == Norm::kL1;
-    return min(most * (is_linear ? cells : std::sqrt(cells)), 1.0F);
+    return min(maximum * (is_linear ? cells : std::sqrt(cells)), 1.0F);
   }
 
   HOST_DEVICE void draw(int x, int y) const {

@@ -49,10 +49,10 @@ OPTIONS = [
 ]
 
 
-def by_peer(peer: str, sigma: float, noisy: Picture) -> Picture:
+def by_authors(sigma: float, noisy: Picture) -> Picture:
     picture = io.BytesIO()
     np.save(picture, noisy)
-    command = [sys.executable, "-P", Path(__file__).with_name("bm3d_peers.py"), peer, sigma]
+    command = [sys.executable, "-P", Path(__file__).with_name("authors_bm3d.py"), sigma]
     return np.asarray(np.load(io.BytesIO(run(command, picture.getvalue()))))
 
 
@@ -154,7 +154,7 @@ class Bench:
 
     def levels(self) -> None:
         sigmas = (2, 5, 15, 25, 50, 75, 100)
-        methods: list[Method | str] = [*PRESETS, "authors", "xphoto"]
+        methods: list[Method | str] = [*PRESETS, "authors"]
         for title, folder in (("Set12", self.set12), ("Kodak", self.kodak)):
             table(f"{title} dB, by the noise's sigma", "", *map(str, sigmas))
             for method in methods:
@@ -166,7 +166,7 @@ class Bench:
 
     def score_at(self, folder: dict[int, Picture], method: Method | str, sigma: float) -> float:
         if isinstance(method, str):
-            return mean_psnr(folder, partial(by_peer, method, sigma), AT_ONCE, sigma)
+            return mean_psnr(folder, partial(by_authors, sigma), AT_ONCE, sigma)
         return mean_psnr(folder, partial(self.denoise, "cpu", method, sigma=sigma), AT_ONCE, sigma)
 
     def pipeline(self) -> None:

@@ -3,7 +3,7 @@
 //   bench-hog cpu|cuda FORMAT WIDTH HEIGHT JOB...
 //
 // It prints each job and its median microseconds. `cpu` is one thread. A job is `skimage`,
-// `opencv`, `general` (3x3 blocks), `people`, `reference` or `npp`. `people` has the real
+// `opencv`, `general` (3x3 blocks), `people` or `npp`. `people` has the real
 // detector's geometry, and is timed by the clock up to the finished boxes.
 #include "tests/support/hog.h"
 
@@ -12,7 +12,6 @@
 
 #include "tests/bench/peers.h"
 #include "tests/bench/timing.h"
-#include "tests/reference/hog.h"
 
 namespace cudafilters::test {
 namespace {
@@ -36,7 +35,6 @@ double time_detection(const Picture& picture, const Backend& backend) {
 double time_job(const std::string& job, const Picture& picture, const Backend& backend,
                 std::optional<GpuFrames>& frames) {
   if (job == "people") return time_detection(picture, backend);
-  if (job == "reference") return time_on_cpu(1, [&] { reference::describe(picture.image(), {}); });
   hog::Params params;
   if (job == "opencv") params = kDalalTriggs;
   if (job == "general") params.block = {3, 3};

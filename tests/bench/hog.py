@@ -32,17 +32,10 @@ class Bench:
         row("NPP, grey", f"{self.times('cuda', grey, 'npp')[0]:.1f}", "", "", "")
 
     def sizes(self) -> None:
-        table("GPU, default descriptor", "frame", "microseconds", "reference, ms", "speed-up")
-        for width in (256, 512, 1024, 2048, 4096, 8192):
-            for height in (width // 2, width):
-                frame = tiled_frame(self.set12, width, height)
-                ours, plain = self.times("cuda", frame, "skimage", "reference")
-                row(
-                    f"{width}x{height}",
-                    f"{ours:.1f}",
-                    f"{plain / 1000:.1f}",
-                    f"{plain / ours:,.0f}",
-                )
+        table("GPU, default descriptor", "side", "microseconds")
+        for side in (256, 1024, 4096, 8192):
+            (time,) = self.times("cuda", tiled_frame(self.set12, side, side), "skimage")
+            row(str(side), f"{time:.1f}")
 
     def cpu(self) -> None:
         frame = tiled_frame(self.set12)

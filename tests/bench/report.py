@@ -3,10 +3,15 @@
 import argparse
 import statistics
 import subprocess
+import sys
 import timeit
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+# bootstrap puts OpenCV here.
+sys.path.append(str(ROOT / ".deps/python"))
 
 
 def run(command: Sequence[object], frame: bytes = b"") -> bytes:
@@ -47,9 +52,7 @@ def table(title: str, *columns: str) -> None:
 def option_parser(description: str, parts: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument(
-        "--programs", type=Path, default=Path(__file__).parents[2] / "build/tests/bench"
-    )
+    parser.add_argument("--programs", type=Path, default=ROOT / "build/tests/bench")
     return parser
 
 

@@ -21,4 +21,4 @@ torture_sources = files(
 )
 
 planes_test = executable('elements-planes', 'planes.cpp', dependencies: support_dep)
-test(planes_test.name(), planes_test, env: base_env, suite: 'elements', kwargs: common)
+test(planes_test.name(), planes_test, env: base_env, suite: 'planes', kwargs: common)

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/bm3d/cpu/stages.h"
 #include "kernels/denoise/bm3d/wide/groups.h"
 #include "kernels/denoise/bm3d/wide/wide.h"

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/bm3d/cuda/tiling.h"
 #include "kernels/denoise/bm3d/wide/wide.h"
 #include "tests/kernels/bm3d_checks.h"

@@ -1,5 +1,5 @@
 // The BM3D stage alone, from planes to planes, on noise that varies by place and by frequency.
-#include "kernels/denoise/bm3d/engine.h"
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "tests/kernels/bm3d_checks.h"
 
 namespace cudafilters::test {

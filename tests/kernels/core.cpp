@@ -36,11 +36,7 @@ TEST(buffers_are_zeroed_aligned_and_apart) {
 }
 
 TEST(each_use_takes_one_allocation_unless_a_memory_checker_needs_more) {
-#ifdef __SANITIZE_ADDRESS__
-  const bool separates = true;
-#else
   const bool separates = g_getenv("CUDAFILTERS_SEPARATE_BUFFERS") != nullptr;
-#endif
   const std::vector<int> values = {3, 1, 4};
   Workspace workspace(backend_under_test());
   const int* copy = nullptr;
@@ -56,6 +52,19 @@ TEST(each_use_takes_one_allocation_unless_a_memory_checker_needs_more) {
   ck_assert(*result == 0);
   workspace.release();
   ck_assert(workspace.allocations(Use::kScratch).empty());
+}
+
+TEST(taking_more_than_was_added_up_is_an_error) {
+  Workspace workspace(backend_under_test());
+  size_t count = 0;
+  bool is_refused = false;
+  try {
+    workspace.allocate(nullptr,
+                       [&](Workspace::Arenas& arenas) { arenas.scratch.array<int>(++count); });
+  } catch (const Error&) {
+    is_refused = true;
+  }
+  ck_assert(is_refused);
 }
 
 // A sample is painted if any of its luma pixels is in a rectangle.

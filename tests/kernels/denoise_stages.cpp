@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/pipeline.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"
@@ -237,12 +238,6 @@ TEST(the_estimate_is_like_the_reference_with_patchy_noise_bars_and_clipping) {
   ck_assert_msg(model.patchiness > 0.3, "%g", model.patchiness);
 }
 
-void clear(std::span<std::byte> memory) {
-  if (backend_under_test() == Backend::Kind::kCuda)
-    return cuda::clear(memory.data(), memory.size(), nullptr);
-  std::fill(memory.begin(), memory.end(), std::byte{});
-}
-
 TEST(no_frame_needs_the_scratch_of_the_one_before) {
   const Picture shape(GST_VIDEO_FORMAT_NV12, 150, 118);
   for (const Method& method : {Method{}, Method{Preset::kFast, Basis::kFourier}}) {
@@ -255,7 +250,11 @@ TEST(no_frame_needs_the_scratch_of_the_one_before) {
                 untouched.next(noisy, {}));
       const std::vector scratch = pipeline.workspace().allocations(Workspace::Use::kScratch);
       ck_assert(!scratch.empty());
-      for (const std::span<std::byte> memory : scratch) clear(memory);
+      for (const std::span<std::byte> memory : scratch) {
+        // As floats and as halves, these bytes are huge numbers.
+        const std::vector junk(memory.size(), std::byte{0x7B});
+        pipeline.workspace().upload<std::byte>(memory.data(), junk, nullptr);
+      }
     }
   }
 }

@@ -87,6 +87,12 @@ bool exists() {
   return CuDeviceGetCount(&count) == CUDA_SUCCESS && count > 0;
 }
 
+bool can_compile_ptx() {
+  int driver = 0;
+  call<CUresult>(kDriver, "cuDriverGetVersion", &driver);
+  return driver >= TOOLKIT_VERSION;
+}
+
 bool has_streams() { return dlsym(RTLD_DEFAULT, "gst_cuda_stream_new") != nullptr; }
 
 Owned<GstObject> new_context() {

@@ -7,6 +7,8 @@
 namespace cudafilters::test::gpu {
 
 bool exists();
+// A driver cannot compile the PTX of a toolkit that is newer than itself.
+bool can_compile_ptx();
 // Whether this GStreamer's CUDAMemory can carry a stream.
 bool has_streams();
 

@@ -10,6 +10,7 @@ namespace {
 }  // namespace
 
 bool exists() { return false; }
+bool can_compile_ptx() { return false; }
 bool has_streams() { return false; }
 void release_context() {}
 GstObject* context_of(GstBuffer* /*buffer*/) { return nullptr; }

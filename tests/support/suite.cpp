@@ -49,9 +49,13 @@ void start_gstreamer() {
 
 int run_suite(const char* name) {
   start_gstreamer();
-  // Only a missing GPU is a reason to skip: kernels that a GPU cannot load must fail.
+  // These are the only reasons to skip: otherwise, kernels that a GPU cannot load must fail.
   if (uses_gpu() && !gpu::exists()) {
     g_print("skipped: there is no GPU, or this build has no CUDA\n");
+    return kSkipped;
+  }
+  if (g_getenv("CUDA_FORCE_PTX_JIT") != nullptr && !gpu::can_compile_ptx()) {
+    g_print("skipped: the driver is older than the toolkit, and cannot compile its PTX\n");
     return kSkipped;
   }
   Suite* suite = suite_create(name);

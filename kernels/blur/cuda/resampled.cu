@@ -54,9 +54,9 @@ Arguments lay_out(const Job& job, Axis x, Axis y, float* memory) {
 
 size_t floats_in_rows(const Arguments& a) { return size_t{kPatch} * a.bands * a.pitch; }
 
-int power_of_two_within(int value, int most) {
+int power_of_two_within(int value, int limit) {
   int power = 1;
-  while (2 * power <= min(value, most)) power *= 2;
+  while (2 * power <= min(value, limit)) power *= 2;
   return power;
 }
 

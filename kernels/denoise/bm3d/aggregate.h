@@ -16,12 +16,13 @@
 
 namespace cudafilters::denoise::bm3d {
 
+// A group's weight is an integer from 1 to this, or less where many groups can share a corner.
 constexpr int kMaxWeight = 255;
 // The numerator counts noise in units of sigma / this.
 constexpr int kNumeratorScale = 128;
 
-// The types of the sums where groups are filtered in tiles.
-struct TiledSums {
+// The integer types of the two sums, where groups are filtered in tiles.
+struct TiledPrecision {
   using Numerator = int32_t;
   using CornerWeight = uint16_t;
 
@@ -35,9 +36,9 @@ struct TiledSums {
 // `kept` is the sum of the squared gains in the shrunk slots, which is 1 or more. It measures the
 // noise that the group lets through.
 HOST_DEVICE inline int group_weight(Shrinker shrinker, float kept, int max_weight) {
-  const auto most = static_cast<float>(max_weight);
-  const float weight = most / (shrinker == Shrinker::kWiener ? kept : sqrtf(kept));
-  return static_cast<int>(ceilf(min(weight, most)));
+  const auto limit = static_cast<float>(max_weight);
+  const float weight = limit / (shrinker == Shrinker::kWiener ? kept : sqrtf(kept));
+  return static_cast<int>(ceilf(min(weight, limit)));
 }
 
 // Returns the noise to remove from a pixel, in levels.

@@ -1,8 +1,9 @@
 #include "kernels/denoise/bm3d/coarse_scale.h"
 
+#include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/bm3d/downscale.h"
 
-// This comes last.
+// This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
 
 namespace cudafilters::denoise::bm3d {

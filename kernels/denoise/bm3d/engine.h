@@ -52,11 +52,7 @@ class Engine {
   Noise noise_;
 };
 
-Plan make_plan(const Image& shape, const Method& method);
-// The executor and the workspace outlive the engine.
-std::unique_ptr<Engine> make_engine(const Plan& plan, Executor& executor, Workspace& workspace);
-
-// These filter in tiles. make_engine() chooses between them and those in wide/.
+// These filter in tiles. make_engine() in bm3d.h chooses between them and those in wide/.
 std::unique_ptr<Engine> make_cpu_engine(const Plan& plan, Executor& executor, Workspace& workspace);
 std::unique_ptr<Engine> make_cuda_engine(const Plan& plan, Executor& executor,
                                          Workspace& workspace);

@@ -20,6 +20,8 @@ namespace bm3d {
 namespace {
 
 constexpr int kMaxGroupBytesPerPixel = 32;
+// Up to this step, a large frame can keep the GPU busy for long enough to delay a stop.
+constexpr int kMaxSlowStep = 2;
 
 struct Search {
   int step, area;
@@ -56,7 +58,7 @@ std::vector<Layer> layers_of(const Image& shape, Search search, int min_side) {
     const Axis y(max(plane.height, min_side), search.step, search.area);
     const int groups_at_a_corner = deepest_overlap(x) * deepest_overlap(y);
     return Layer{first_channel, channels, x, y,
-                 min(kMaxWeight, TiledSums::kMaxCornerWeight / groups_at_a_corner)};
+                 min(kMaxWeight, TiledPrecision::kMaxCornerWeight / groups_at_a_corner)};
   };
   // Besides grey, the bottom field of a 4:2:0 frame of two rows has no chroma.
   if (shape.planes[1].empty()) return {layer(0, 1)};
@@ -102,7 +104,7 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   plan.layers = layers_of(shape, search, plan.min_side());
   plan.passes = passes_of(method);
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(Offset));
-  plan.is_slow = search.step < tuning::kBestStep;
+  plan.is_slow = search.step <= kMaxSlowStep;
   return plan;
 }
 

@@ -92,7 +92,7 @@ struct Plan {
   [[nodiscard]] int batches_for(size_t bytes_per_group) const;
 };
 
-// The plan for filtering in tiles. make_plan() in engine.h adapts it where that cannot be done.
+// The plan for filtering in tiles. make_plan() in bm3d.h adapts it where that cannot be done.
 Plan make_tiled_plan(const Image& shape, const Method& method);
 
 }  // namespace cudafilters::denoise::bm3d

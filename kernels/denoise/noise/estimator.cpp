@@ -5,7 +5,7 @@
 
 #include "kernels/denoise/noise/smooth.h"
 
-// This comes last.
+// This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
 
 namespace cudafilters::denoise::noise {
@@ -32,7 +32,7 @@ NoiseEstimator::NoiseEstimator(const Layout& layout, Executor& executor, Workspa
     patches_ = arenas.scratch.table<Patch>(patches_in(layout.picture.width),
                                            patches_in(layout.picture.height));
     selected_ = arenas.scratch.array<Position>(patches_.size());
-    sums_ = arenas.scratch.array<Sums>(1);
+    sums_ = arenas.accumulators.array<FrameSums>(1);
     fits_ = arenas.scratch.array<FrameFit>(kMaxChannels);
   });
 }

@@ -12,7 +12,7 @@ struct FrameFit;
 struct Patch;
 struct Position;
 struct RecentFits;
-struct Sums;
+struct FrameSums;
 
 class NoiseEstimator {
  public:
@@ -40,7 +40,7 @@ class NoiseEstimator {
   // Scratch.
   Table<Patch> patches_;
   Position* selected_ = nullptr;
-  Sums* sums_ = nullptr;
+  FrameSums* sums_ = nullptr;
   FrameFit* fits_ = nullptr;
 };
 

@@ -131,7 +131,7 @@ struct FrameFit {
 struct FitModel {
   static constexpr int kTeamSize = kWarpSize;
 
-  const Sums* sums;
+  const FrameSums* sums;
   // Output.
   FrameFit* fits;
 

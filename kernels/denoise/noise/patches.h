@@ -170,7 +170,7 @@ struct ChooseThresholds {
     const int usable = count_up_to(all, kBuckets - 1);
     const int in_bin = count_up_to(own, kBuckets - 1);
     if (tuning::kPatchesPerUsable * usable <= patch_count) return kNoneIsFlat;
-    if (in_bin < min(tuning::kMinPatchesInBin, ceil_div(usable, tuning::kMinPatchesInBin)))
+    if (in_bin < min(tuning::kMinPatchesInBin, ceil_div(usable, tuning::kRareBinRatio)))
       return kNoneIsFlat;
 
     const float patchiness = previous_luma != nullptr ? previous_luma->patchiness : 0;

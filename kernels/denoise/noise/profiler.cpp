@@ -5,7 +5,7 @@
 #include "kernels/denoise/noise/make_profile.h"
 #include "kernels/denoise/noise/sigma_map.h"
 
-// This comes last.
+// This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
 
 namespace cudafilters::denoise::noise {

@@ -33,7 +33,7 @@ struct SpectrumSums {
 };
 
 // Everything that the kernels add to. It is zero between frames.
-struct Sums {
+struct FrameSums {
   Selection selection;
   SpectrumSums spectra[kMaxChannels][kScales];
 };
@@ -53,8 +53,8 @@ struct AverageTiles {
 // x and y number the selected patches, and z is the channel, the scale and the signal.
 struct SumSpectra {
   static constexpr int kPatchesPerRow = 256;
-  // A difference has twice a sample's range, and RGB's grey axis and clipping_gain add up to 4
-  // times.
+  // A difference has twice a sample's range. RGB's grey axis and clipping_gain together multiply
+  // that by at most 4.
   static_assert(2 * 256 * kBlock * 4 * static_cast<int>(kStepsPerLevel) <
                 1 << AggregatedAtomics::kSmallBits);
 
@@ -67,7 +67,7 @@ struct SumSpectra {
   Table<Patch> patches;
   const Position* selected;
   // Output. The number of selected patches is read from it.
-  Sums* sums;
+  FrameSums* sums;
 
   HOST_DEVICE static AtomicSum fixed(float levels) {
     return static_cast<int64_t>(rintf(levels * kStepsPerLevel));
@@ -166,9 +166,9 @@ struct SumSpectra {
 
 // Runs for each word of the sums. Unlike cudaMemsetAsync, a kernel can overlap its neighbours.
 struct ClearSums {
-  static constexpr int kWords = sizeof(Sums) / sizeof(unsigned);
+  static constexpr int kWords = sizeof(FrameSums) / sizeof(unsigned);
 
-  Sums* sums;
+  FrameSums* sums;
 
   HOST_DEVICE void operator()(int word, int /*y*/, int /*z*/) const {
     memset(reinterpret_cast<unsigned*>(sums) + word, 0, sizeof(unsigned));

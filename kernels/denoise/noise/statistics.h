@@ -18,7 +18,7 @@ class PatchStatistics {
   // These two are upper bounds on the noise's sigma, since the picture can only add to it. They are
   // 0 for a block's mean, and one thread may call them alone.
   //
-  // Noise has no direction, so what a frequency has more than its transpose is texture.
+  // Noise has no direction, so any excess of frequency (u, v) over (v, u) is texture.
   [[nodiscard]] HOST_DEVICE float frame_sigma(int frequency) const {
     return min(sigma(kFrame, frequency), sigma(kFrame, transposed(frequency)));
   }

@@ -3,7 +3,7 @@
 #include "kernels/denoise/temporal/compensate.h"
 #include "kernels/denoise/temporal/kalman.h"
 
-// This comes last.
+// This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
 
 namespace cudafilters::denoise::temporal {

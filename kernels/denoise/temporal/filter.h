@@ -15,8 +15,8 @@ namespace cudafilters::denoise::temporal {
 
 struct RunningMean {
   Planes mean;
-  // For each tile, the variance of the noise left in the mean, relative to one frame's. They are
-  // empty if the mean is only one frame.
+  // For each tile, the variance of the noise left in the mean, relative to one frame's. The tables
+  // are empty if the mean is only one frame.
   Planes variances;
 };
 

@@ -65,19 +65,21 @@ struct FilterResidual {
 
   // One row of frequencies, averaged over a block and the eight that border it.
   struct Neighbourhood {
+    static constexpr int kBlocks = 9;
+
     F32x8 mean{}, power{};
 
     HOST_DEVICE Neighbourhood(const Table<Bf16x8>& spectra, Size blocks, int x, int y, int row) {
       UNROLL
-      for (int i = 0; i < 9; i++) {
+      for (int i = 0; i < kBlocks; i++) {
         const int across = clamp(x + (i % 3 - 1) * 2, 0, blocks.width - 1);
         const int down = clamp(y + (i / 3 - 1) * 2, 0, blocks.height - 1);
         const F32x8 values = spectra.at(across, down * kBlock + row).unpacked();
         mean = mean + values;
         power = power + values * values;
       }
-      mean = mean * (1.0F / 9);
-      power = power * (1.0F / 9);
+      mean = mean * (1.0F / kBlocks);
+      power = power * (1.0F / kBlocks);
     }
   };
 
@@ -117,7 +119,8 @@ struct FilterResidual {
         max(sum_lanes(power) / kBlockSize - tuning::kBlockMargin * expected, 0.0F);
     const Neighbourhood first(spectra[channel], blocks, x, y, 0);
     const float brightness_excess =
-        max(squared(first.mean[0]) - tuning::kBrightnessMargin * expected / 9, 0.0F);
+        max(squared(first.mean[0]) - tuning::kBrightnessMargin * expected / Neighbourhood::kBlocks,
+            0.0F);
     const float brightness_change =
         sqrtf(brightness_excess) * sigma_row(profile, relative_sigma, 0)[0] / kBlock;
     if (channel == 0) scene_change.vote(x, y, brightness_change);

@@ -37,8 +37,9 @@ class CpuScanner final : public Scanner {
         frame_(static_cast<size_t>(shape.size.width) * shape.size.height * shape.channels),
         level_(frame_.size()),
         hits_(kMaxHits + 1) {
-    const Size most = model.params.blocks(shape.size);
-    blocks_.resize(BlockRows(nullptr, model.params, most.width).size(most.height) + kChunk);
+    const Size max_blocks = model.params.blocks(shape.size);
+    blocks_.resize(BlockRows(nullptr, model.params, max_blocks.width).size(max_blocks.height) +
+                   kChunk);
   }
 
   std::span<const Hit> scan(const Source& frame, const Search& search, Stream /*stream*/) override {

@@ -15,8 +15,8 @@ constexpr size_t kBatchFloats = 16'000'000;
 
 struct Plan {
   std::vector<std::vector<Batch::Picture>> batches;
-  size_t most_pixels = 0;
-  size_t most_floats = 0;
+  size_t max_pixels = 0;
+  size_t max_floats = 0;
 };
 
 Plan plan_batches(const Params& params, const Pyramid& pyramid) {
@@ -38,8 +38,8 @@ Plan plan_batches(const Params& params, const Pyramid& pyramid) {
                                    static_cast<uint32_t>(level.first_tap)});
     pixels += own_pixels;
     floats += own_floats;
-    plan.most_pixels = std::max(plan.most_pixels, pixels);
-    plan.most_floats = std::max(plan.most_floats, floats + size_t{4} * kScoredRows * blocks.width);
+    plan.max_pixels = std::max(plan.max_pixels, pixels);
+    plan.max_floats = std::max(plan.max_floats, floats + size_t{4} * kScoredRows * blocks.width);
   }
   return plan;
 }
@@ -67,13 +67,13 @@ class CudaScanner final : public Scanner {
         plan_(plan_batches(model.params, pyramid)),
         queue_(make_queue(stream)),
         levels_(packed_source(nullptr, shape.size, shape.channels)),
-        blocks_(model.params, levels_, plan_.most_pixels, workspace_, stream) {
+        blocks_(model.params, levels_, plan_.max_pixels, workspace_, stream) {
     const std::vector<float> weights = weights_by_quads(model);
     workspace_.allocate(stream, [&](Workspace::Arenas& arenas) {
       taps_ = arenas.constants.copy_of<Tap>(pyramid.taps);
       weights_ = arenas.constants.copy_of<float>(weights);
-      levels_.data = arenas.scratch.array<uint8_t>(plan_.most_pixels * shape.channels);
-      floats_ = arenas.scratch.array<float>(plan_.most_floats);
+      levels_.data = arenas.scratch.array<uint8_t>(plan_.max_pixels * shape.channels);
+      floats_ = arenas.scratch.array<float>(plan_.max_floats);
       found_ = arenas.scratch.array<unsigned>(1);
       results_ = arenas.readback.array<Results>(1);
     });

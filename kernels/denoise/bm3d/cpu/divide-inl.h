@@ -15,8 +15,8 @@ namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 // Spreads the corner weights by the Kaiser window, and divides the numerator by them. It leaves the
 // numerator zero.
-template <typename Sums>
-void divide(const Accumulator<Sums>& accumulator, float sigma, Run run, RunValues& noise) {
+template <typename Precision>
+void divide(const Accumulator<Precision>& accumulator, float sigma, Run run, RunValues& noise) {
   // The window is symmetric, so this convolution need not reverse it.
   constexpr tuning::KaiserWindow kKaiser{};
   std::array<float, Run::kMaxLength + kBlock - 1> columns{};

@@ -128,7 +128,7 @@ void filter_group(const FilterJob& job, const GroupSteps& steps, const Offset* g
 
 // The frame's sums are integers, so the order in which threads get here does not matter.
 void add_to_frame(const FilterJob& job, const Area& area, const TileScratch& scratch,
-                  Accumulator<TiledSums>& frame) {
+                  Accumulator<TiledPrecision>& frame) {
   const float scale = kNumeratorScale / job.noise.sigma();
   const int width = area.width;
   const std::lock_guard lock(frame.lock);
@@ -143,7 +143,7 @@ void add_to_frame(const FilterJob& job, const Area& area, const TileScratch& scr
 }
 
 void filter_groups(const FilterJob& job, const Table<Offset>& groups, const TileScratch& scratch,
-                   Accumulator<TiledSums>& accumulator) {
+                   Accumulator<TiledPrecision>& accumulator) {
   const Layer& layer = job.layer;
   const Transform& transform = job.pass().transform;
   const int left = layer.x.window_start(job.cell_x);
@@ -185,7 +185,7 @@ namespace cudafilters::denoise::bm3d::cpu {
 HWY_EXPORT(filter_groups);
 
 void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& scratch,
-                 Accumulator<TiledSums>& accumulator) {
+                 Accumulator<TiledPrecision>& accumulator) {
   HWY_DYNAMIC_DISPATCH(filter_groups)(job, groups, scratch, accumulator);
 }
 

@@ -158,25 +158,25 @@ ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
   for (int band = 0; band < band_count; band++) {
     for (int row = 0; row < kRows; row++) {
       for (int x = 0; x < kClassColumns; x += lanes) {
-        auto least = hn::Set(columns, INT32_MAX);
+        auto minimum = hn::Set(columns, INT32_MAX);
         for (int left = 0; left < window.width; left += kSquare) {
           const int y = (row - left / kSquare) & (kRows - 1);
-          least = hn::Min(least, hn::Load(columns, keys.at[band][y] + left + x));
+          minimum = hn::Min(minimum, hn::Load(columns, keys.at[band][y] + left + x));
         }
-        hn::Store(least, columns, bands[band][row] + x);
-        hn::Store(least, columns, bands[band][row] + kClassColumns + x);
+        hn::Store(minimum, columns, bands[band][row] + x);
+        hn::Store(minimum, columns, bands[band][row] + kClassColumns + x);
       }
     }
   }
   ClassKeys<kMatches> best;
   for (int row = 0; row < kRows; row++) {
     for (int x = 0; x < kClassColumns; x += lanes) {
-      auto least = hn::Set(columns, INT32_MAX);
+      auto minimum = hn::Set(columns, INT32_MAX);
       for (int band = 0; band < band_count; band++) {
         const int first = kClassColumns - class_column(0, band * kSquare);
-        least = hn::Min(least, hn::LoadU(columns, bands[band][row] + first + x));
+        minimum = hn::Min(minimum, hn::LoadU(columns, bands[band][row] + first + x));
       }
-      hn::StoreU(least, columns, &best[row * kClassColumns + x]);
+      hn::StoreU(minimum, columns, &best[row * kClassColumns + x]);
     }
   }
   return best;

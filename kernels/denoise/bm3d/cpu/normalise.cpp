@@ -20,7 +20,7 @@ HWY_INLINE void for_each_run(const Layer& layer, int band, const Work& work) {
   }
 }
 
-void divide_tiled(const Accumulator<TiledSums>& accumulator, float sigma, Run run,
+void divide_tiled(const Accumulator<TiledPrecision>& accumulator, float sigma, Run run,
                   RunValues& noise) {
   divide(accumulator, sigma, run, noise);
 }
@@ -101,7 +101,8 @@ HWY_EXPORT(divide_tiled);
 HWY_EXPORT(normalise_planes);
 HWY_EXPORT(normalise_image);
 
-void take_noise(const Accumulator<TiledSums>& accumulator, float sigma, Run run, RunValues& noise) {
+void take_noise(const Accumulator<TiledPrecision>& accumulator, float sigma, Run run,
+                RunValues& noise) {
   HWY_DYNAMIC_DISPATCH(divide_tiled)(accumulator, sigma, run, noise);
 }
 

@@ -41,21 +41,21 @@ void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, 
                 CellMatches& matches);
 
 // One channel's aggregation.
-template <typename Sums>
+template <typename Precision>
 struct Accumulator {
   void allocate(Workspace::Arena& arena, const Layer& layer) {
-    numerator = arena.table<typename Sums::Numerator>(layer.x.size, layer.y.size);
-    weights = arena.table<typename Sums::CornerWeight>(layer.x.size + kBlock - 1,
-                                                       layer.y.size + kBlock - 1);
+    numerator = arena.table<typename Precision::Numerator>(layer.x.size, layer.y.size);
+    weights = arena.table<typename Precision::CornerWeight>(layer.x.size + kBlock - 1,
+                                                            layer.y.size + kBlock - 1);
   }
   void clear_weights() const { std::fill_n(weights.data, weights.size(), 0); }
-  [[nodiscard]] typename Sums::CornerWeight* weight_at(int x, int y) const {
+  [[nodiscard]] typename Precision::CornerWeight* weight_at(int x, int y) const {
     return &weights.at(x + kBlock - 1, y + kBlock - 1);
   }
 
-  Table<typename Sums::Numerator> numerator;  // zero between passes
+  Table<typename Precision::Numerator> numerator;  // zero between passes
   // This has kBlock - 1 more rows above the picture and columns left of it, which stay zero.
-  Table<typename Sums::CornerWeight> weights;
+  Table<typename Precision::CornerWeight> weights;
   std::mutex lock;  // is held while adding to either
 };
 
@@ -87,23 +87,23 @@ constexpr int kTileCells = 4;
 // One thread's memory for filtering a tile.
 struct TileScratch {
   TileScratch() = default;
-  TileScratch(Workspace::Arena& arena, int side)
-      : noisy(arena.table<float>(side * kBlock, side)),
-        pilot(arena.table<float>(side * kBlock, side)),
-        removed(arena.table<float>(side * kBlock, side)),
-        numerator(arena.table<float>(side, side)),
-        weights(arena.table<TiledSums::CornerWeight>(side, side)) {}
+  TileScratch(Workspace::Arenas& arenas, int side)
+      : noisy(arenas.scratch.table<float>(side * kBlock, side)),
+        pilot(arenas.scratch.table<float>(side * kBlock, side)),
+        removed(arenas.accumulators.table<float>(side * kBlock, side)),
+        numerator(arenas.scratch.table<float>(side, side)),
+        weights(arenas.scratch.table<TiledPrecision::CornerWeight>(side, side)) {}
 
   // Row x of these holds, for each y, the 1D transform of the kBlock samples from (x, y) on. Every
   // block whose left edge is at x is then contiguous, and already transformed along its rows.
   Table<float> noisy, pilot, removed;
   Table<float> numerator;
-  Table<TiledSums::CornerWeight> weights;
+  Table<TiledPrecision::CornerWeight> weights;
 };
 
 // `groups` has a row for each group of the batch.
 void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& scratch,
-                 Accumulator<TiledSums>& accumulator);
+                 Accumulator<TiledPrecision>& accumulator);
 
 // Normalising works on short runs of a row, which the compiler vectorises.
 struct Run {
@@ -114,7 +114,8 @@ struct Run {
 using RunValues = std::array<float, Run::kMaxLength>;
 
 // Gives the noise to remove from a run, and leaves its numerator zero.
-void take_noise(const Accumulator<TiledSums>& accumulator, float sigma, Run run, RunValues& noise);
+void take_noise(const Accumulator<TiledPrecision>& accumulator, float sigma, Run run,
+                RunValues& noise);
 using TakeNoise = std::function<void(int channel, Run run, RunValues& noise)>;
 
 // Each writes its input less the noise. The planes are at least the layer's size, and what lies

@@ -14,10 +14,10 @@ class TiledEngine final : public CpuEngine {
         const Layer& layer = plan.layers[i];
         groups_[i] = arenas.scratch.table<Offset>(plan.group_size, plan.max_groups(layer));
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
-          accumulators_[channel].allocate(arenas.scratch, layer);
+          accumulators_[channel].allocate(arenas.accumulators, layer);
       }
       for (TileScratch& scratch : tile_scratch_)
-        scratch = {arenas.scratch, plan.layers.front().x.extent(kTileCells)};
+        scratch = {arenas, plan.layers.front().x.extent(kTileCells)};
     });
   }
 
@@ -41,7 +41,8 @@ class TiledEngine final : public CpuEngine {
 
   void filter(int pass, Batch batch) override {
     if (batch.index == 0) {
-      for (const Accumulator<TiledSums>& accumulator : accumulators_) accumulator.clear_weights();
+      for (const Accumulator<TiledPrecision>& accumulator : accumulators_)
+        accumulator.clear_weights();
     }
     for (int i = 0; i < layer_count(); i++) {
       const auto filter = [&](const FilterJob& job, int channel, int slot) {
@@ -56,7 +57,7 @@ class TiledEngine final : public CpuEngine {
   }
 
   PerLayer<Table<Offset>> groups_;
-  PerChannel<Accumulator<TiledSums>> accumulators_;
+  PerChannel<Accumulator<TiledPrecision>> accumulators_;
   std::vector<TileScratch> tile_scratch_;
 };
 

@@ -22,13 +22,13 @@ inline Geometry geometry_of(const Plan& plan, bool fixed_point) {
   return geometry;
 }
 
-template <typename Sums>
+template <typename Precision>
 class CudaEngine : public Engine {
  protected:
   CudaEngine(const Plan& plan, bool fixed_point, Executor& executor, Workspace& workspace)
       : Engine(plan, executor), geometry_(geometry_of(plan, fixed_point)) {
     workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
-      for (int i = 0; i < geometry_.layer_count; i++) allocate_layer(arenas.scratch, i);
+      for (int i = 0; i < geometry_.layer_count; i++) allocate_layer(arenas, i);
       for (size_t i = 0; i < plan.passes.size(); i++)
         passes_[i] = constants_of(arenas.constants, static_cast<int>(i));
     });
@@ -45,22 +45,23 @@ class CudaEngine : public Engine {
   [[nodiscard]] const Queue& queue() const { return executor().queue(); }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const Guides& guides() const { return guides_; }
-  [[nodiscard]] const Accumulators<Sums>& accumulators() const { return accumulators_; }
+  [[nodiscard]] const Accumulators<Precision>& accumulators() const { return accumulators_; }
   [[nodiscard]] FilterInput filter_input(int pass) const {
     return {passes_[pass], noise(), noisy_, pilot_};
   }
 
  private:
-  void allocate_layer(Workspace::Arena& arena, int index) {
+  void allocate_layer(Workspace::Arenas& arenas, int index) {
     const PitchedLayer& layer = geometry_.layers[index];
     const size_t pixels = static_cast<size_t>(layer.pitch) * layer.y.size;
-    guides_[index] = arena.array<int8_t>(pixels);
+    guides_[index] = arenas.scratch.array<int8_t>(pixels);
     for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
-      noisy_[channel] = arena.array<Sample>(pixels);
-      pilot_[channel] = arena.array<Sample>(pixels);
-      accumulators_[channel] = {arena.array<typename Sums::Numerator>(pixels),
-                                arena.array<typename Sums::CornerWeight>(pixels),
-                                arena.array<typename Sums::CornerWeight>(pixels)};
+      noisy_[channel] = arenas.scratch.array<Sample>(pixels);
+      pilot_[channel] = arenas.scratch.array<Sample>(pixels);
+      accumulators_[channel] = {
+          arenas.accumulators.array<typename Precision::Numerator>(pixels),
+          arenas.accumulators.array<typename Precision::CornerWeight>(pixels),
+          arenas.accumulators.array<typename Precision::CornerWeight>(pixels)};
     }
   }
 
@@ -92,9 +93,9 @@ class CudaEngine : public Engine {
   void normalise(const Planes& in, const Planes& out) final { end_pass().to_planes(in, out); }
 
   // Hands over this pass's accumulators, and swaps in the weights that the normaliser will clear.
-  Normaliser<Sums> end_pass() {
-    const Normaliser<Sums> normaliser{queue(), geometry_, noise(), accumulators_};
-    for (Accumulator<Sums>& own : accumulators_) std::swap(own.weights, own.next_weights);
+  Normaliser<Precision> end_pass() {
+    const Normaliser<Precision> normaliser{queue(), geometry_, noise(), accumulators_};
+    for (Accumulator<Precision>& own : accumulators_) std::swap(own.weights, own.next_weights);
     return normaliser;
   }
 
@@ -102,7 +103,7 @@ class CudaEngine : public Engine {
   std::array<PassConstants, kMaxPasses> passes_{};
   Guides guides_{};
   Samples noisy_{}, pilot_{};
-  Accumulators<Sums> accumulators_{};
+  Accumulators<Precision> accumulators_{};
 };
 
 }  // namespace cudafilters::denoise::bm3d::cuda

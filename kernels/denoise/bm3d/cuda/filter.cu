@@ -103,7 +103,7 @@ __device__ void add_rows(const uint32_t* from, int pitch, int rows, uint32_t* to
 }
 
 __device__ void add_to_frame(const SharedTile& shared, const PitchedLayer& layer, const Tile& tile,
-                             const Accumulator<TiledSums>& accumulator) {
+                             const Accumulator<TiledPrecision>& accumulator) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
@@ -171,7 +171,7 @@ __global__ __launch_bounds__(
                           const __grid_constant__ FilterTiling tiling,
                           const __grid_constant__ FilterInput input,
                           const __grid_constant__ Groups groups,
-                          const __grid_constant__ Accumulators<TiledSums> accumulators) {
+                          const __grid_constant__ Accumulators<TiledPrecision> accumulators) {
   constexpr int kMatches = match_count(kSize);
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = geometry.layers[block.layer];
@@ -243,7 +243,7 @@ void configure_filter(const Geometry& geometry, Shrinker shrinker) {
 
 void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& tiling,
             const FilterInput& input, const Groups& groups,
-            const Accumulators<TiledSums>& accumulators) {
+            const Accumulators<TiledPrecision>& accumulators) {
   const Shrinker shrinker = input.pass.shrinker;
   const BlockGrid grid(
       geometry, [&](const Layer& layer) { return tile_grid(layer, tiling, layer.channels); });

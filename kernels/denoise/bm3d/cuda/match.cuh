@@ -126,9 +126,9 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
 }
 
 __device__ inline void order(uint32_t& low, uint32_t& high) {
-  const uint32_t least = min(low, high);
+  const uint32_t minimum = min(low, high);
   high = max(low, high);
-  low = least;
+  low = minimum;
 }
 
 // Batcher's odd-even merge sort.

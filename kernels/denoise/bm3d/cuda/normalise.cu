@@ -2,6 +2,6 @@
 
 namespace cudafilters::denoise::bm3d::cuda {
 
-template struct Normaliser<TiledSums>;
+template struct Normaliser<TiledPrecision>;
 
 }  // namespace cudafilters::denoise::bm3d::cuda

@@ -27,11 +27,11 @@ struct Strip {
 };
 
 // What every kernel here reads. It also clears the accumulators.
-template <typename Sums>
+template <typename Precision>
 struct Aggregation {
   Geometry geometry;
   Noise noise;
-  Accumulators<Sums> accumulators;
+  Accumulators<Precision> accumulators;
 };
 
 template <typename T>
@@ -60,16 +60,16 @@ __device__ QuadValues load_or_zero(T* plane, int index, bool inside) {
 
 // Calls use(row, noise) for the lane's quad in each row, and leaves the accumulator ready for a new
 // pass.
-template <typename Sums, typename Use>
-__device__ void take_noise(const Aggregation<Sums>& pass, const PitchedLayer& layer, int channel,
-                           const Strip& strip, Use use) {
-  const Accumulator<Sums>& accumulator = pass.accumulators[channel];
+template <typename Precision, typename Use>
+__device__ void take_noise(const Aggregation<Precision>& pass, const PitchedLayer& layer,
+                           int channel, const Strip& strip, Use use) {
+  const Accumulator<Precision>& accumulator = pass.accumulators[channel];
   constexpr tuning::KaiserWindow kKaiser{};
   const int rows = layer.y.size - strip.top;
   const int origin = strip.top * layer.pitch + strip.x;
   const float sigma = pass.noise[channel].sigma();
 
-  QuadOf<typename Sums::Numerator> numerators[kStripRows];
+  QuadOf<typename Precision::Numerator> numerators[kStripRows];
 #pragma unroll
   for (int row = 0; row < kStripRows; row++) {
     if (strip.owns && row < rows)
@@ -115,9 +115,9 @@ __device__ void take_noise(const Aggregation<Sums>& pass, const PitchedLayer& la
 }
 
 // With kIsPlain, the samples are halves and there is no guide to renew.
-template <typename Sums, bool kIsPlain>
+template <typename Precision, bool kIsPlain>
 __global__ __launch_bounds__(kStripThreads) void to_pilot_kernel(
-    const __grid_constant__ Aggregation<Sums> pass, const BlockGrid grid,
+    const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Samples noisy, const __grid_constant__ Samples pilot, int8_t* guide) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = pass.geometry.layers[block.layer];
@@ -147,9 +147,9 @@ __global__ __launch_bounds__(kStripThreads) void to_pilot_kernel(
 }
 
 // A plane's last tiles may overhang the layer. The samples that do are copied.
-template <typename Sums>
+template <typename Precision>
 __global__ __launch_bounds__(kStripThreads) void to_planes_kernel(
-    const __grid_constant__ Aggregation<Sums> pass, const BlockGrid grid,
+    const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Planes in, const __grid_constant__ Planes out) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = pass.geometry.layers[block.layer];
@@ -231,9 +231,9 @@ class StripOutput {
 };
 
 // For grey and YUV, a thread block takes one channel.
-template <typename Sums, bool kIsDeep>
+template <typename Precision, bool kIsDeep>
 __global__ __launch_bounds__(kStripThreads) void to_channel_kernel(
-    const __grid_constant__ Aggregation<Sums> pass, const BlockGrid grid,
+    const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Image in, View view, const __grid_constant__ Image out) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = pass.geometry.layers[block.layer];
@@ -251,9 +251,9 @@ __global__ __launch_bounds__(kStripThreads) void to_channel_kernel(
   }
 }
 
-template <typename Sums>
+template <typename Precision>
 __global__ __launch_bounds__(kStripThreads) void to_rgb_kernel(
-    const __grid_constant__ Aggregation<Sums> pass, const BlockGrid grid,
+    const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Image in, View view, const __grid_constant__ Image out) {
   const PitchedLayer& layer = pass.geometry.layers[0];
   const Strip strip(layer, grid.index());
@@ -288,36 +288,39 @@ inline dim3 strip_grid(const Layer& layer, int depth) {
 }
 
 // Launches a thread block for each strip of each channel, or of all channels together.
-template <typename Sums, typename Kernel, typename... Arguments>
-void launch_strips(const Normaliser<Sums>& normaliser, Kernel kernel, bool by_channel,
+template <typename Precision, typename Kernel, typename... Arguments>
+void launch_strips(const Normaliser<Precision>& normaliser, Kernel kernel, bool by_channel,
                    const Arguments&... arguments) {
   const BlockGrid grid(normaliser.geometry, [&](const Layer& layer) {
     return strip_grid(layer, by_channel ? layer.channels : 1);
   });
   launch(normaliser.queue, kernel, grid.size(), dim3(kWarpSize, kStripWarps), 0,
-         Aggregation<Sums>{normaliser.geometry, normaliser.noise, normaliser.accumulators}, grid,
-         arguments...);
+         Aggregation<Precision>{normaliser.geometry, normaliser.noise, normaliser.accumulators},
+         grid, arguments...);
 }
 
-template <typename Sums>
-void Normaliser<Sums>::to_pilot(const Samples& noisy, const Samples& pilot, int8_t* guide) const {
+template <typename Precision>
+void Normaliser<Precision>::to_pilot(const Samples& noisy, const Samples& pilot,
+                                     int8_t* guide) const {
   const bool is_plain = geometry.fixed_scale == 0 && guide == nullptr;
-  launch_strips(*this, is_plain ? to_pilot_kernel<Sums, true> : to_pilot_kernel<Sums, false>, true,
-                noisy, pilot, guide);
+  launch_strips(*this,
+                is_plain ? to_pilot_kernel<Precision, true> : to_pilot_kernel<Precision, false>,
+                true, noisy, pilot, guide);
 }
 
-template <typename Sums>
-void Normaliser<Sums>::to_planes(const Planes& in, const Planes& out) const {
-  launch_strips(*this, to_planes_kernel<Sums>, true, in, out);
+template <typename Precision>
+void Normaliser<Precision>::to_planes(const Planes& in, const Planes& out) const {
+  launch_strips(*this, to_planes_kernel<Precision>, true, in, out);
 }
 
-template <typename Sums>
-void Normaliser<Sums>::to_image(const Image& in, View view, const Image& out) const {
+template <typename Precision>
+void Normaliser<Precision>::to_image(const Image& in, View view, const Image& out) const {
   if (in.colour == Colour::kRgb)
-    return launch_strips(*this, to_rgb_kernel<Sums>, false, in, view, out);
-  launch_strips(
-      *this, in.sample.bytes() > 1 ? to_channel_kernel<Sums, true> : to_channel_kernel<Sums, false>,
-      true, in, view, out);
+    return launch_strips(*this, to_rgb_kernel<Precision>, false, in, view, out);
+  launch_strips(*this,
+                in.sample.bytes() > 1 ? to_channel_kernel<Precision, true>
+                                      : to_channel_kernel<Precision, false>,
+                true, in, view, out);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

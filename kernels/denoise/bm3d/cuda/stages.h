@@ -40,16 +40,16 @@ using Samples = PerChannel<Sample*>;
 using Guides = PerLayer<int8_t*>;
 
 // One channel's aggregation.
-template <typename Sums>
+template <typename Precision>
 struct Accumulator {
-  typename Sums::Numerator* numerator;  // zero between passes
+  typename Precision::Numerator* numerator;  // zero between passes
   // Normalising reads weights beyond a thread block's own pixels, so it cannot clear them. It
   // clears `next_weights` instead, and then the host swaps the two.
-  typename Sums::CornerWeight* weights;
-  typename Sums::CornerWeight* next_weights;
+  typename Precision::CornerWeight* weights;
+  typename Precision::CornerWeight* next_weights;
 };
-template <typename Sums>
-using Accumulators = PerChannel<Accumulator<Sums>>;
+template <typename Precision>
+using Accumulators = PerChannel<Accumulator<Precision>>;
 
 struct PassConstants {
   int index;
@@ -79,14 +79,14 @@ void match(const Queue& queue, const Geometry& geometry, const MatchTiling& tili
 
 void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& tiling,
             const FilterInput& input, const Groups& groups,
-            const Accumulators<TiledSums>& accumulators);
+            const Accumulators<TiledPrecision>& accumulators);
 
 // These raise a kernel's limit on shared memory. Call them once in each context, before the step.
 void configure_match(int group_size, const MatchTiling& tiling);
 void configure_filter(const Geometry& geometry, Shrinker shrinker);
 
 // Each writes its input less the aggregated noise, and clears the accumulators for the next pass.
-template <typename Sums>
+template <typename Precision>
 struct Normaliser {
   // Luma's guide is made anew from the pilot, unless `guide` is null.
   void to_pilot(const Samples& noisy, const Samples& pilot, int8_t* guide) const;
@@ -96,7 +96,7 @@ struct Normaliser {
   const Queue& queue;
   const Geometry& geometry;
   const Noise& noise;
-  Accumulators<Sums> accumulators;
+  Accumulators<Precision> accumulators;
 };
 
 }  // namespace cudafilters::denoise::bm3d::cuda

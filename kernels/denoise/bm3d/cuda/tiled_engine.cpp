@@ -7,7 +7,7 @@ namespace cudafilters::denoise::bm3d {
 namespace cuda {
 namespace {
 
-class TiledEngine final : public CudaEngine<TiledSums> {
+class TiledEngine final : public CudaEngine<TiledPrecision> {
  public:
   TiledEngine(const Plan& plan, Executor& executor, Workspace& workspace)
       : CudaEngine(plan, plan.sample.bytes() > 1, executor, workspace),

@@ -13,7 +13,7 @@ using namespace cudafilters::cuda;
 
 constexpr int kMaxTileWarps = 16;
 constexpr int kQuad = 4;  // pixels that a lane loads or stores at once
-constexpr int kWeightsPerVector = 16 / sizeof(TiledSums::CornerWeight);
+constexpr int kWeightsPerVector = 16 / sizeof(TiledPrecision::CornerWeight);
 // A warp loads a whole row.
 constexpr int kMaxPitch = 32 * kQuad;
 
@@ -42,7 +42,7 @@ struct TileShape {
   // For the numerator, the noisy samples, the pilot if there is one, and the corner weights.
   [[nodiscard]] constexpr size_t filter_bytes(Shrinker shrinker) const {
     return sizeof(uint32_t) * pixels() * (shrinker == Shrinker::kThreshold ? 2 : 3) +
-           sizeof(TiledSums::CornerWeight) * weights();
+           sizeof(TiledPrecision::CornerWeight) * weights();
   }
 };
 

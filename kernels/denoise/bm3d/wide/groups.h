@@ -14,7 +14,7 @@ struct alignas(8) GlobalBlock {
 static_assert(kMaxImageSide <= UINT16_MAX);
 
 // Any number of groups may choose the same block, so the sums take 64 bits.
-struct GlobalSums {
+struct GlobalPrecision {
   using Numerator = int64_t;
   using CornerWeight = uint64_t;
 };

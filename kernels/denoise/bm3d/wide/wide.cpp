@@ -11,7 +11,7 @@ bool is_needed(const Plan& plan) {
 
 Plan adapted(Plan tiled_plan) {
   Plan plan = std::move(tiled_plan);
-  // GlobalSums cannot overflow, so the weights need no lower limit.
+  // GlobalPrecision cannot overflow, so the weights need no lower limit.
   for (Layer& layer : plan.layers) layer.max_weight = kMaxWeight;
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(uint32_t) +
                                   plan.group_size * sizeof(GlobalBlock));

@@ -93,7 +93,7 @@ Coefficient shrink(const FilterJob& job, const Groups& groups, const Coefficient
                    const Coefficient* pilot, Coefficient* removed) {
   const int size = job.plan.group_size;
   const FourierShrinker gains_for(job.pass().shrinker, job.noise.sigma(), size);
-  const float least = job.noise.min_relative_sigma();
+  const float min_sigma = job.noise.min_relative_sigma();
   Coefficient relative_sigmas;
   for (int i = 0; i < kCellBlocks; i++) {
     const GlobalBlock* group = groups.row(job.layer.first_group(job.cell_x, job.cell_y) + i);
@@ -110,8 +110,8 @@ Coefficient shrink(const FilterJob& job, const Groups& groups, const Coefficient
     Coefficient result;
     for (int i = 0; i < kPairs; i++) {
       const PairGains gains = gains_for({of_pair(pilot[at], i), of_pair(pilot[mirror], i)},
-                                        max(sqrt_psd * relative_sigmas.parts[0][i], least),
-                                        max(sqrt_psd * relative_sigmas.parts[1][i], least));
+                                        max(sqrt_psd * relative_sigmas.parts[0][i], min_sigma),
+                                        max(sqrt_psd * relative_sigmas.parts[1][i], min_sigma));
       const Complex noise = gains.removed_from({of_pair(noisy[at], i), of_pair(noisy[mirror], i)});
       result.parts[0][i] = noise.real;
       result.parts[1][i] = noise.imaginary;

@@ -10,7 +10,7 @@ using bm3d::cpu::FilterJob;
 using bm3d::cpu::GroupValues;
 using bm3d::cpu::Run;
 using bm3d::cpu::RunValues;
-using GlobalAccumulator = bm3d::cpu::Accumulator<GlobalSums>;
+using GlobalAccumulator = bm3d::cpu::Accumulator<GlobalPrecision>;
 // This has a row for each group of the batch.
 using Groups = Table<GlobalBlock>;
 

@@ -13,7 +13,7 @@ namespace {
 // A chunk of this many values fills the GPU. cuFFT gets no faster with more.
 constexpr int kFourierChunkValues = 4 << 20;
 
-class GlobalEngine final : public CudaEngine<GlobalSums> {
+class GlobalEngine final : public CudaEngine<GlobalPrecision> {
  public:
   GlobalEngine(const Plan& plan, Executor& executor, Workspace& workspace)
       : CudaEngine(plan, true, executor, workspace),

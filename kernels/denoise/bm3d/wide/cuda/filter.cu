@@ -48,7 +48,7 @@ __global__ __launch_bounds__(kThreads) void filter_kernel(
 }  // namespace
 
 void filter_global(const Queue& queue, const Geometry& geometry, const FilterInput& input,
-                   const GlobalGroups& groups, const Accumulators<GlobalSums>& accumulators) {
+                   const GlobalGroups& groups, const Accumulators<GlobalPrecision>& accumulators) {
   const auto kernel = with_constants(input.pass.shrinker, geometry.group_size,
                                      []<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {
                                        return &filter_kernel<kShrinker, kSize>;

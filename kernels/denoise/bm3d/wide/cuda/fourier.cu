@@ -93,7 +93,7 @@ __global__ __launch_bounds__(kThreads) void shrink_kernel(
   const ChannelNoise& noise = channel.noise;
   const float first_sigma = channel.relative_sigma(own.first_group, kSize);
   const float second_sigma = channel.relative_sigma(own.first_group + 1, kSize);
-  const float least = noise.min_relative_sigma();
+  const float min_sigma = noise.min_relative_sigma();
 
   Complex removed[own.kRounds];
   float2 kept = {};
@@ -105,8 +105,8 @@ __global__ __launch_bounds__(kThreads) void shrink_kernel(
     // The group's mean is never shrunk.
     const PairGains gains =
         at == 0 ? PairGains{}
-                : gains_for({pilot[at], pilot[mirror]}, fmaxf(sqrt_psd * first_sigma, least),
-                            fmaxf(sqrt_psd * second_sigma, least));
+                : gains_for({pilot[at], pilot[mirror]}, fmaxf(sqrt_psd * first_sigma, min_sigma),
+                            fmaxf(sqrt_psd * second_sigma, min_sigma));
     removed[i] = gains.removed_from({noisy[at], noisy[mirror]});
     kept = {kept.x + gains.first * gains.first, kept.y + gains.second * gains.second};
   }
@@ -182,7 +182,7 @@ void filter_chunk(const Queue& queue, const GlobalChannel& channel, const Chunk&
 
 void filter_fourier(const Queue& queue, const Geometry& geometry, const FilterInput& input,
                     const GlobalGroups& groups, const Fft& fft, const FourierScratch& scratch,
-                    const Accumulators<GlobalSums>& accumulators) {
+                    const Accumulators<GlobalPrecision>& accumulators) {
   const PassConstants& pass = input.pass;
   const auto filter = with_constants(pass.shrinker, geometry.group_size,
                                      []<Shrinker kShrinker, int kSize>(Constant<kShrinker, kSize>) {

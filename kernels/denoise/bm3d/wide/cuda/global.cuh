@@ -13,7 +13,7 @@ struct GlobalChannel {
   const Sample* noisy;
   const Sample* pilot;
   // Output.
-  Accumulator<GlobalSums> accumulator;
+  Accumulator<GlobalPrecision> accumulator;
 
   // The index in the planes of a block's top left sample.
   [[nodiscard]] __device__ int corner(int group, size_t group_size, int block) const {
@@ -38,8 +38,8 @@ __device__ void add_to(Integer* plane, int index, int term) {
 // Calls use(channel) for each channel that has groups to filter.
 template <typename Use>
 void for_noisy_channels(const Geometry& geometry, const FilterInput& input,
-                        const GlobalGroups& groups, const Accumulators<GlobalSums>& accumulators,
-                        Use use) {
+                        const GlobalGroups& groups,
+                        const Accumulators<GlobalPrecision>& accumulators, Use use) {
   for (int index = 0; index < geometry.layer_count; index++) {
     const PitchedLayer& layer = geometry.layers[index];
     for (int i = layer.first_channel; i < layer.end_channel(); i++) {

@@ -3,6 +3,6 @@
 
 namespace cudafilters::denoise::bm3d::cuda {
 
-template struct Normaliser<wide::GlobalSums>;
+template struct Normaliser<wide::GlobalPrecision>;
 
 }  // namespace cudafilters::denoise::bm3d::cuda

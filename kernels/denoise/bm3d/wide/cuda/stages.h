@@ -21,7 +21,7 @@ void match_window(const Queue& queue, const Geometry& geometry, const Tiling& ti
                   const Guides& guides, const WindowKeys& scratch, const GlobalGroups& groups);
 
 void filter_global(const Queue& queue, const Geometry& geometry, const FilterInput& input,
-                   const GlobalGroups& groups, const Accumulators<GlobalSums>& accumulators);
+                   const GlobalGroups& groups, const Accumulators<GlobalPrecision>& accumulators);
 
 // Room for a chunk of groups, with a pair of them in each transform.
 struct FourierScratch {
@@ -33,6 +33,6 @@ struct FourierScratch {
 
 void filter_fourier(const Queue& queue, const Geometry& geometry, const FilterInput& input,
                     const GlobalGroups& groups, const Fft& fft, const FourierScratch& scratch,
-                    const Accumulators<GlobalSums>& accumulators);
+                    const Accumulators<GlobalPrecision>& accumulators);
 
 }  // namespace cudafilters::denoise::bm3d::wide::cuda

@@ -1,6 +1,6 @@
-"""Peers that are measured for quality alone: the BM3D authors' package, and OpenCV's xphoto.
+"""The BM3D authors' package, which is measured for quality alone.
 
-This takes a peer and a sigma, and turns one .npy picture into another. It runs as a separate
+This takes a sigma, and turns one .npy picture into another. It runs as a separate
 program because the authors' package is named bm3d, and bm3d.py in this folder would shadow it.
 """
 
@@ -12,9 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def denoise(peer: str, noisy: NDArray[np.uint8], sigma: float) -> NDArray[np.uint8]:
-    if peer == "xphoto":
-        return np.asarray(importlib.import_module("cv2").xphoto.bm3dDenoising(noisy, h=sigma))
+def denoise(noisy: NDArray[np.uint8], sigma: float) -> NDArray[np.uint8]:
     package = importlib.import_module("bm3d")
     result = (package.bm3d_rgb if noisy.ndim == 3 else package.bm3d)(noisy / 255, sigma / 255)
     return np.asarray((result * 255).round().clip(0, 255), np.uint8)
@@ -24,7 +22,7 @@ if __name__ == "__main__":
     output = io.BytesIO()
     try:
         picture = np.load(io.BytesIO(sys.stdin.buffer.read()))
-        np.save(output, denoise(sys.argv[1], picture, float(sys.argv[2])))
-    except Exception as error:  # the package is missing, or its build leaves BM3D out
+        np.save(output, denoise(picture, float(sys.argv[1])))
+    except Exception as error:  # the package is missing, or cannot load its library
         sys.exit(str(error))
     sys.stdout.buffer.write(output.getvalue())

@@ -1,0 +1,13 @@
+// Stands in for the CUDA engine in a build without CUDA.
+#include "kernels/core/cuda/absent.h"
+
+#include "kernels/denoise/bm3d/wide/wide.h"
+
+namespace cudafilters::denoise::bm3d::wide {
+
+std::unique_ptr<Engine> make_cuda_engine(const Plan& /*plan*/, Executor& /*executor*/,
+                                         Workspace& /*workspace*/) {
+  cuda::throw_absent();
+}
+
+}  // namespace cudafilters::denoise::bm3d::wide
