@@ -25,11 +25,6 @@ using reference::Matrix;
 // These hold group_size blocks for each group, in the layer's order.
 using Blocks = std::vector<wide::GlobalBlock>;
 
-wide::GlobalBlock in_frame(const bm3d::Layer& layer, int group, bm3d::Offset offset) {
-  return {static_cast<uint16_t>(layer.x.window_start(layer.cell_x(group)) + offset.x),
-          static_cast<uint16_t>(layer.y.window_start(layer.cell_y(group)) + offset.y), 0};
-}
-
 Blocks match_on_cpu(const bm3d::Plan& plan, const Matrix& samples) {
   const bm3d::Layer& whole = plan.layers[0];
   Workspace workspace(Backend::Kind::kCpu);
@@ -61,6 +56,11 @@ Blocks match_on_cpu(const bm3d::Plan& plan, const Matrix& samples) {
 }
 
 #if HAVE_CUDA
+wide::GlobalBlock in_frame(const bm3d::Layer& layer, int group, bm3d::Offset offset) {
+  return {static_cast<uint16_t>(layer.x.window_start(layer.cell_x(group)) + offset.x),
+          static_cast<uint16_t>(layer.y.window_start(layer.cell_y(group)) + offset.y), 0};
+}
+
 Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples) {
   constexpr Backend::Kind kCuda = Backend::Kind::kCuda;
   const cuda::Queue queue = cuda::make_queue(nullptr);

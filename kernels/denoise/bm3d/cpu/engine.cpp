@@ -9,7 +9,7 @@ CpuEngine::CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace)
   workspace.allocate(nullptr, [&](Workspace::Arenas& arenas) {
     for (int i = 0; i < layer_count(); i++) {
       const Layer& layer = plan.layers[i];
-      guides_[i] = allocate_guide(arenas.scratch, layer);
+      guides_[i] = allocate_guide(arenas.history, layer);
       for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
         noisy_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
         pilot_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);

@@ -21,7 +21,8 @@ inline int band_end(const Layer& layer, int band) {
 
 // Each element holds two samples, those at x and x + 1.
 using Guide = Table<std::array<int16_t, 2>>;
-// It has a margin, because search windows may overhang the picture.
+// It has a margin, because search windows may overhang the picture. Nothing writes the margin, and
+// it must stay zero from frame to frame, so a guide is not scratch.
 inline Guide allocate_guide(Workspace::Arena& arena, const Layer& layer) {
   return arena.table<std::array<int16_t, 2>>(layer.x.size + kKeySide + kBlock,
                                              layer.y.size + kKeySide);
