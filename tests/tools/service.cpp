@@ -29,27 +29,7 @@ struct ServerThreads {
   }
 };
 
-// rtspsrc 1.22 logs this critical error if its first packet arrives while it waits for the reply to
-// TEARDOWN, which happens when a camera is removed just after PLAY. The session is ending anyway.
-class EarlyTeardownFilter {
- public:
-  EarlyTeardownFilter() = default;
-  ~EarlyTeardownFilter() { gst_check_remove_log_filter(filter_); }
-  EarlyTeardownFilter(const EarlyTeardownFilter&) = delete;
-  EarlyTeardownFilter& operator=(const EarlyTeardownFilter&) = delete;
-
- private:
-  GstCheckLogFilter* filter_ = gst_check_add_log_filter(
-      "GStreamer", G_LOG_LEVEL_CRITICAL,
-      g_regex_new("^gst_event_set_seqnum: assertion 'seqnum != GST_SEQNUM_INVALID'",
-                  G_REGEX_DEFAULT, G_REGEX_MATCH_DEFAULT, nullptr),
-      nullptr, nullptr, nullptr);
-};
-
 class Harness {
-  // It is the first member, so that it outlives the service.
-  EarlyTeardownFilter early_teardown_;
-
  public:
   std::string add(const std::string& name) {
     config::CameraSettings settings;

@@ -1,7 +1,7 @@
 #include "tools/restream/ingest/rtsp_source.h"
 
 #include <gio/gio.h>
-#include <gst/rtsp/gstrtspdefs.h>
+#include <gst/rtsp/gstrtspmessage.h>
 #include <gst/sdp/sdp.h>
 
 #include <array>
@@ -114,6 +114,14 @@ GstElement* add_rtsp_source(const common::Pipeline& pipeline, const config::Sour
   common::on_signal(source, "select-stream", [selection](guint, GstCaps* caps) -> gboolean {
     return static_cast<gboolean>(selection->select(caps));
   });
+  // rtspsrc 1.22 logs a critical error if its first packet arrives while it awaits the reply to
+  // TEARDOWN. Over TCP, closing the connection ends such a session too.
+  common::on_signal(
+      source, "before-send", [selection, over_udp](GstRTSPMessage* message) -> gboolean {
+        const bool is_teardown = message->type == GST_RTSP_MESSAGE_REQUEST &&
+                                 message->type_data.request.method == GST_RTSP_TEARDOWN;
+        return static_cast<gboolean>(!is_teardown || over_udp || selection->has_video_pad.test());
+      });
   common::on_signal(
       source, "pad-added", [&pipeline, selection, handlers = std::move(handlers)](GstPad* pad) {
         pipeline.guarded([&] {

@@ -1,6 +1,7 @@
 #include "tools/restream/outputs/rtsp_server.h"
 
 #include "tools/common/failure.h"
+#include "tools/restream/outputs/rtsp_client.h"
 #include "tools/restream/outputs/rtsp_factory.h"
 
 namespace cudafilters::restream::outputs {
@@ -18,9 +19,16 @@ void require_login(GstRTSPServer* server, const config::Login& login) {
   gst_rtsp_server_set_auth(server, auth.get());
 }
 
+GstRTSPFilterResult disconnect(GstRTSPServer* /*server*/, GstRTSPClient* client,
+                               gpointer /*data*/) {
+  disconnector_of(client)();
+  // GST_RTSP_FILTER_REMOVE would close the client from this thread.
+  return GST_RTSP_FILTER_KEEP;
+}
+
 // A client whose sessions have expired is disconnected. Otherwise it would wait for ever.
-GstRTSPFilterResult close_if_expired(GstRTSPServer* /*server*/, GstRTSPClient* client,
-                                     gpointer /*data*/) {
+GstRTSPFilterResult disconnect_if_expired(GstRTSPServer* server, GstRTSPClient* client,
+                                          gpointer data) {
   // This looks a second ahead, to come before the pool's clean-up. Once that has removed its
   // sessions, the client cannot be told from a new one.
   const gint64 soon = g_get_monotonic_time() + G_USEC_PER_SEC;
@@ -31,7 +39,7 @@ GstRTSPFilterResult close_if_expired(GstRTSPServer* /*server*/, GstRTSPClient* c
         gst_rtsp_session_is_expired_usec(static_cast<GstRTSPSession*>(item->data), soon) != FALSE;
   }
   g_list_free_full(sessions, g_object_unref);
-  return is_expired ? GST_RTSP_FILTER_REMOVE : GST_RTSP_FILTER_KEEP;
+  return is_expired ? disconnect(server, client, data) : GST_RTSP_FILTER_KEEP;
 }
 
 }  // namespace
@@ -40,9 +48,7 @@ RtspServer::RtspServer(config::ServerSettings settings) : settings_(std::move(se
   gst_rtsp_server_set_address(server_.get(), settings_.address.c_str());
   gst_rtsp_server_set_service(server_.get(), std::to_string(settings_.port).c_str());
   gst_rtsp_server_set_backlog(server_.get(), 128);
-  // Each client gets a thread, because a request blocks until its stream's next key frame.
-  gst_rtsp_thread_pool_set_max_threads(
-      Owned<GstRTSPThreadPool>(gst_rtsp_server_get_thread_pool(server_.get())).get(), -1);
+  gst_rtsp_server_set_thread_pool(server_.get(), make_client_thread_pool().get());
   if (!settings_.login.user.empty()) require_login(server_.get(), settings_.login);
 
   g_autoptr(GError) error = nullptr;
@@ -59,8 +65,7 @@ RtspServer::RtspServer(config::ServerSettings settings) : settings_(std::move(se
 RtspServer::~RtspServer() {
   g_source_destroy(listener_);
   g_source_unref(listener_);
-  gst_rtsp_server_client_filter(
-      server_.get(), [](auto*, auto*, gpointer) { return GST_RTSP_FILTER_REMOVE; }, nullptr);
+  gst_rtsp_server_client_filter(server_.get(), disconnect, nullptr);
 }
 
 std::string RtspServer::mount(const std::string& name, std::shared_ptr<stream::Stream> stream) {
@@ -86,7 +91,7 @@ void RtspServer::unmount(const std::string& name) {
 }
 
 void RtspServer::end_expired_sessions() {
-  gst_rtsp_server_client_filter(server_.get(), close_if_expired, nullptr);
+  gst_rtsp_server_client_filter(server_.get(), disconnect_if_expired, nullptr);
   gst_rtsp_session_pool_cleanup(
       Owned<GstRTSPSessionPool>(gst_rtsp_server_get_session_pool(server_.get())).get());
 }
