@@ -66,3 +66,7 @@ kernels = static_library('kernels', kernel_sources,
   link_whole: [unfused, cuda_kernels], cpp_args: math_args, kwargs: library_args)
 kernels_dep = declare_dependency(link_with: kernels, dependencies: kernel_deps,
   include_directories: root)
+
+# For denoise/fit/defaults.py.
+shared_module('probe', 'denoise/fit/probe.cpp', cpp_args: math_args, dependencies: kernels_dep,
+  build_by_default: false)

@@ -39,6 +39,9 @@ void install_properties(const PropertyTable<Settings>& table,
             &Settings::chroma_sigma, -1, 255);
   table.add({"strength", "Strength", "Multiplies the noise level, given or measured"},
             &Settings::strength, 0, 10);
+  table.add({"max-sigma", "Maximum sigma",
+             "The most that a measured noise level may be, after the strength; -1 sets no limit"},
+            &Settings::max_sigma, -1, 255);
   table.add_read_only(
       g_param_spec_double("measured-sigma", "Measured sigma",
                           "The luma noise level in use, given or measured, times the strength", 0,

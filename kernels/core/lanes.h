@@ -43,6 +43,11 @@ HOST_DEVICE Lanes<kCount> max_lanes(Lanes<kCount> lanes, float minimum) {
   for (float& value : lanes.values) value = fmaxf(value, minimum);
   return lanes;
 }
+template <int kCount>
+HOST_DEVICE Lanes<kCount> max_lanes(Lanes<kCount> lanes, const Lanes<kCount>& others) {
+  for (int i = 0; i < kCount; i++) lanes[i] = fmaxf(lanes[i], others[i]);
+  return lanes;
+}
 
 #else
 
@@ -53,6 +58,7 @@ template <typename Vector>
 Vector max_lanes(Vector lanes, float minimum) {
   return lanes > minimum ? lanes : Vector{} + minimum;
 }
+inline F32x4 max_lanes(F32x4 lanes, F32x4 others) { return lanes > others ? lanes : others; }
 
 #endif
 

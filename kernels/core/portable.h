@@ -4,9 +4,12 @@
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_ON_GPU UNROLL
 #else
 #define HOST_DEVICE
 #define UNROLL _Pragma("GCC unroll 64")
+// For loops that keep an array in a GPU's registers, and that the host compiler vectorises itself.
+#define UNROLL_ON_GPU
 #endif
 
 namespace cudafilters {

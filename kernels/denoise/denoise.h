@@ -44,6 +44,8 @@ struct Params {
   double chroma_sigma = -1;
   // Multiplies both noise levels, given or measured; 0 to 10.
   double strength = 1;
+  // No measured level is higher than this, once the strength is applied. Below 0 there is no limit.
+  double max_sigma = -1;
   // kBasic stops after the hard-threshold pass.
   Estimate estimate = Estimate::kFinal;
   // kSplit leaves the left half untouched; kNoise shows what was removed, around mid-grey.
@@ -53,7 +55,8 @@ struct Params {
 
   // Whether the output is sure to equal the input.
   [[nodiscard]] bool is_identity() const {
-    return view != View::kNoise && (strength == 0 || (sigma == 0 && chroma_sigma <= 0));
+    const bool spares_luma = sigma == 0 || (sigma < 0 && max_sigma == 0);
+    return view != View::kNoise && (strength == 0 || (spares_luma && chroma_sigma <= 0));
   }
 };
 

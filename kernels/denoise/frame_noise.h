@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/denoise/denoise.h"
+#include "kernels/denoise/fitted.h"
 #include "kernels/denoise/planes.h"
 #include "kernels/denoise/tuning.h"
 
@@ -36,42 +37,85 @@ struct NoiseSpectrum {
 
 constexpr int kBrightnessBins = 8;
 
+// Groups of a block's frequencies.
+enum Band { kLowest, kLow, kMiddle, kHigh, kBands };
+
+// What the fitted functions know of one channel's measured noise. The strength is not applied.
+struct Context {
+  float sigma;
+  float variances[kBands];
+  Values<kContextFeatures> features;
+
+  // The same for noise that is `factor` times as strong. The features stay as they are.
+  [[nodiscard]] HOST_DEVICE Context scaled(float factor) const {
+    Context result = *this;
+    result.sigma *= factor;
+    for (float& variance : result.variances) variance *= factor * factor;
+    return result;
+  }
+};
+
 // One channel's noise, with the strength applied.
 struct alignas(16) NoiseProfile {
   // Over all frequencies, at the brightness where the noise is strongest.
   float sigma;
-  // From 0 to 1: how far a codec has left the noise in some blocks and removed it from others.
-  float patchiness;
-  // The noise level function: the share of `sigma` at each brightness.
-  float level_function[kBrightnessBins];
-  // In the DCT.
+  // This is false at a cut, where the earlier frames must not be used.
+  bool continues;
+  // In the DCT, at full size and at the coarse scale.
   alignas(16) float sqrt_psd[kBlockSize];
+  float coarse_sqrt_psd[kBlockSize];
   // For BM3D at full size, and at the coarse scale.
   NoiseSpectrum fine, coarse;
+
+  // The rest is set only if this is true.
+  bool is_measured;
+  Context context;
+  // The noise level function: the share of `sigma` at each brightness.
+  float level_function[kBrightnessBins];
+  // How much stronger the noise is where that peaks than at the usual brightness.
+  float peak;
+  // The strength, lowered as far as the limit on sigma needs.
+  float strength;
+  // The ratio of `fine.sigma` to `sigma`.
+  float boost;
 };
 
-// The pointers are into the back end's memory. The host never waits for the estimator, so it does
-// not know these values.
+// The pointer is into the back end's memory. The host never waits for the estimator, so it does not
+// know these values.
 struct FrameNoise {
   const NoiseProfile* profiles;  // one for each channel
-  Table<float> luma_means;       // of each tile; empty if the noise is given
   Colour colour;
   PerChannel<Subsampling> subsampling;
+};
 
-  // Looks up the noise level function at the brightness of a channel's block (x, y).
-  [[nodiscard]] HOST_DEVICE float relative_sigma(int channel, int x, int y) const {
-    if (luma_means.empty()) return 1;
-    const int right = (x + 1) << subsampling[channel].x;
-    const int bottom = (y + 1) << subsampling[channel].y;
-    const float sum = luma_means.nearest(right - 1, bottom - 1) +
-                      luma_means.nearest(right, bottom - 1) +
-                      luma_means.nearest(right - 1, bottom) + luma_means.nearest(right, bottom);
-    const float position = clamp(brightness_of(sum / 4, colour) * (kBrightnessBins / 256.0F) - 0.5F,
-                                 0.0F, static_cast<float>(kBrightnessBins - 1));
-    const int bin = min(static_cast<int>(position), kBrightnessBins - 2);
-    const float* values = profiles[channel].level_function + bin;
-    return values[0] + (position - static_cast<float>(bin)) * (values[1] - values[0]);
+// The noise in one place, and what each filter takes it to be there. The first two are relative to the
+// profile's sigma, and the others to those of its two spectra.
+struct alignas(16) Levels {
+  float noise, merge, fine, coarse;
+
+  HOST_DEVICE static Levels uniform() { return {1, 1, 1, 1}; }
+};
+
+struct LevelMap {
+  PerChannel<Table<Levels>> regions;  // empty if the noise is given
+
+  // A block is a region, or lies halfway between two or four.
+  [[nodiscard]] HOST_DEVICE Levels at_block(int channel, int x, int y) const {
+    if (regions[0].empty()) return Levels::uniform();
+    Levels mean{};
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+      const Levels own = regions[channel].at((x + i % 2) / 2, (y + i / 2) / 2);
+      mean = {mean.noise + own.noise / 4, mean.merge + own.merge / 4, mean.fine + own.fine / 4,
+              mean.coarse + own.coarse / 4};
+    }
+    return mean;
   }
+};
+
+// For each block at full size, the share of a spectrum's sigma that BM3D is to remove.
+struct SigmaMaps {
+  Planes fine, coarse;
 };
 
 }  // namespace cudafilters::denoise

@@ -1,4 +1,4 @@
-// Reads a plane where a motion vector points, which may be between its samples.
+// Reads a plane between its samples: where a motion vector points, or at four times the size.
 #pragma once
 
 #include <cmath>
@@ -59,6 +59,27 @@ HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling 
       for (int i = 0; i < kSide; i++) samples[i] = plane.nearest(left + i, top + line);
       add_line(line, samples);
     }
+  }
+  return tile;
+}
+
+// Returns tile (x, y) of a plane that is interpolated bilinearly from read(x, y), which has a value for
+// each element of `tiles`.
+template <typename T, typename Read>
+HOST_DEVICE Tile upsample_tile(const Table<T>& tiles, int x, int y, Read read) {
+  const F32x4 weights[] = {
+      {0.375F, 0.125F, 0, 0}, {0.625F, 0.875F, 0.875F, 0.625F}, {0, 0, 0.125F, 0.375F}};
+  Tile tile{};
+  UNROLL
+  for (int down = 0; down < 3; down++) {
+    F32x4 line{};
+    UNROLL
+    for (int across = 0; across < 3; across++) {
+      line = line + weights[across] * read(clamp(x + across - 1, 0, tiles.width - 1),
+                                           clamp(y + down - 1, 0, tiles.height - 1));
+    }
+    UNROLL
+    for (int row = 0; row < kTile; row++) tile.rows[row] = tile.rows[row] + line * weights[down][row];
   }
   return tile;
 }

@@ -23,6 +23,9 @@ struct Layout {
 
   // Luma's tiles, for every channel. A kernel skips those that a smaller plane does not have.
   [[nodiscard]] Range all_tiles() const { return {tiles[0].width, tiles[0].height, channels}; }
+  [[nodiscard]] Range all_regions() const {
+    return {ceil_div(tiles[0].width, 2), ceil_div(tiles[0].height, 2), channels};
+  }
 
   [[nodiscard]] Table<float> plane(Workspace::Arena& arena, int channel) const {
     return arena.table<float>(tiles[channel].width * kTile, tiles[channel].height * kTile);
@@ -36,6 +39,13 @@ struct Layout {
   [[nodiscard]] PerChannel<Table<T>> per_tile(Workspace::Arena& arena) const {
     PerChannel<Table<T>> tables;
     for (int i = 0; i < channels; i++) tables[i] = arena.table<T>(tiles[i].width, tiles[i].height);
+    return tables;
+  }
+  template <typename T>
+  [[nodiscard]] PerChannel<Table<T>> per_region(Workspace::Arena& arena) const {
+    PerChannel<Table<T>> tables;
+    for (int i = 0; i < channels; i++)
+      tables[i] = arena.table<T>(ceil_div(tiles[i].width, 2), ceil_div(tiles[i].height, 2));
     return tables;
   }
   // Each block gets `rows` elements, one below another.

@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'blend/blender.cpp',
   'bm3d/bm3d.cpp',
   'bm3d/coarse_scale.cpp',
   'bm3d/cpu/engine.cpp',
@@ -18,6 +19,7 @@ kernel_sources += files(
   'bm3d/wide/cpu/fourier.cpp',
   'bm3d/wide/wide.cpp',
   'convert/convert.cpp',
+  'fitted.cpp',
   'noise/estimator.cpp',
   'noise/profiler.cpp',
   'pipeline.cpp',
@@ -44,7 +46,7 @@ cuda_device_sources += [
 cuda_absent_sources += files('bm3d/cuda/absent.cpp', 'bm3d/wide/cuda/absent.cpp')
 
 # kernels/core/cuda/for_each.h says why either compiler takes these.
-foreach stage : ['bm3d', 'convert', 'noise', 'temporal']
+foreach stage : ['blend', 'bm3d', 'convert', 'noise', 'temporal']
   cuda_device_sources += 'denoise' / stage / 'launches.cpp'
   cuda_absent_sources += files(stage / 'launches.cpp')
 endforeach

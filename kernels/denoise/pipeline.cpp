@@ -55,7 +55,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   noise::Measurement measurement;
   std::span<const bm3d::Pass> coarse_passes;
   if (measures_noise(params)) {
-    measurement = noise_estimator_->estimate(in, previous_input_, motion, params.chroma_sigma < 0);
+    measurement = noise_estimator_->estimate(in, previous_input_, motion);
     coarse_passes = coarse_scale_->passes();
   } else if (noise_estimator_) {
     noise_estimator_->reset();
@@ -66,36 +66,48 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   // Convert.
   convert::read(executor_, in, noise, input_);
 
+  // Predict the frame from the earlier ones, and choose the noise level of each region.
+  Prediction prediction;
+  if (params.temporal) prediction = temporal_filter_->predict(input_, previous_input_, motion);
+  const LevelMap levels = profiler_->map_levels(noise, measurement, prediction);
+
   // Merge with the earlier frames.
   temporal::RunningMean merged{.mean = input_, .variances = {}};
-  if (params.temporal) merged = temporal_filter_->merge(input_, previous_input_, motion, noise);
+  if (params.temporal) merged = temporal_filter_->merge(input_, noise, levels);
 
-  // BM3D, at full size and then at the coarse scale.
-  const Planes& sigma_maps = profiler_->map_sigma(noise, merged.variances);
-  bm3d_->denoise(merged.mean, bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps),
+  // BM3D.
+  const SigmaMaps& sigma_maps = profiler_->map_sigma(levels, merged.variances);
+  bm3d_->denoise(merged.mean, bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps.fine),
                  params.estimate, estimate_);
-  convert::Denoised coarse;
-  if (measures_noise(params))
-    coarse = coarse_scale_->denoise(estimate_, noise, sigma_maps, params.estimate);
+
+  // BM3D at the coarse scale, and the blend with the input and the previous output.
+  Planes output = estimate_;
+  if (measures_noise(params)) {
+    const bm3d::Denoised& coarse =
+        coarse_scale_->denoise(estimate_, noise, sigma_maps.coarse, params.estimate);
+    output = blender_->blend(input_, estimate_, coarse, {noise, levels, prediction, merged.variances});
+  }
 
   // Write.
-  convert::write(executor_, in, {input_, estimate_}, coarse, noise, params.view, out);
+  convert::write(executor_, in, input_, output, noise, params.view, out);
   if (params.temporal) std::swap(input_, previous_input_);
 }
 
 void Pipeline::add_stages_for(const Image& shape, const Params& params) {
   if (!profiler_) {
-    profiler_.emplace(layout_, executor_, workspace_);
     workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
+      fitted_ = arenas.constants.copy_of(std::span(&kFitted, 1));
       input_ = layout_.planes(arenas.history);
       // Only luma's estimate is kept, for the next frame's motion.
       for (int i = 0; i < layout_.channels; i++)
         estimate_[i] = layout_.plane(i == 0 ? arenas.history : arenas.scratch, i);
     });
+    profiler_.emplace(layout_, fitted_, executor_, workspace_);
   }
   if (measures_noise(params) && !noise_estimator_) {
-    noise_estimator_.emplace(layout_, executor_, workspace_);
+    noise_estimator_.emplace(layout_, fitted_, executor_, workspace_);
     coarse_scale_.emplace(shape, layout_, executor_, workspace_);
+    blender_.emplace(layout_, fitted_, executor_, workspace_);
   }
   if (params.temporal && !temporal_filter_) {
     motion_estimator_.emplace(layout_, executor_, workspace_);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "kernels/denoise/blend/blender.h"
 #include "kernels/denoise/bm3d/coarse_scale.h"
 #include "kernels/denoise/noise/estimator.h"
 #include "kernels/denoise/noise/profiler.h"
@@ -31,11 +32,13 @@ class Pipeline final : public Denoiser {
   Layout layout_;
 
   // The rest is made when a frame first needs it. These are for all but the direct path.
+  const Fitted* fitted_ = nullptr;
   std::optional<noise::NoiseProfiler> profiler_;
   Planes input_, estimate_;
   // These are for measured noise.
   std::optional<noise::NoiseEstimator> noise_estimator_;
   std::optional<bm3d::CoarseScale> coarse_scale_;
+  std::optional<blend::Blender> blender_;
   // These are for earlier frames.
   std::optional<temporal::MotionEstimator> motion_estimator_;
   std::optional<temporal::TemporalFilter> temporal_filter_;

@@ -22,6 +22,7 @@ constexpr int kBlockSize = kBlock * kBlock;
 // A plane is a whole number of tiles of 4x4 samples. Tables with an element for each block have one
 // block at each tile, so blocks overlap by half: block (x, y) is the 2x2 tiles from tile (x, y) on.
 constexpr int kTile = kBlock / 2;
+// Regions are 8x8 samples too, but do not overlap: region (x, y) is block (2 x, 2 y).
 
 // How much smaller a plane is than luma, as powers of two.
 struct Subsampling {

@@ -18,6 +18,20 @@ struct Tile {
     for (F32x4& row : a.rows) row = row * b;
     return a;
   }
+  HOST_DEVICE friend Tile operator+(Tile a, float b) {
+    for (F32x4& row : a.rows) row = row + b;
+    return a;
+  }
+  HOST_DEVICE friend Tile operator*(Tile a, const Tile& b) {
+    UNROLL
+    for (int row = 0; row < kTile; row++) a.rows[row] = a.rows[row] * b.rows[row];
+    return a;
+  }
+  HOST_DEVICE friend Tile operator/(Tile a, const Tile& b) {
+    UNROLL
+    for (int row = 0; row < kTile; row++) a.rows[row] = a.rows[row] / b.rows[row];
+    return a;
+  }
   HOST_DEVICE friend Tile operator-(const Tile& a, const Tile& b) { return a + b * -1.0F; }
 
   [[nodiscard]] HOST_DEVICE float mean() const {

@@ -5,7 +5,8 @@
 // Each comment gives the effect, and ends in the source:
 //   [derived]    follows from the arithmetic, for the reason given.
 //   [published]  is from Dabov et al. 2007, which docs/cudabm3d.md cites.
-//   [fit.py]     is a part of the model that fit/fit.py fits. A change needs a new fit.
+//   [curves.py]     is a part of the model that fit/curves.py fits. A change needs a new fit.
+//   [defaults.py] is a part of the model that fit/defaults.py fits. A change needs a new fit.
 //   [bm3d.py]    was chosen by trial, on the scores that tests/bench/bm3d.py prints.
 //   [camera.py]  was chosen by trial, on the scores that tests/bench/camera.py prints.
 //   [tests]      was chosen by trial, to pass denoise_noise.cpp and denoise_temporal.cpp in
@@ -32,18 +33,23 @@ constexpr float kMinDeepSigma = 1.0F / 128;
 // A higher sigma counts as this one, which already leaves only each group's mean. [derived]
 constexpr float kMaxSigma = 1024;
 
-// Noise estimation: the flat patches
+// Noise estimation: the patches
 
-// About this many patches cover a frame, at least kMinPatchSpacing pixels apart, and at most about
-// kMaxFlatPatches of them are measured. More give a steadier estimate, and take longer. [camera.py]
+// About this many patches cover a frame, at least kMinPatchSpacing pixels apart. At most about
+// kMaxSelectedPatches flat ones are measured, and as many typical ones. More give a steadier
+// estimate, and take longer. [defaults.py]
 constexpr int kWantedPatches = 16384;
 constexpr int kMinPatchSpacing = 5;
-constexpr int kMaxFlatPatches = 2048;
-// The share of the patches that counts as flat. More lets texture raise the estimate. [camera.py]
-constexpr float kUsualFlatFraction = 0.1F;
-// The same where the noise is patchy. There the flattest patches are those that a codec has
-// emptied, and they would read too low. [camera.py]
-constexpr float kPatchyFlatFraction = 0.5F;
+constexpr int kMaxSelectedPatches = 2048;
+// The patches with the least energy round them count as flat. More let texture in. [defaults.py]
+constexpr int kFlatPercent = 10;
+// Those between these percentiles count as typical. They lie clear of a banner that covers a third
+// of the picture, and of the blocks that a codec has smoothed most. [defaults.py]
+constexpr int kTypicalFromPercent = 35;
+constexpr int kTypicalToPercent = 60;
+// A patch is noise-free if it is within this many steps of a plane, as a root mean square. Rounding
+// alone gives 0.29. [derived]
+constexpr float kMaxRoundingSteps = 0.35F;
 // At least this many count as flat, or half of all. They measure a frequency to 5%. [derived]
 constexpr int kMinFlatPatches = 256;
 // A bin of brightness is left out if it has fewer than kMinPatchesInBin patches, and also less than
@@ -69,12 +75,14 @@ constexpr float kMaxClippedShare = 0.5F;
 // times the clipped share, and is made up for. [derived]
 constexpr float kSigmaLossPerClipped = 0.83F;
 
-// Noise estimation: the statistics of the flat patches
+// Noise estimation: the statistics of the patches
 
-// A frequency is in the low band while its horizontal and vertical indices add up to less than the
-// first of these, and in the high band from the second on. [camera.py]
-constexpr int kMiddleBandStart = 4;
+// Each band starts where a frequency's horizontal and vertical indices add up to this. [defaults.py]
+constexpr int kLowBandStart = 3;
+constexpr int kMiddleBandStart = 5;
 constexpr int kHighBandStart = 8;
+// A lower sigma is raised to this before its log is taken. It is below kMinDeepSigma. [derived]
+constexpr float kNoSigma = 1e-3F;
 // The weight of a bin of brightness in the noise level function of the next one. More gives a
 // smoother function. [camera.py]
 constexpr float kNeighbourBinWeight = 0.15F;
@@ -84,74 +92,28 @@ constexpr float kOverlayShare = 0.15F;
 // The noise level function stays within this factor of 1. A bin that is further off more likely
 // holds texture, or an area that a codec has flattened. [camera.py]
 constexpr float kMaxLevelFunction = 2.5F;
-// A frame repeats the last one, and leaves the estimate alone, if more than this share of its flat
-// patches are unchanged. [tests]
+// A frame repeats the last one, and leaves the estimate alone, if more than this share of its
+// selected patches are unchanged. [tests]
 constexpr float kRepeatShare = 0.99F;
 
-// Noise estimation: the model of one frame
+// Noise estimation: limits on the fitted functions, whose weights are in fitted.cpp
 
-// Noise goes from white to coloured as the ratio of its middle band to its high band, or that of
-// its low band, crosses these. Lower values take more texture for coloured noise. [camera.py]
-constexpr float kColouredMiddleFrom = 1.2F;
-constexpr float kColouredMiddleTo = 1.7F;
-constexpr float kColouredLowFrom = 2.5F;
-constexpr float kColouredLowTo = 4;
-// The texture score is the dispersion plus this much of the anisotropy. [camera.py]
-constexpr float kAnisotropyWeight = 0.5F;
-// One frame's spectrum stops counting as noise as its texture score crosses these. Noise mostly
-// scores under 0.2, and the flat patches of clean photographs over 0.4. [camera.py]
-constexpr float kTextureScoreFrom = 0.2F;
-constexpr float kTextureScoreTo = 0.4F;
-// It also stops counting as the dispersion of its low band alone crosses these. [camera.py]
-constexpr float kLowDispersionFrom = 0.3F;
-constexpr float kLowDispersionTo = 0.45F;
-// Where the spectrum looks like texture, this share of the high band is still taken for white
-// noise. More softens clean pictures. [camera.py]
-constexpr float kSureFloorShare = 0.5F;
-// Noise counts as patchy when the frame difference is both strong and dispersed. These are for its
-// low band relative to the frame's, and for the dispersion of its middle band. Lower values take
-// clean moving video for patchy noise. [camera.py]
-constexpr float kPatchyDifferenceFrom = 0.3F;
-constexpr float kPatchyDifferenceTo = 0.5F;
-constexpr float kPatchyDispersionFrom = 0.3F;
-constexpr float kPatchyDispersionTo = 0.7F;
-// Where patchy noise is present, it is this many times its mean over all patches. [camera.py]
-constexpr float kPatchyPeak = 3;
-// Patchy noise falls by no more than this factor from one frequency to the next. [camera.py]
-constexpr float kPatchyFalloff = 0.85F;
-// The noise in a block's mean is at most this many times that in its lowest frequency. [camera.py]
-constexpr float kMaxMeanSlope = 2;
-
-// Noise estimation: blotches, which are measured among the means of tiles
-
-// Averaging 4 samples keeps about 1 - this * k^2 of the variance at the coarse frequency k. That is
-// a parabola through the squared response of the average. [derived]
-constexpr float kTileMeanRolloff = 0.011F;
-// Only variance beyond this many times what the fine noise explains is a blotch. [camera.py]
-constexpr float kBlotchMargin = 2;
-// One frame's coarse chroma stops counting as blotches as its texture score crosses the first pair,
-// or the sigma of its low band the second. That is a swing of about 7 levels. [camera.py]
-constexpr float kBlotchScoreFrom = 0.15F;
-constexpr float kBlotchScoreTo = 0.3F;
-constexpr float kBlotchSigmaFrom = 18;
-constexpr float kBlotchSigmaTo = 24;
-// The share of coloured noise that BM3D leaves at full size, for the coarse scale to remove, and
-// how much of that share is dropped if the noise is patchy. [camera.py]
-constexpr float kColouredResidue = 0.6F;
-constexpr float kPatchyResidueCut = 0.5F;
-
-// Noise estimation: from frame to frame
-
-// The length of the running median. A key frame and the frame after it both differ from the one
-// before them, and a median of five ignores two outliers. [derived]
+// They see a higher sigma as this one, which is the highest that they were fitted on. [defaults.py]
+constexpr float kMaxFittedSigma = 64;
+// The log of how much stronger the noise may be than the patches show. [defaults.py]
+constexpr float kMaxLogGain = 1.5F;
+// The running model moves at least this share of the way to each frame's, so that it cannot stay
+// wrong for long. [defaults.py]
+constexpr float kMinTrackingRate = 0.05F;
+// BM3D is given at most these multiples of the noise, at full size and at the coarse scale.
+// [defaults.py]
+constexpr float kMaxBoost = 4;
+constexpr float kMaxCoarseBoost = 1.5F;
+// The merge is given a level within this factor of the noise. [defaults.py]
+constexpr float kMaxMergeFactor = 4;
+// The sigma that is reported is the median of this many frames. A key frame and the frame after it
+// both differ from the one before them, and a median of five ignores two outliers. [derived]
 constexpr int kMedianFrames = 5;
-// The estimate moves this share of the way to the median in each frame. With the median's delay,
-// it follows nine tenths of a step in nine frames. [tests]
-constexpr float kSmoothingRate = 0.3F;
-// Blocks that overlap or match share coloured noise, so a group holds more of it than its spectrum
-// says. BM3D gets a sigma that is up to this many times higher. [camera.py]
-constexpr float kColouredLumaBoost = 1.3F;
-constexpr float kColouredChromaBoost = 1.5F;
 // No frequency has less than this share of sigma, or dividing by it would overflow the GPU's half
 // precision. [derived]
 constexpr float kMinRelativeSigma = 1.0F / 64;
@@ -199,8 +161,6 @@ constexpr float kBrightnessWeight = 10;
 // A change in brightness of this many levels adds a process noise of 1 to every frequency, since
 // the detail has probably changed too. [camera.py]
 constexpr float kLevelsPerProcessNoise = 3;
-// Patchy noise often exceeds its mean, so it widens all margins by up to this factor. [camera.py]
-constexpr float kPatchyMargin = 2.2F;
 // Two frames' noise counts as independent from this mean squared difference on. Truly independent
 // noise gives 2. Below this, a codec has repeated the block, and merging gains less. [camera.py]
 constexpr float kIndependentDifference = 0.4F;
@@ -216,6 +176,18 @@ constexpr float kSceneVoteLevels = 1;
 constexpr float kSceneChangeFrom = 0.25F;
 constexpr float kSceneChangeTo = 0.45F;
 
+// The blend
+
+// Half of a removed spot of 2x2 samples is put back when it is this many sigmas strong. Noise alone is
+// that strong in one place in 4,600. [defaults.py]
+constexpr float kSpotSigmas = 3.7F;
+// The previous output's weight is halved where it is this many sigmas from the estimate, so a ghost
+// is never stronger than half of that. [defaults.py]
+constexpr float kGhostSigmas = 2;
+// The most weight that the previous output gets. A change too faint to notice then takes 14 frames
+// to come nine tenths through. [defaults.py]
+constexpr float kMaxPreviousWeight = 0.85F;
+
 // BM3D
 
 // Each preset's pixels between reference blocks, and the side of its search area. The time goes
@@ -224,8 +196,8 @@ constexpr int kFastStep = 7;
 constexpr int kFastArea = 32;
 constexpr int kBalancedStep = 4;
 constexpr int kBalancedArea = 32;
-constexpr int kBestStep = 3;   // [fit.py]
-constexpr int kBestArea = 48;  // [fit.py]
+constexpr int kBestStep = 3;   // [curves.py]
+constexpr int kBestArea = 48;  // [curves.py]
 // Blocks in a group. Fewer leave more noise, and more gain little. [published]
 constexpr int kGroupSize = 16;
 // A pass with a pilot aggregates only the nearer half of a group that is larger than this. The
@@ -248,20 +220,20 @@ struct KaiserWindow {
 // The features of the learned curves, in the terms of bm3d/curves.h. Their weights are in
 // bm3d/curves.cpp.
 
-// q is this times the residual, which keeps most of q^2 below 1. [fit.py]
+// q is this times the residual, which keeps most of q^2 below 1. [curves.py]
 constexpr float kResidualScale = 0.25F;
 // Each group feature is 1 / (1 + scale * x), so it is most sensitive where x is 1 / scale.
-// Here x is the mean of p^2 at one frequency, over all slots but the first. [fit.py]
+// Here x is the mean of p^2 at one frequency, over all slots but the first. [curves.py]
 constexpr float kStrongPilotScale = 4;
 constexpr float kWeakPilotScale = 50;
-// Here x is the same mean of q^2. [fit.py]
+// Here x is the same mean of q^2. [curves.py]
 constexpr float kResidualPowerScale = 16;
-// Here x is p^2 at that frequency in the first slot, or 0 for the group's mean. [fit.py]
+// Here x is p^2 at that frequency in the first slot, or 0 for the group's mean. [curves.py]
 constexpr float kFirstSlotScale = 1.0F / 8;
-// Here x is the sum of (1 - r)^2 over all the coefficients that are shrunk. [fit.py]
+// Here x is the sum of (1 - r)^2 over all the coefficients that are shrunk. [curves.py]
 constexpr float kKeptScale = 1.0F / 8;
 // The feature for sigma is log(sigma / kCurveMidSigma), with sigma held within the range that the
-// curves are valid for. [fit.py]
+// curves are valid for. [curves.py]
 constexpr float kCurveMinSigma = 2;
 constexpr float kCurveMidSigma = 25;
 constexpr float kCurveMaxSigma = 100;

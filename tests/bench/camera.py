@@ -9,8 +9,7 @@ from pathlib import Path
 import clips
 import numpy as np
 import pictures
-from clips import VTEST, chroma, denoised, luma, psnr
-from numpy.typing import NDArray
+from clips import VTEST, changes, chroma, denoised, flicker, luma, psnr
 from pictures import Picture, with_noise
 from PIL import Image
 from report import median_milliseconds, option_parser, print_parts, row, run_pipelines, table
@@ -31,16 +30,6 @@ def frame_scores(clip: Picture, clean: Picture) -> list[float]:
     return [psnr(a, b) for a, b in zip(luma(clip), luma(clean), strict=True)]
 
 
-def changes(clip: Picture) -> NDArray[np.int16]:
-    return np.diff(luma(clip).astype(np.int16), axis=0).astype(np.int16)
-
-
-def flicker(clip: Picture, clean: Picture) -> float:
-    """The mean change of luma's error from frame to frame, where the clean clip is still."""
-    wanted = changes(clean)
-    return float(np.abs(changes(clip) - wanted)[np.abs(wanted) <= 2].mean())
-
-
 @dataclass
 class Bench:
     programs: Path
@@ -50,16 +39,6 @@ class Bench:
     def videos(self) -> dict[str, Picture]:
         found = {x: clips.load(self.data / f"video/{x}.mkv", *size) for x, size in CLIPS.items()}
         return found | {"vtest": clips.load(VTEST, 384, 288, 100, 21)}
-
-    def real(self) -> None:
-        table("Real noise, RGB dB", "", "noisy", "denoised")
-        scores = []
-        for path in sorted((self.data / "real-noise").glob("*_real.png")):
-            pair = (path, path.with_name(path.name.replace("_real", "_mean")))
-            noisy, clean = (np.array(Image.open(x).convert("RGB")) for x in pair)
-            scores.append((psnr(noisy, clean), psnr(denoised(noisy[None])[0], clean)))
-            row(path.stem, *(f"{x:.2f}" for x in scores[-1]))
-        row("mean", *(f"{x:.2f}" for x in np.mean(scores, axis=0)))
 
     def white(self) -> None:
         table("White noise on Set12, dB", "sigma", "told", "measured")
@@ -161,8 +140,8 @@ class Bench:
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("real", "white", "video", "events", "night", "cpu", "gpu"))
-    parser.add_argument("data", type=Path, help="holds set12/, real-noise/ and video/")
+    parser = option_parser(__doc__, ("white", "video", "events", "night", "cpu", "gpu"))
+    parser.add_argument("data", type=Path, help="holds set12/ and video/")
     parser.add_argument("--picture", type=Path, help="where to save a night before and after")
     options = parser.parse_args()
     return print_parts(Bench(options.programs, options.data, options.picture), options.only)

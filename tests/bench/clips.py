@@ -12,6 +12,7 @@ from report import run
 VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
 FFMPEG = ("ffmpeg", "-v", "error")
 RATE = 25
+SETTLED = 4  # the first frame that is scored
 
 
 def luma(clip: Picture) -> Picture:
@@ -26,11 +27,39 @@ def psnr(a: Picture, b: Picture) -> float:
     return float(10 * np.log10(255**2 / max(np.mean((a - b.astype(float)) ** 2), 1e-6)))
 
 
-def load(path: Path, width: int, height: int, first: int = 0, count: int = 99) -> Picture:
-    cut = f"trim=start_frame={first},setpts=PTS-STARTPTS,scale={width}:{height}:flags=area"
+def changes(clip: Picture) -> NDArray[np.int16]:
+    return np.diff(luma(clip).astype(np.int16), axis=0).astype(np.int16)
+
+
+def flicker(clip: Picture, clean: Picture) -> float:
+    """The mean change of luma's error from frame to frame, where the clean clip is still."""
+    wanted = changes(clean)
+    return float(np.abs(changes(clip) - wanted)[np.abs(wanted) <= 2].mean())
+
+
+def scores(clip: Picture, clean: Picture) -> NDArray[np.float64]:
+    """Luma's dB over all samples, those that move and those on the steepest edges; and flicker."""
+    clip, clean = clip[SETTLED - 1 :], clean[SETTLED - 1 :]
+    actual, truth = luma(clip)[1:], luma(clean)[1:]
+    slope = np.hypot(*np.gradient(truth.astype(float), axis=(1, 2)))
+    parts = (slope >= 0, np.abs(changes(clean)) > 10, slope > np.quantile(slope, 0.95))
+    return np.array([*(psnr(actual[x], truth[x]) for x in parts), flicker(clip, clean)])
+
+
+def read(path: Path, graph: str, width: int, height: int, count: int) -> Picture:
     raw = ["-frames:v", count, "-pix_fmt", "yuv420p", "-f", "rawvideo", "-"]
-    data = run([*FFMPEG, "-i", path, "-vf", cut, *raw])
+    data = run([*FFMPEG, "-i", path, "-vf", graph, *raw])
     return np.frombuffer(data, np.uint8).reshape(-1, height * 3 // 2, width)
+
+
+def load(path: Path, width: int, height: int, first: int = 0, count: int = 99) -> Picture:
+    graph = f"trim=start_frame={first},setpts=PTS-STARTPTS,scale={width}:{height}:flags=area"
+    return read(path, graph, width, height, count)
+
+
+def cropped(path: Path, width: int, height: int, count: int = 99, corner: tuple[int, ...] = ()) -> Picture:
+    """With no corner, this is the middle of the picture."""
+    return read(path, "crop=" + ":".join(map(str, (width, height, *corner))), width, height, count)
 
 
 def through_ffmpeg(clip: Picture, *options: object) -> bytes:
@@ -49,10 +78,13 @@ def encoded(clip: Picture, *options: object) -> bytes:
     return through_ffmpeg(clip, *x264, *options, "-f", "h264")
 
 
-def compressed(clip: Picture, rate: str) -> Picture:
-    stream = encoded(clip, "-b:v", rate, "-maxrate", rate, "-bufsize", rate)
+def decoded(stream: bytes, like: Picture) -> Picture:
     data = run([*FFMPEG, "-i", "-", "-f", "rawvideo", "-"], stream)
-    return np.frombuffer(data, np.uint8).reshape(clip.shape)
+    return np.frombuffer(data, np.uint8).reshape(like.shape)
+
+
+def compressed(clip: Picture, rate: str) -> Picture:
+    return decoded(encoded(clip, "-b:v", rate, "-maxrate", rate, "-bufsize", rate), clip)
 
 
 def denoised(frames: Picture, *settings: str) -> Picture:
@@ -66,6 +98,16 @@ def denoised(frames: Picture, *settings: str) -> Picture:
         command = f"gst-launch-1.0 {line} ! filesink location=out".split()
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         return np.fromfile(Path(folder) / "out", np.uint8).reshape(frames.shape)
+
+
+def denoised_photo(photo: Picture) -> Picture:
+    """The photograph is grey or RGB, of any size."""
+    height, width = photo.shape[:2]
+    padding = [(0, -height % 4), (0, -width % 8), (0, 0)]
+    frame = np.pad(photo, padding[: photo.ndim], "symmetric")
+    if photo.ndim == 2:
+        frame = np.vstack([frame, np.full_like(frame, 128)[::2]])
+    return np.asarray(denoised(frame[None])[0, :height, :width])
 
 
 def grain(shape: tuple[int, ...], blur: float, random: np.random.Generator) -> NDArray[np.float64]:

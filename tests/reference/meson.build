@@ -7,5 +7,7 @@ reference_sources = files(
   'motion.cpp',
   'noise.cpp',
   'noise_patches.cpp',
+  'noise_statistics.cpp',
+  'regions.cpp',
   'temporal.cpp',
 )

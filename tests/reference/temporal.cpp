@@ -36,9 +36,10 @@ Matrix compensated(const Matrix& input, const Matrix& previous_input, const Moti
 class Merge {
  public:
   Merge(const Matrix& input, const Matrix& previous_input, const Matrix& mean,
-        const Matrix& variances, Matrix speeds, double sigma)
+        const Matrix& variances, Matrix speeds, double sigma, Matrix factors)
       : input_(input),
         speeds_(std::move(speeds)),
+        factors_(std::move(factors)),
         sigma_(sigma),
         variances_(input.width() / kTile, input.height() / kTile,
                    [&](int x, int y) { return variances.mean(x * kTile, y * kTile, kTile); }),
@@ -48,7 +49,7 @@ class Merge {
     for (int i = 0; i < columns_ * rows_; i++) {
       const Matrix change(kBlock, kBlock, [&](int x, int y) {
         const Point at{i % columns_ * kTile + x, i / columns_ * kTile + y};
-        return (input(at.x, at.y) - mean(at.x, at.y)) / sigma;
+        return (input(at.x, at.y) - mean(at.x, at.y)) / assumed_sigma(i % columns_, i / columns_);
       });
       spectra_.push_back(basis_ * change * basis_.transposed());
     }
@@ -59,7 +60,7 @@ class Merge {
     double voters = 0;
     for (int y = 0; y < rows_; y += 4) {
       for (int x = 0; x < columns_; x += 4, voters++)
-        votes += shift(x, y) * sigma_ > kBlock ? 1 : 0;
+        votes += shift(x, y) * assumed_sigma(x, y) > kBlock ? 1 : 0;
     }
     return std::clamp((0.45 - votes / voters) / 0.2, 0.0, 1.0);
   }
@@ -81,7 +82,7 @@ class Merge {
         const Point tile{at.x + own.x / kTile, at.y + own.y / kTile};
         const double weight = window(own.x, at.x, columns_) * window(own.y, at.y, rows_);
         mean(at.x * kTile + own.x, at.y * kTile + own.y) -=
-            weight * sigma_ * correction(own.x, own.y);
+            weight * assumed_sigma(at.x, at.y) * correction(own.x, own.y);
         const double before = std::max(variances_(tile.x, tile.y), kMinVariance);
         const double covariance = (1 - decorrelation(at.x, at.y)) * std::sqrt(before);
         const Matrix after(kBlock, kBlock, [&](int u, int v) {
@@ -101,6 +102,10 @@ class Merge {
     return std::pow(std::sin(std::numbers::pi * (sample + 0.5) / kBlock), 2);
   }
 
+  // The mean over the regions that the block's four tiles are in.
+  [[nodiscard]] double assumed_sigma(int x, int y) const {
+    return sigma_ * Matrix(2, 2, [&](int i, int j) { return factors_.nearest((x + i) / 2, (y + j) / 2); }).mean(0, 0, 2);
+  }
   [[nodiscard]] double variance(int x, int y) const {
     return std::max(variances_.mean(x, y, 2), kMinVariance);
   }
@@ -131,7 +136,7 @@ class Merge {
                          }).mean(0, 0, kBlock);
     const double block_variance = std::max(decorrelation(x, y) * variance(x, y), kMinVariance) +
                                   3 * std::max(power - 1.3 * expected, 0.0) +
-                                  std::pow(shift(x, y) * sigma_ / kBlock / 3, 2);
+                                  std::pow(shift(x, y) * assumed_sigma(x, y) / kBlock / 3, 2);
     const double margin = speeds_((x + 1) * kTile, (y + 1) * kTile) == 0 ? 1.4 : 1.1;
     return {kBlock, kBlock, [&](int u, int v) {
               const double process_noise =
@@ -141,7 +146,7 @@ class Merge {
             }};
   }
 
-  Matrix input_, speeds_;
+  Matrix input_, speeds_, factors_;
   double sigma_;
   Matrix variances_, frame_differences_;
   Matrix basis_ = dct();
@@ -195,7 +200,7 @@ Point subsampling_of(const Image& in, size_t channel) {
 }
 
 void TemporalFilter::merge(const Image& shape, const std::vector<Matrix>& inputs,
-                           const std::vector<double>& sigmas, const MotionField& motion) {
+                           const std::vector<double>& sigmas, const MotionField& motion, const Matrix& factors) {
   const std::vector<Matrix> previous = std::exchange(previous_inputs_, inputs);
   if (previous.empty()) {
     means = inputs;
@@ -205,6 +210,8 @@ void TemporalFilter::merge(const Image& shape, const std::vector<Matrix>& inputs
     return;
   }
   double continuity = 0;
+  predictions.clear();
+  prior_variances.clear();
   for (size_t i = 0; i < inputs.size(); i++) {
     const Matrix& input = inputs[i];
     const Point step = subsampling_of(shape, i);
@@ -223,7 +230,9 @@ void TemporalFilter::merge(const Image& shape, const std::vector<Matrix>& inputs
       const Point at{x * step.x / 8, y * step.y / 8};
       return std::hypot(motion[0].nearest(at.x, at.y), motion[1].nearest(at.x, at.y));
     });
-    const Merge merge(input, previous[i], mean, priors, speeds, sigmas[i]);
+    predictions.push_back(mean);
+    prior_variances.push_back(priors);
+    const Merge merge(input, previous[i], mean, priors, speeds, sigmas[i], factors);
     if (i == 0) continuity = merge.continuity();
     const std::array result = merge.result(continuity);
     means[i] = result[0];

@@ -27,7 +27,7 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
   });
 }
 
-const convert::Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
+const Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
                                               const Planes& fine_sigma_maps, Estimate estimate) {
   for_each(executor_, {planes_.before[0].width, planes_.before[0].height, channels_},
            Downscale{fine, fine_sigma_maps, planes_.before, sigma_maps_});

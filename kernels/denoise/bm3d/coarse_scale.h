@@ -3,10 +3,14 @@
 #pragma once
 
 #include "kernels/denoise/bm3d/engine.h"
-#include "kernels/denoise/convert/convert.h"
 #include "kernels/denoise/layout.h"
 
 namespace cudafilters::denoise::bm3d {
+
+// The noise that was removed is the difference between these.
+struct Denoised {
+  Planes before, after;
+};
 
 class CoarseScale {
  public:
@@ -16,14 +20,14 @@ class CoarseScale {
   [[nodiscard]] std::span<const Pass> passes() const { return engine_->plan().passes; }
 
   // `fine` is the result of BM3D at full size. The planes are valid until the next call.
-  const convert::Denoised& denoise(const Planes& fine, const FrameNoise& noise,
+  const Denoised& denoise(const Planes& fine, const FrameNoise& noise,
                                    const Planes& fine_sigma_maps, Estimate estimate);
 
  private:
   Executor& executor_;
   int channels_;
   std::unique_ptr<Engine> engine_;
-  convert::Denoised planes_;
+  Denoised planes_;
   Planes sigma_maps_;
 };
 

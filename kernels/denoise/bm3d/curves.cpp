@@ -1,4 +1,4 @@
-// Written by kernels/denoise/fit/fit.py.
+// Written by kernels/denoise/fit/curves.py.
 #include "kernels/denoise/bm3d/curves.h"
 
 namespace cudafilters::denoise::bm3d {

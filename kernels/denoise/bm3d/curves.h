@@ -1,5 +1,5 @@
 // The passes of the best preset, whose bases and shrinkage curves were learned from photographs by
-// fit/fit.py.
+// fit/curves.py.
 //
 // In units of sigma, let p be a coefficient of the pilot, let q be a quarter of the noisy
 // coefficient less p, and let r = 1 / (1 + p^2). The Wiener gain would remove r * (4 q + p). A

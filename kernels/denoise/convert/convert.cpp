@@ -19,11 +19,11 @@ void read(Executor& executor, const Image& in, const FrameNoise& noise, const Pl
   for_each(executor, tiles_of(out), ReadImage{in, noise.profiles, out});
 }
 
-void write(Executor& executor, const Image& in, const Denoised& fine, const Denoised& coarse,
+void write(Executor& executor, const Image& in, const Planes& noisy, const Planes& clean,
            const FrameNoise& noise, View view, const Image& out) {
-  Range tiles = tiles_of(fine.before);
+  Range tiles = tiles_of(noisy);
   if (!in.planes[Image::kAlpha].empty()) tiles.depth = Image::kAlpha + 1;
-  for_each(executor, tiles, WriteImage{in, fine, coarse, noise.profiles, view, out});
+  for_each(executor, tiles, WriteImage{in, noisy, clean, noise.profiles, view, out});
 }
 
 }  // namespace cudafilters::denoise::convert

@@ -6,15 +6,10 @@
 
 namespace cudafilters::denoise::convert {
 
-// The noise that was removed is the difference between these.
-struct Denoised {
-  Planes before, after;
-};
-
 void read(Executor& executor, const Image& in, const FrameNoise& noise, const Planes& out);
 
-// Writes `in` less the noise that was removed at both scales. `coarse` may be empty.
-void write(Executor& executor, const Image& in, const Denoised& fine, const Denoised& coarse,
+// Writes `in` less the noise that was removed, which is `noisy` less `clean`.
+void write(Executor& executor, const Image& in, const Planes& noisy, const Planes& clean,
            const FrameNoise& noise, View view, const Image& out);
 
 }  // namespace cudafilters::denoise::convert

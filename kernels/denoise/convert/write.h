@@ -11,36 +11,14 @@ namespace cudafilters::denoise::convert {
 // noise from the image's own samples, so that deep ones keep their precision.
 struct WriteImage {
   Image in;
-  Denoised fine, coarse;
+  Planes noisy, clean;
   const NoiseProfile* profiles;
   View view;
   // Output.
   Image out;
 
-  // The coarse scale has one sample for each tile, and is interpolated bilinearly.
-  HOST_DEVICE void add_coarse_noise(int x, int y, int channel, Tile& noise) const {
-    const F32x4 weights[] = {
-        {0.375F, 0.125F, 0, 0}, {0.625F, 0.875F, 0.875F, 0.625F}, {0, 0, 0.125F, 0.375F}};
-    UNROLL
-    for (int down = 0; down < 3; down++) {
-      F32x4 line{};
-      UNROLL
-      for (int across = 0; across < 3; across++) {
-        const int column = clamp(x + across - 1, 0, fine.before[channel].width / kTile - 1);
-        const int row = clamp(y + down - 1, 0, fine.before[channel].height / kTile - 1);
-        line = line + weights[across] * (coarse.before[channel].at(column, row) -
-                                         coarse.after[channel].at(column, row));
-      }
-      UNROLL
-      for (int row = 0; row < kTile; row++)
-        noise.rows[row] = noise.rows[row] + line * weights[down][row];
-    }
-  }
-
   [[nodiscard]] HOST_DEVICE Tile channel_noise(int x, int y, int channel) const {
-    Tile noise = load_tile(fine.before[channel], x, y) - load_tile(fine.after[channel], x, y);
-    if (!coarse.before[0].empty()) add_coarse_noise(x, y, channel, noise);
-    return noise;
+    return load_tile(noisy[channel], x, y) - load_tile(clean[channel], x, y);
   }
 
   [[nodiscard]] HOST_DEVICE Tile rgb_noise(int x, int y, int component) const {

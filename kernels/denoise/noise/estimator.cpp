@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/denoise/noise/smooth.h"
+#include "kernels/denoise/noise/track.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
@@ -19,58 +19,60 @@ int patch_spacing(Size picture) {
 
 }  // namespace
 
-NoiseEstimator::NoiseEstimator(const Layout& layout, Executor& executor, Workspace& workspace)
-    : layout_(layout), executor_(executor), spacing_(patch_spacing(layout.picture)) {
+NoiseEstimator::NoiseEstimator(const Layout& layout, const Fitted* fitted, Executor& executor, Workspace& workspace)
+    : layout_(layout), fitted_(fitted), executor_(executor), spacing_(patch_spacing(layout.picture)) {
   const auto patches_in = [&](int side) {
     return side < kBlock ? 0 : (side - kBlock) / spacing_ + 1;
   };
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     tile_means_ = layout.per_tile<float>(arenas.history);
     previous_tile_means_ = layout.per_tile<float>(arenas.history);
-    recent_fits_ = arenas.history.array<RecentFits>(kMaxChannels);
-    models_ = arenas.history.array<NoiseModel>(kMaxChannels);
+    tracks_ = arenas.history.array<TrackedNoise>(kMaxChannels);
+    textures_ = layout.per_tile<Texture>(arenas.scratch);
     patches_ = arenas.scratch.table<Patch>(patches_in(layout.picture.width),
                                            patches_in(layout.picture.height));
-    selected_ = arenas.scratch.array<Position>(patches_.size());
+    selected_ = arenas.scratch.table<Position>(static_cast<int>(patches_.size()), kSelections);
     sums_ = arenas.accumulators.array<FrameSums>(1);
-    fits_ = arenas.scratch.array<FrameFit>(kMaxChannels);
+    summaries_ = arenas.scratch.array<Summary>(kMaxChannels);
+    track_scratch_ = arenas.scratch.array<TrackScratch>(kMaxChannels);
   });
 }
 
 Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_input,
-                                     const MotionField& motion, bool measures_chroma) {
-  const int channels = measures_chroma ? layout_.channels : 1;
-  // A channel that was not measured in the previous frame has no estimate to carry on from.
-  if (std::exchange(channels_, channels) < channels || motion.empty()) reset();
+                                     const MotionField& motion) {
+  const int channels = layout_.channels;
+  if (motion.empty()) reset();
 
   std::swap(tile_means_, previous_tile_means_);
-  for_each(executor_, {layout_.tiles[0].width, layout_.tiles[0].height, channels},
-           AverageTiles{in, tile_means_});
-  select_flat_patches(in);
+  for_each(executor_, layout_.all_tiles(), MeasureTiles{in, tile_means_, textures_});
+  select_patches(in);
   for_each(executor_,
-           {SumSpectra::kPatchesPerRow, tuning::kMaxFlatPatches / SumSpectra::kPatchesPerRow,
-            channels * kScales * kSignals},
+           {SumSpectra::kPatchesPerRow, tuning::kMaxSelectedPatches / SumSpectra::kPatchesPerRow,
+            channels * kSets * kSignals},
            SumSpectra{in, tile_means_, previous_input, previous_tile_means_,
-                      frames_ > 0 ? motion : MotionField{}, layout_.subsampling, spacing_, patches_,
-                      selected_, sums_});
-  for_each(executor_, {1, 1, channels}, FitModel{sums_, fits_});
+                      has_previous_frame_ ? motion : MotionField{}, layout_.subsampling, spacing_,
+                      patches_, selected_, sums_});
+  for_each(executor_, {kSignals, kSets, channels},
+           Summarise{sums_, static_cast<int>(patches_.size()), summaries_});
   for_each(executor_, {ClearSums::kWords}, ClearSums{sums_});
-  // The first frame's fit had no frame difference to go by, so the second one replaces it.
-  for_each(executor_, {kModelValues, 1, channels},
-           SmoothModel{fits_, frames_ < 2, recent_fits_, models_});
-  frames_ = min(frames_ + 1, 2);
-  return {models_, tile_means_[0]};
+  for_each(executor_, {1, 1, channels},
+           TrackNoise{summary(), has_previous_frame_, fitted_, track_scratch_, tracks_});
+  has_previous_frame_ = true;
+  return {tracks_, textures_};
 }
 
-void NoiseEstimator::select_flat_patches(const Image& in) {
+FrameSummary NoiseEstimator::summary() const {
+  return {summaries_, layout_.channels, layout_.colour == Colour::kRgb, layout_.subsampling[1].x > 0};
+}
+
+void NoiseEstimator::select_patches(const Image& in) {
   const Range patches{patches_.width, patches_.height};
   Selection* selection = &sums_->selection;
   for_each(executor_, patches, MeasurePatches{in, spacing_, patches_});
   for_each(executor_, patches, CountEnergies{spacing_, patches_, selection});
-  for_each(
-      executor_, {kBrightnessBins},
-      ChooseThresholds{patches.width * patches.height, frames_ > 0 ? models_ : nullptr, selection});
-  for_each(executor_, patches, SelectFlatPatches{patches_, selection, selected_});
+  for_each(executor_, {kBrightnessBins, kSelections},
+           ChooseThresholds{patches.width * patches.height, selection});
+  for_each(executor_, patches, SelectPatches{patches_, selection, selected_});
 }
 
 }  // namespace cudafilters::denoise::noise

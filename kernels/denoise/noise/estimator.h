@@ -8,40 +8,46 @@
 
 namespace cudafilters::denoise::noise {
 
-struct FrameFit;
+struct FrameSummary;
+struct FrameSums;
 struct Patch;
 struct Position;
-struct RecentFits;
-struct FrameSums;
+struct Summary;
+struct TrackScratch;
 
 class NoiseEstimator {
  public:
-  NoiseEstimator(const Layout& layout, Executor& executor, Workspace& workspace);
+  // `fitted` is in the back end's memory.
+  NoiseEstimator(const Layout& layout, const Fitted* fitted, Executor& executor,
+                 Workspace& workspace);
 
   // With an empty motion field this is a first frame, and `previous_input` is not read. The result
   // is valid until the next call.
-  Measurement estimate(const Image& in, const Planes& previous_input, const MotionField& motion,
-                       bool measures_chroma);
+  Measurement estimate(const Image& in, const Planes& previous_input, const MotionField& motion);
   // Makes the next frame a first one.
-  void reset() { frames_ = 0; }
+  void reset() { has_previous_frame_ = false; }
+
+  // What the latest estimate was fitted to. The tests and the fit read it.
+  [[nodiscard]] FrameSummary summary() const;
 
  private:
-  void select_flat_patches(const Image& in);
+  void select_patches(const Image& in);
 
   Layout layout_;
+  const Fitted* fitted_;
   Executor& executor_;
   int spacing_;
   // History.
-  int frames_ = 0;    // measured since the last restart, up to 2
-  int channels_ = 0;  // measured in the previous frame
+  bool has_previous_frame_ = false;
   Planes tile_means_, previous_tile_means_;
-  RecentFits* recent_fits_ = nullptr;
-  NoiseModel* models_ = nullptr;
+  TrackedNoise* tracks_ = nullptr;
   // Scratch.
+  PerChannel<Table<Texture>> textures_;
   Table<Patch> patches_;
-  Position* selected_ = nullptr;
+  Table<Position> selected_;  // a row of flat patches, and a row of typical ones
   FrameSums* sums_ = nullptr;
-  FrameFit* fits_ = nullptr;
+  Summary* summaries_ = nullptr;
+  TrackScratch* track_scratch_ = nullptr;
 };
 
 }  // namespace cudafilters::denoise::noise

@@ -1,162 +1,147 @@
-// Fits a model of the noise to one frame's patch statistics. A whole warp calls each function here.
+// Fits a model of the noise to one frame's statistics.
 //
 // The difference from the previous frame has no still texture in it, but misses noise that a codec
-// repeats. The frame's own spectrum has both. So it is trusted only as far as it looks like noise:
-// the same in every patch, and the same in both directions.
+// repeats. The frame's own spectrum has both. A fitted function tells from the statistics which to
+// trust at each frequency, and what share of it is noise.
 #pragma once
 
-#include "kernels/denoise/noise/statistics.h"
+#include "kernels/denoise/fitted.h"
+#include "kernels/denoise/noise/summary.h"
 
 namespace cudafilters::denoise::noise {
 
-// This is 1 if the frame's own spectrum looks like noise, and 0 if it looks like texture.
-HOST_DEVICE inline float confidence_in_frame(const PatchStatistics& patches) {
-  if (patches.is_empty()) return 0;
-  const float texture_score =
-      min(patches.dispersion(kFrame, kLow), patches.dispersion(kFrame, kMiddle)) +
-      patches.anisotropy() * tuning::kAnisotropyWeight;
-  return 1 - max(ramp(texture_score, tuning::kTextureScoreFrom, tuning::kTextureScoreTo),
-                 ramp(patches.dispersion(kFrame, kLow), tuning::kLowDispersionFrom,
-                      tuning::kLowDispersionTo));
-}
+// The summaries of a frame's channels, and what else is known of it.
+struct FrameSummary {
+  const Summary* channels;
+  int channel_count;
+  bool is_rgb, is_subsampled;
 
-// The same for the coarse spectrum of a chroma channel.
-HOST_DEVICE inline float confidence_in_blotches(const PatchStatistics& chroma) {
-  const float texture_score =
-      chroma.dispersion(kFrame, kLow) + chroma.anisotropy() * tuning::kAnisotropyWeight;
-  return 1 - max(ramp(texture_score, tuning::kBlotchScoreFrom, tuning::kBlotchScoreTo),
-                 ramp(chroma.band_sigma(kFrame, kLow), tuning::kBlotchSigmaFrom,
-                      tuning::kBlotchSigmaTo));
-}
+  // The log of a sigma that the other levels of a channel are relative to.
+  [[nodiscard]] HOST_DEVICE float reference(int channel) const {
+    return channel < channel_count ? channels[channel].of[kFlat][kFrame].bands[kLow]
+                                   : logf(tuning::kNoSigma);
+  }
 
-// The frame difference of clean video is dispersed too, but it is far weaker than the frame itself.
-HOST_DEVICE inline float patchiness_of(const PatchStatistics& luma) {
-  const float relative_difference =
-      luma.band_sigma(kDifference, kLow) / (luma.band_sigma(kFrame, kLow) + 1e-6F);
-  return ramp(relative_difference, tuning::kPatchyDifferenceFrom, tuning::kPatchyDifferenceTo) *
-         ramp(luma.dispersion(kDifference, kMiddle), tuning::kPatchyDispersionFrom,
-              tuning::kPatchyDispersionTo);
-}
+  // `continues` is whether the difference from the previous frame may be used.
+  [[nodiscard]] HOST_DEVICE Values<kFrameFeatures> features(int channel, bool continues) const {
+    const Summary& own = channels[channel];
+    const float base = reference(channel);
+    Features<kFrameFeatures> features;
+    UNROLL
+    for (int i = 0; i < kSets * kSignals; i++) {
+      const bool is_difference = i % kSignals == kDifference;
+      const Statistics& of = own.of[i / kSignals][i % kSignals];
+      const auto add = [&](auto... values) {
+        features.add((is_difference && !continues ? 0 : values)...);
+      };
+      UNROLL
+      for (int band = 0; band < kBands; band++)
+        add(bounded(of.bands[band] - base), of.dispersions[band]);
+      add(bounded(of.spectrum[1] - of.bands[kLowest]), of.anisotropy, of.mean_gradient,
+          of.winsorised_gradient);
+      if (is_difference) add(bounded(of.spectrum[0] - base), of.repeats);
+      add(bounded(of.blockiness), of.skewness);
+    }
+    // Luma is seen beside the mean of the chroma channels, and each of those beside luma.
+    const Values<kOtherFeatures> first = other_features(channel == 0 ? 1 : 0, base, continues);
+    const Values<kOtherFeatures> second = other_features(channel == 0 ? 2 : 0, base, continues);
+    UNROLL
+    for (int i = 0; i < kOtherFeatures; i++) features.add((first[i] + second[i]) / 2);
+    features.add(clamp(base, 0.0F, logf(tuning::kMaxFittedSigma)), own.noise_free_share,
+                 logf(clamp(own.flat_patches, 32.0F, 512.0F)), continues, channel > 0,
+                 channel > 0 && is_subsampled, is_rgb);
+    return features.values;
+  }
 
-// A block's mean is nearly all picture, so its noise is extrapolated from the next two frequencies.
-HOST_DEVICE inline void extrapolate_to_mean(Spectrum& spectrum) {
-  team_once([&] {
-    spectrum[0] =
-        spectrum[1] * clamp(spectrum[1] / (spectrum[2] + 1e-6F), 1.0F, tuning::kMaxMeanSlope);
-  });
-}
+  // Keeps the log of a ratio within what the fit has seen.
+  HOST_DEVICE static float bounded(float log_ratio) { return clamp(log_ratio, -4.0F, 4.0F); }
 
-HOST_DEVICE inline void fit_fine(const PatchStatistics& own, const PatchStatistics& luma,
-                                 float patchiness, Spectrum& spectrum) {
-  const float white = own.band_sigma(kFrame, kHigh);
-  const float coloured = colouredness([&](int i) { return own.frame_sigma(i); });
-  const float luma_coloured = colouredness([&](int i) { return luma.frame_sigma(i); });
-  const float luma_confidence = confidence_in_frame(luma);
-  // Cameras smooth chroma, which then looks less like noise than the luma that came with it.
-  const float confidence = max(confidence_in_frame(own), luma_confidence * luma_coloured);
-  // The high band shows the floor of white noise that lies under any texture. The floor is lowered
-  // where this channel and luma both look like texture.
-  const float floor_share =
-      1 - min(coloured * (1 - confidence), luma_coloured * (1 - luma_confidence)) *
-              (1 - tuning::kSureFloorShare);
-  team_for(1, kBlockSize, [&](int i) {
-    const float bound = own.frame_sigma(i);
-    const float floor = mix(white, min(bound, white), coloured) * floor_share;
-    const float temporal = min(bound, own.difference_sigma(i));
-    spectrum[i] = max(mix(floor, bound, coloured * confidence),
-                      temporal * mix(1, tuning::kPatchyPeak, patchiness));
-  });
-  const float low = band_mean(kLow, [&](int i) { return spectrum[i]; });
-  team_for(1, kBlockSize, [&](int i) {
-    // The steps are counted from the middle of the low band.
-    const int steps = i % kBlock + i / kBlock - tuning::kMiddleBandStart / 2;
-    const float falloff = powf(tuning::kPatchyFalloff, static_cast<float>(steps));
-    spectrum[i] = max(spectrum[i], patchiness * low * falloff);
-  });
-  extrapolate_to_mean(spectrum);
-}
+ private:
+  static constexpr int kOtherFeatures = 12;
 
-// The variance that fine noise gives at one frequency of a coarse block. Coarse frequency k is fine
-// frequency k / 4, so the fine spectrum is interpolated there. One thread may call this alone.
-HOST_DEVICE inline float coarse_variance_from(const Spectrum& fine, int frequency) {
-  const auto weight = [](int coarse, int step) {
-    const float fraction = static_cast<float>(coarse % kTile) / kTile;
-    const float rolloff = 1 - tuning::kTileMeanRolloff * static_cast<float>(coarse * coarse);
-    return (step == 1 ? fraction : 1 - fraction) * rolloff / kTile;
+  // These are all 0 for a channel that is absent or constant, so that grey is grey in any format.
+  [[nodiscard]] HOST_DEVICE Values<kOtherFeatures> other_features(int other, float base,
+                                                                  bool continues) const {
+    const float own = reference(other);
+    if (own < logf(2 * tuning::kNoSigma)) return {};
+    const auto& of = channels[other].of;
+    return {1,
+            bounded(own - base),
+            bounded(of[kFlat][kFrame].bands[kLowest] - own),
+            bounded(of[kFlat][kFrame].bands[kMiddle] - own),
+            bounded(of[kFlat][kFrame].bands[kHigh] - own),
+            of[kFlat][kFrame].dispersions[kLowest],
+            of[kFlat][kFrame].dispersions[kMiddle],
+            bounded(of[kTypical][kFrame].bands[kLow] - own),
+            bounded(of[kCoarse][kFrame].bands[kLowest] - own),
+            of[kCoarse][kFrame].dispersions[kLowest],
+            continues ? bounded(of[kFlat][kDifference].bands[kLow] - own) : 0,
+            continues ? bounded(of[kTypical][kDifference].bands[kLow] - own) : 0};
+  }
+};
+
+// The function's outputs are given at these diagonals, and interpolated between them.
+constexpr int kKnots = 5;
+
+// Returns the log of a sigma: a weighted mean of the candidates, plus a gain. At each knot, `outputs`
+// has a logit for each candidate and then the gain.
+template <size_t kCandidates>
+HOST_DEVICE float mixture(const float* outputs, int frequency,
+                          const std::array<float, kCandidates>& candidates) {
+  // The knots are at 0, 1, 3, 7 and 15.
+  const int diagonal = diagonal_of(frequency);
+  const int knot = diagonal < 1 ? 0 : diagonal < 3 ? 1 : diagonal < 7 ? 2 : 3;
+  const float share = static_cast<float>(diagonal + 1) / static_cast<float>(1 << knot) - 1;
+  const auto output = [&](size_t i) {
+    const float* at = outputs + knot * (kCandidates + 1) + i;
+    return mix(at[0], at[kCandidates + 1], share);
   };
-  const int across = frequency % kBlock;
-  const int down = frequency / kBlock;
-  float variance = 0;
-  for (int i = 0; i < 4; i++) {
-    variance += weight(across, i % 2) * weight(down, i / 2) *
-                squared(fine[(down / kTile + i / 2) * kBlock + across / kTile + i % 2]);
+  float sum = 0;
+  float weights = 0;
+  UNROLL
+  for (size_t i = 0; i < kCandidates; i++) {
+    const float weight = expf(clamp(output(i), -20.0F, 20.0F));
+    sum += weight * candidates[i];
+    weights += weight;
   }
-  return variance;
+  return sum / weights + clamp(output(kCandidates), -8.0F, tuning::kMaxLogGain);
 }
 
-// The coarse noise has two parts: blotches that the fine spectrum does not explain, and what BM3D
-// leaves of the fine noise.
-HOST_DEVICE inline void fit_coarse(const PatchStatistics& own, float confidence,
-                                   NoiseModel& model) {
-  Spectrum& blotches = model.coarse;
-  team_for(1, kBlockSize, [&](int i) {
-    const float bound = own.frame_sigma(i);
-    const float measured = max(confidence * bound, min(bound, own.difference_sigma(i)));
-    blotches[i] = sqrtf(
-        max(squared(measured) - tuning::kBlotchMargin * coarse_variance_from(model.fine, i), 0.0F));
+// A whole warp calls this together. `outputs` are those of Fitted::noise.
+HOST_DEVICE inline void fit_model(const Summary& summary, bool continues, const float* outputs,
+                                  NoiseModel& model) {
+  const auto& of = summary.of;
+  const Signal difference = continues ? kDifference : kFrame;
+  const float* coarse_outputs = outputs + kKnots * 6;
+  const float* other_outputs = coarse_outputs + kKnots * 4;
+  // A candidate that is far from the flat patches' spectrum would outweigh the others.
+  const auto near = [](float candidate, float flat) { return clamp(candidate, flat - 3, flat + 3); };
+  team_for(0, kBlockSize, [&](int frequency) {
+    // A block's mean is nearly all picture, so it goes by the next frequency.
+    const int i = max(frequency, 1);
+    const float flat = of[kFlat][kFrame].spectrum[i];
+    const std::array candidates = {flat, near(of[kFlat][difference].spectrum[i], flat),
+                                   near(of[kTypical][kFrame].spectrum[i], flat),
+                                   near(of[kTypical][difference].spectrum[i], flat),
+                                   near(of[kFlat][kFrame].bands[kHigh], flat)};
+    model.fine[frequency] = mixture(outputs, frequency, candidates);
   });
-  extrapolate_to_mean(blotches);
-
-  // BM3D leaves no white noise that matters, but some coloured noise.
-  const float residue = tuning::kColouredResidue *
-                        (1 - model.patchiness * tuning::kPatchyResidueCut) *
-                        colouredness([&](int i) { return model.fine[i]; });
-  // To a fine block, blotches are noise in its mean.
-  const float variance_of_mean = team_sum(kBlockSize, [&](int i) {
-    return squared(blotches[i] * cosine(i % kBlock, 0) * cosine(i / kBlock, 0) * 4);
+  team_for(0, kBlockSize, [&](int frequency) {
+    const int i = max(frequency, 1);
+    // The mean of a tile has this much of noise that is white at low frequencies.
+    const float from_fine = model.fine[1] - logf(kTile);
+    const std::array candidates = {from_fine, near(of[kCoarse][kFrame].spectrum[i], from_fine),
+                                   near(of[kCoarse][difference].spectrum[i], from_fine)};
+    model.coarse[frequency] = mixture(coarse_outputs, frequency, candidates);
   });
-  team_for(0, kBlockSize, [&](int i) {
-    model.coarse[i] =
-        sqrtf(squared(blotches[i]) + squared(residue) * coarse_variance_from(model.fine, i));
+  team_for(0, kBrightnessBins, [&](int bin) {
+    float level = 0;
+    for (int i = 0; i < 4; i++)
+      level += other_outputs[i] * of[i / 2][i % 2 == 1 ? difference : kFrame].level_function[bin];
+    const float limit = logf(tuning::kMaxLevelFunction);
+    model.level_function[bin] = clamp(level, -limit, limit);
   });
-  team_once([&] { model.fine[0] = sqrtf(squared(model.fine[0]) + variance_of_mean); });
+  team_once([&] { model.uncertainty = clamp(other_outputs[4], -4.0F, 1.0F); });
 }
-
-struct FrameFit {
-  NoiseModel model;
-  bool is_repeat;  // whether the frame was the previous one again
-};
-
-// Runs for each channel.
-struct FitModel {
-  static constexpr int kTeamSize = kWarpSize;
-
-  const FrameSums* sums;
-  // Output.
-  FrameFit* fits;
-
-  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel) const {
-    const PatchStatistics own(sums->spectra[channel][kFine]);
-    const PatchStatistics luma(sums->spectra[0][kFine]);
-    NoiseModel& model = fits[channel].model;
-    const float patchiness = patchiness_of(luma);
-    team_once([&] {
-      model.patchiness = patchiness;
-      fits[channel].is_repeat = luma.is_repeat();
-    });
-    fit_fine(own, luma, patchiness, model.fine);
-    // One frame alone can show blotches only in chroma, and they must be in both its channels. Luma
-    // has even textures, such as fur, that would pass for them.
-    const auto coarse = [&](int which) { return PatchStatistics(sums->spectra[which][kCoarse]); };
-    const float confidence =
-        channel == 0 ? 0
-                     : min(confidence_in_blotches(coarse(1)), confidence_in_blotches(coarse(2)));
-    fit_coarse(coarse(channel), confidence, model);
-    team_for(0, kBrightnessBins, [&](int bin) {
-      model.level_function[bin] =
-          clamp(own.level_function(bin), 1 / tuning::kMaxLevelFunction, tuning::kMaxLevelFunction);
-    });
-  }
-};
 
 }  // namespace cudafilters::denoise::noise

@@ -8,46 +8,16 @@
 
 namespace cudafilters::denoise::noise {
 
-// A spectrum, split into one sigma and its shape. A whole warp makes this and calls it together.
-class RelativeSpectrum {
- public:
-  // A null spectrum is white.
-  HOST_DEVICE explicit RelativeSpectrum(const float* spectrum) : spectrum_(spectrum) {
-    if (spectrum == nullptr) return;
-    const float power = team_sum(kBlockSize, [&](int i) { return squared(spectrum[i]); });
-    sigma_ = sqrtf(power / kBlockSize);
-  }
-
-  [[nodiscard]] HOST_DEVICE float sigma() const { return sigma_; }
-  // The square root of the relative PSD, in the DCT. One thread may call this alone.
-  HOST_DEVICE float operator()(int frequency) const {
-    if (spectrum_ == nullptr || sigma_ == 0) return 1;
-    return max(spectrum_[frequency] / sigma_, tuning::kMinRelativeSigma);
-  }
-  // The same in another basis.
-  [[nodiscard]] HOST_DEVICE float in_basis(const bm3d::BasisChange& change, int frequency) const {
-    return sqrtf(team_sum(kBlockSize, [&](int i) {
-      return change.at[frequency / kBlock][i / kBlock] * change.at[frequency % kBlock][i % kBlock] *
-             squared((*this)(i));
-    }));
-  }
-
- private:
-  const float* spectrum_;
-  float sigma_ = 0;
-};
-
-// Runs for each frequency, in each BM3D pass, of each channel. The coarse scale's passes are
-// numbered after the `fine_passes`.
+// Runs for each channel. It sets all of the profile but the spectra in BM3D's bases.
 struct MakeProfile {
   static constexpr int kTeamSize = kWarpSize;
 
-  const NoiseModel* models;
+  const TrackedNoise* tracks;
   PerChannel<float> given_sigmas;  // below 0 where the model is to be used
   float strength;
+  float max_sigma;  // below 0 for no limit
   SampleFormat sample;
-  int fine_passes;
-  bm3d::BasisChange bases[2 * kMaxPasses];
+  const Fitted* fitted;
   // Outputs.
   NoiseProfile* profiles;
   float* luma_sigma;  // at the usual brightness, for the host to read
@@ -58,41 +28,103 @@ struct MakeProfile {
         spectrum.sigma > 0 ? max(tuning::kMinRelativeSigma, min_sigma(sample) / spectrum.sigma) : 1;
   }
 
-  // The level function is scaled to peak at 1, and the sigmas take that peak.
-  HOST_DEVICE void set_sigmas(int channel, const NoiseModel* model, const RelativeSpectrum& fine,
-                              const RelativeSpectrum& coarse, float coloured) const {
-    NoiseProfile& profile = profiles[channel];
-    float peak = model != nullptr ? 0 : 1;
-    for (int i = 0; model != nullptr && i < kBrightnessBins; i++)
-      peak = max(peak, model->level_function[i]);
-    for (int i = 0; i < kBrightnessBins; i++)
-      profile.level_function[i] = model != nullptr ? model->level_function[i] / peak : 1;
-    profile.patchiness = model != nullptr ? model->patchiness : 0;
-    const float sigma = model != nullptr ? fine.sigma() : given_sigmas[channel];
-    profile.sigma = usable_sigma(strength * peak * sigma, sample);
-    const float boost =
-        mix(1, channel == 0 ? tuning::kColouredLumaBoost : tuning::kColouredChromaBoost, coloured);
-    set_sigma(profile.fine, profile.sigma * boost);
-    set_sigma(profile.coarse, strength * peak * coarse.sigma());
+  [[nodiscard]] HOST_DEVICE float strengthened(float sigma) const {
+    return max_sigma < 0 ? strength * sigma : min(strength * sigma, max_sigma);
   }
 
+  // The median is the greatest value that fewer than half are below. None is negative.
+  HOST_DEVICE static float median(const float (&values)[tuning::kMedianFrames]) {
+    float middle = 0;
+    for (const float value : values) {
+      int below = 0;
+      for (const float other : values) below += other < value ? 1 : 0;
+      if (2 * below < tuning::kMedianFrames) middle = max(middle, value);
+    }
+    return middle;
+  }
+
+  HOST_DEVICE void set_white(int channel, float sigma) const {
+    NoiseProfile& profile = profiles[channel];
+    team_for(0, kBlockSize, [&](int i) { profile.sqrt_psd[i] = profile.coarse_sqrt_psd[i] = 1; });
+    team_once([&] {
+      profile.sigma = usable_sigma(strength * sigma, sample);
+      profile.is_measured = false;
+      profile.continues = true;
+      set_sigma(profile.fine, profile.sigma);
+      set_sigma(profile.coarse, 0);
+      if (channel == 0) *luma_sigma = profile.sigma;
+    });
+  }
+
+  // Blocks that overlap or match share coloured noise, so a group holds more of it than its spectrum
+  // says. A codec leaves a few large coefficients where the spectrum is weak. So the filters get a
+  // spectrum that is boosted, and flattened towards its lowest band.
+  HOST_DEVICE void set_measured(int channel) const {
+    const TrackedNoise& track = tracks[channel];
+    const NoiseModel& model = track.model;
+    const auto shape = fitted->shape(track.context.features);
+    const float boost = expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
+    const float flattening = sigmoid(shape[1]);
+    const float lowest = logf(track.context.variances[kLowest]) / 2;
+    const auto fine_at = [&](int i) {
+      return model.fine[i] + flattening * max(lowest - model.fine[i], 0.0F);
+    };
+    const float fine = overall_sigma(fine_at);
+    const float coarse = overall_sigma([&](int i) { return model.coarse[i]; });
+    float peak = model.level_function[0];
+    for (const float level : model.level_function) peak = max(peak, level);
+
+    NoiseProfile& profile = profiles[channel];
+    team_for(0, kBlockSize, [&](int i) {
+      profile.sqrt_psd[i] = max(expf(fine_at(i)) / fine, tuning::kMinRelativeSigma);
+      profile.coarse_sqrt_psd[i] = max(expf(model.coarse[i]) / coarse, tuning::kMinRelativeSigma);
+    });
+    team_once([&] {
+      profile.strength = strengthened(track.context.sigma) / track.context.sigma;
+      profile.peak = expf(peak);
+      profile.boost = boost;
+      const float scale = profile.strength * profile.peak;
+      profile.sigma = usable_sigma(scale * fine, sample);
+      profile.is_measured = profile.sigma > 0;
+      profile.continues = track.continues;
+      profile.context = track.context;
+      for (int i = 0; i < kBrightnessBins; i++)
+        profile.level_function[i] = expf(model.level_function[i] - peak);
+      set_sigma(profile.fine, profile.sigma * boost);
+      set_sigma(profile.coarse, profile.is_measured ? scale * coarse * tuning::kMaxCoarseBoost : 0);
+      if (channel == 0)
+        *luma_sigma = profile.is_measured ? strengthened(median(track.recent_sigmas)) : 0;
+    });
+  }
+
+  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel) const {
+    if (given_sigmas[channel] < 0 && tracks[channel].is_noisy) return set_measured(channel);
+    set_white(channel, max(given_sigmas[channel], 0.0F));
+  }
+};
+
+// Runs for each frequency, in each BM3D pass, of each channel. The coarse scale's passes are
+// numbered after the `fine_passes`.
+struct ChangeBasis {
+  static constexpr int kTeamSize = kWarpSize;
+
+  int fine_passes;
+  bm3d::BasisChange bases[2 * kMaxPasses];
+  // These are updated in place.
+  NoiseProfile* profiles;
+
   HOST_DEVICE void operator()(int frequency, int pass, int channel) const {
-    const NoiseModel* model = given_sigmas[channel] < 0 ? &models[channel] : nullptr;
-    const RelativeSpectrum fine(model != nullptr ? model->fine : nullptr);
-    const RelativeSpectrum coarse(model != nullptr ? model->coarse : nullptr);
     NoiseProfile& profile = profiles[channel];
     const bool is_fine = pass < fine_passes;
-    const float sqrt_psd = (is_fine ? fine : coarse).in_basis(bases[pass], frequency);
+    const float* in_dct = is_fine ? profile.sqrt_psd : profile.coarse_sqrt_psd;
+    const auto& change = bases[pass].at;
+    const float power = team_sum(kBlockSize, [&](int i) {
+      return change[frequency / kBlock][i / kBlock] * change[frequency % kBlock][i % kBlock] *
+             squared(in_dct[i]);
+    });
     team_once([&] {
       (is_fine ? profile.fine.sqrt_psd[pass]
-               : profile.coarse.sqrt_psd[pass - fine_passes])[frequency] = sqrt_psd;
-      if (pass == 0) profile.sqrt_psd[frequency] = fine(frequency);
-    });
-    if (pass > 0 || frequency > 0) return;
-    const float coloured = colouredness(fine);
-    team_once([&] {
-      set_sigmas(channel, model, fine, coarse, coloured);
-      if (channel == 0) *luma_sigma = profile.sigma > 0 ? strength * fine.sigma() : 0;
+               : profile.coarse.sqrt_psd[pass - fine_passes])[frequency] = sqrtf(power);
     });
   }
 };

@@ -1,8 +1,9 @@
-// Selects the flat patches, in which the noise is measured.
+// Selects the patches in which the noise is measured: the flat ones, and typical ones to compare
+// them with. Noise is as strong in both, and texture is not.
 //
-// Patches are blocks of luma on a grid. One counts as flat if the eight round it have little
-// energy. Going by its own energy would favour patches whose noise happens to be weak. Each bin of
-// brightness has its own threshold, so that the noise is measured at every brightness.
+// Patches are blocks of luma on a grid. They are ranked by the energy of the eight round them. Going
+// by a patch's own energy would favour those whose noise happens to be weak. Each bin of brightness
+// is ranked apart, so that the noise is measured at every brightness.
 #pragma once
 
 #include "kernels/core/atomic.h"
@@ -21,12 +22,21 @@ HOST_DEVICE inline int bucket_of(float energy) {
   return clamp(static_cast<int>(octaves * kBucketsPerOctave), 0, kBuckets - 1);
 }
 
+// The sets of patches. A coarse block is the means of the 8x8 tiles round a flat patch, and shows
+// blotches that are too large for a fine one.
+enum Set { kFlat, kTypical, kCoarse };
+constexpr int kSets = 3;
+constexpr int kSelections = kCoarse;
+
 struct Patch {
+  // A black bar, a constant or a clipped area.
   static constexpr int kUnusable = -1;
+  // A plane, but for rounding. It is a drawn gradient or a clean sky, or a codec has emptied it.
+  static constexpr int kNoiseFree = -2;
 
   float energy;         // the sum of the squared differences from its mean
   float clipping_gain;  // makes up for what clipping has taken from the noise
-  int bin;              // of brightness, or kUnusable
+  int bin;              // of brightness, or one of the two above
   int bucket;           // of the energy round it, or kBuckets if that is unknown
 };
 
@@ -34,12 +44,17 @@ struct Position {
   int x, y;
 };
 
+struct BucketRange {
+  int lowest, highest;
+};
+
 // It is zero between frames.
 struct Selection {
   unsigned histograms[kBrightnessBins + 1][kBuckets];  // the last is of all bins together
-  int thresholds[kBrightnessBins];                     // the highest bucket that is flat
-  unsigned flat_count;
-  unsigned selected_count;
+  AtomicSum noise_free_count;
+  BucketRange ranges[kSelections][kBrightnessBins];
+  unsigned counts_in_range[kSelections];
+  unsigned selected_counts[kSelections];
 };
 
 // Runs for each patch. Its team shares out the rows.
@@ -65,11 +80,16 @@ struct MeasurePatches {
 
   HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     using Rows = Team<kTeamSize>;
+    constexpr float kCentre = (kBlock - 1) / 2.0F;
+    // The sum of the squared distances from the centre, along one axis.
+    constexpr float kRampEnergy = kBlockSize * (kBlockSize - 1) / 12.0F;
     const int left = x * spacing;
     const int top = y * spacing;
     // The sums are of differences from the first sample, which keeps faint noise from cancelling.
     float sum = 0;
     float squares = 0;
+    float slope_across = 0;
+    float slope_down = 0;
     const float corner = convert::with_channel(in, 0, 0, [&](auto read) {
       const float first = read(left, top);
       for (int row = Rows::rank(); row < kBlock; row += Rows::kSize) {
@@ -78,6 +98,8 @@ struct MeasurePatches {
           const float difference = read(left + i, top + row) - first;
           sum += difference;
           squares += difference * difference;
+          slope_across += difference * (static_cast<float>(i) - kCentre);
+          slope_down += difference * (static_cast<float>(row) - kCentre);
         }
       }
       return first;
@@ -90,6 +112,8 @@ struct MeasurePatches {
     }
     sum = Rows::sum(sum);
     squares = Rows::sum(squares);
+    slope_across = Rows::sum(slope_across);
+    slope_down = Rows::sum(slope_down);
     clipped = Rows::sum(clipped);
     if (Rows::rank() > 0) return;
 
@@ -101,8 +125,12 @@ struct MeasurePatches {
     const bool is_bar = (brightness < tuning::kBarBlack || brightness > tuning::kBarWhite) &&
                         energy < tuning::kMaxBarVariance * kBlockSize;
     const bool is_usable = squares > 0 && !is_bar && clipped_share <= tuning::kMaxClippedShare;
+    const float off_plane = energy - (squared(slope_across) + squared(slope_down)) / kRampEnergy;
+    const float rounding = squared(tuning::kMaxRoundingSteps / convert::steps_per_level(in.sample));
     const int bin =
-        clamp(static_cast<int>(brightness) * kBrightnessBins / 256, 0, kBrightnessBins - 1);
+        off_plane < rounding * static_cast<float>(components * kBlockSize)
+            ? Patch::kNoiseFree
+            : clamp(static_cast<int>(brightness) * kBrightnessBins / 256, 0, kBrightnessBins - 1);
     patches.at(x, y) = {energy, gain, is_usable ? bin : Patch::kUnusable, kBuckets};
   }
 };
@@ -116,7 +144,8 @@ struct CountEnergies {
 
   HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     const int bin = patches.at(x, y).bin;
-    if (bin == Patch::kUnusable) return;
+    if (bin == Patch::kNoiseFree) AggregatedAtomics(0).add_small(selection->noise_free_count, 1);
+    if (bin < 0) return;
     // The neighbours are the nearest patches that do not overlap this one.
     const int gap = ceil_div(kBlock, spacing);
     float energy = 0;
@@ -127,8 +156,9 @@ struct CountEnergies {
       const int across = x + (i % 3 - 1) * gap;
       const int down = y + (i / 3 - 1) * gap;
       const Patch& other = patches.nearest(across, down);
-      const bool counts = i != 4 && patches.contains(across, down);
-      is_beside_unusable |= other.bin == Patch::kUnusable && counts;
+      const bool is_neighbour = i != 4 && patches.contains(across, down);
+      is_beside_unusable |= other.bin == Patch::kUnusable && is_neighbour;
+      const bool counts = is_neighbour && other.bin >= 0;
       energy += other.energy * (counts ? 1.0F : 0.0F);
       count += counts ? 1 : 0;
     }
@@ -140,13 +170,11 @@ struct CountEnergies {
   }
 };
 
-// Runs for each bin of brightness, and sets its threshold from the histograms.
+// Runs for each bin of brightness in each selection, and sets its range from the histograms.
 struct ChooseThresholds {
   static constexpr int kTeamSize = kWarpSize;
-  static constexpr int kNoneIsFlat = -1;
 
   int patch_count;
-  const NoiseModel* previous_luma;  // null in a first frame
   // Output.
   Selection* selection;
 
@@ -164,51 +192,57 @@ struct ChooseThresholds {
     return bucket;
   }
 
-  [[nodiscard]] HOST_DEVICE int threshold(int bin) const {
+  [[nodiscard]] HOST_DEVICE BucketRange range(int bin, int set) const {
+    constexpr BucketRange kNone{0, -1};
     const unsigned* all = selection->histograms[kBrightnessBins];
     const unsigned* own = selection->histograms[bin];
     const int usable = count_up_to(all, kBuckets - 1);
     const int in_bin = count_up_to(own, kBuckets - 1);
-    if (tuning::kPatchesPerUsable * usable <= patch_count) return kNoneIsFlat;
+    if (tuning::kPatchesPerUsable * usable <= patch_count) return kNone;
     if (in_bin < min(tuning::kMinPatchesInBin, ceil_div(usable, tuning::kRareBinRatio)))
-      return kNoneIsFlat;
+      return kNone;
+    if (set == kTypical) {
+      return {quantile(own, ceil_div(in_bin * tuning::kTypicalFromPercent, 100)),
+              quantile(own, ceil_div(in_bin * tuning::kTypicalToPercent, 100))};
+    }
 
-    const float patchiness = previous_luma != nullptr ? previous_luma->patchiness : 0;
-    const float share = mix(tuning::kUsualFlatFraction, tuning::kPatchyFlatFraction, patchiness);
-    const int wanted = max(static_cast<int>(share * static_cast<float>(usable)),
+    const int wanted = max(usable * tuning::kFlatPercent / 100,
                            min(tuning::kMinFlatPatches, ceil_div(usable, 2)));
-    const int margin =
-        static_cast<int>((tuning::kMaxBinExcessOctaves + patchiness) * kBucketsPerOctave);
-    return min(quantile(own, (int64_t{wanted} * in_bin + usable - 1) / usable),
-               quantile(all, wanted) + margin);
+    constexpr auto kMargin = static_cast<int>(tuning::kMaxBinExcessOctaves * kBucketsPerOctave);
+    return {0, min(quantile(own, (int64_t{wanted} * in_bin + usable - 1) / usable),
+                   quantile(all, wanted) + kMargin)};
   }
 
-  HOST_DEVICE void operator()(int bin, int /*y*/, int /*z*/) const {
-    const int highest = threshold(bin);
-    const int flat = count_up_to(selection->histograms[bin], highest);
+  HOST_DEVICE void operator()(int bin, int set, int /*z*/) const {
+    const BucketRange chosen = range(bin, set);
+    const int count = count_up_to(selection->histograms[bin], chosen.highest) -
+                      count_up_to(selection->histograms[bin], chosen.lowest - 1);
     team_once([&] {
-      selection->thresholds[bin] = highest;
-      atomic_add<unsigned>(selection->flat_count, flat);
+      selection->ranges[set][bin] = chosen;
+      atomic_add<unsigned>(selection->counts_in_range[set], count);
     });
   }
 };
 
-// Runs for each patch, and lists the flat ones in any order. Where there are too many, it takes an
-// even lattice of them.
-struct SelectFlatPatches {
+// Runs for each patch, and lists those of each selection in any order. Where there are too many, it
+// takes an even lattice of them.
+struct SelectPatches {
   Table<Patch> patches;
   // Outputs.
   Selection* selection;
-  Position* selected;
+  Table<Position> selected;
 
   HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     constexpr auto kOwnMargin = static_cast<int>(tuning::kMaxOwnExcessOctaves * kBucketsPerOctave);
     const Patch patch = patches.at(x, y);
-    if (patch.bin == Patch::kUnusable) return;
-    const int threshold = selection->thresholds[patch.bin];
-    if (patch.bucket <= threshold && bucket_of(patch.energy) <= threshold + kOwnMargin &&
-        (x + 3 * y) % (selection->flat_count / tuning::kMaxFlatPatches + 1) == 0)
-      selected[atomic_add(selection->selected_count, 1U)] = {x, y};
+    if (patch.bin < 0) return;
+    for (int set = 0; set < kSelections; set++) {
+      const BucketRange range = selection->ranges[set][patch.bin];
+      if (patch.bucket >= range.lowest && patch.bucket <= range.highest &&
+          bucket_of(patch.energy) <= range.highest + kOwnMargin &&
+          (x + 3 * y) % (selection->counts_in_range[set] / tuning::kMaxSelectedPatches + 1) == 0)
+        selected.at(static_cast<int>(atomic_add(selection->selected_counts[set], 1U)), set) = {x, y};
+    }
   }
 };
 

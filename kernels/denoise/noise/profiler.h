@@ -7,30 +7,37 @@
 #include "kernels/denoise/bm3d/plan.h"
 #include "kernels/denoise/layout.h"
 #include "kernels/denoise/noise/model.h"
+#include "kernels/denoise/prediction.h"
 
 namespace cudafilters::denoise::noise {
 
 // Each result is valid until the same call is made again.
 class NoiseProfiler {
  public:
-  NoiseProfiler(const Layout& layout, Executor& executor, Workspace& workspace);
+  // `fitted` is in the back end's memory.
+  NoiseProfiler(const Layout& layout, const Fitted* fitted, Executor& executor,
+                Workspace& workspace);
 
   // The spectra are converted to the basis of each of these passes.
   FrameNoise profile(const Measurement& measurement, const Params& params,
                      std::span<const bm3d::Pass> fine_passes,
                      std::span<const bm3d::Pass> coarse_passes);
-  // For each block, the share of its channel's sigma that is left after the merge. `variances` is
-  // empty if there was no merge.
-  const Planes& map_sigma(const FrameNoise& noise, const Planes& variances);
+  // The map is empty if nothing was measured.
+  LevelMap map_levels(const FrameNoise& noise, const Measurement& measurement,
+                      const Prediction& prediction);
+  // `variances` is empty if there was no merge.
+  const SigmaMaps& map_sigma(const LevelMap& levels, const Planes& variances);
 
   // The measured sigma times the strength, for the latest frame whose work has finished.
   [[nodiscard]] float luma_sigma() const;
 
  private:
   Layout layout_;
+  const Fitted* fitted_;
   Executor& executor_;
   NoiseProfile* profiles_ = nullptr;
-  Planes sigma_maps_;
+  LevelMap levels_;
+  SigmaMaps sigma_maps_;
   float* luma_sigma_ = nullptr;
 };
 

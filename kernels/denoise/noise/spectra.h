@@ -1,8 +1,5 @@
-// Adds up the magnitudes of the flat patches' DCT coefficients: in the frame, and in its
-// motion-compensated difference from the previous one.
-//
-// That is done at two scales. A coarse block is the means of 8x8 tiles, and shows blotches that are
-// too large for a fine one.
+// Adds up the magnitudes of the selected patches' DCT coefficients and gradients: in the frame, and
+// in its motion-compensated difference from the previous one.
 #pragma once
 
 #include <cstring>
@@ -10,49 +7,64 @@
 #include "kernels/denoise/convert/read.h"
 #include "kernels/denoise/dct.h"
 #include "kernels/denoise/interpolate.h"
+#include "kernels/denoise/moments.h"
 #include "kernels/denoise/noise/patches.h"
 
 namespace cudafilters::denoise::noise {
 
 // The sums are in fixed point, so they do not depend on the order in which patches are added.
 constexpr float kStepsPerLevel = 4096;
-enum Signal { kFrame, kDifference, kSignals };
-enum Scale { kFine, kCoarse, kScales };
+// No 64 values have a skewness beyond this.
+constexpr float kMaxSkewness = 8;
+enum Signal { kFrame, kDifference };
+constexpr int kSignals = 2;
 
-// For the patches in one bin of brightness. A patch's value in a band is the sum of its magnitudes.
-struct BinSums {
-  AtomicSum patches;
-  AtomicSum bands[kSignals][kBands];
-  AtomicSum squared_bands[kSignals][kBands];
+struct SignalSums {
+  AtomicSum magnitudes[kBlockSize];
+  // For each bin of brightness. A patch's value in a band is the sum of its magnitudes there.
+  AtomicSum bands[kBrightnessBins][kBands];
+  AtomicSum squared_bands[kBrightnessBins][kBands];
+  // Of each patch's differences between neighbouring samples: their mean magnitude, the same with
+  // none counted as more than that mean, and their root mean square.
+  AtomicSum gradients, winsorised_gradients, rms_gradients;
+  // The mean magnitudes across those lines that are on the grid of a codec's blocks, and their number.
+  AtomicSum grid_gradients, grid_lines;
+  // Of each patch's skewness plus kMaxSkewness, which makes it positive.
+  AtomicSum skewnesses;
 };
 
-struct SpectrumSums {
+struct SetSums {
+  AtomicSum patches[kBrightnessBins];
   AtomicSum repeats;  // patches whose first tile has the same mean as in the previous frame
-  AtomicSum magnitudes[kSignals][kBlockSize];
-  BinSums bins[kBrightnessBins];
+  SignalSums signals[kSignals];
 };
 
 // Everything that the kernels add to. It is zero between frames.
 struct FrameSums {
   Selection selection;
-  SpectrumSums spectra[kMaxChannels][kScales];
+  SetSums sets[kMaxChannels][kSets];
 };
 
 // Runs for each tile of each channel.
-struct AverageTiles {
+struct MeasureTiles {
   Image in;
-  // Output.
-  Planes tile_means;
+  // Outputs.
+  Planes means;
+  PerChannel<Table<Texture>> textures;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
-    if (!tile_means[channel].contains(x, y)) return;
-    tile_means[channel].at(x, y) = convert::read_tile(in, x, y, channel, 0).mean();
+    if (!means[channel].contains(x, y)) return;
+    const Texture texture = Texture::of(convert::read_tile(in, x, y, channel, 0));
+    textures[channel].at(x, y) = texture;
+    means[channel].at(x, y) = texture.mean;
   }
 };
 
-// x and y number the selected patches, and z is the channel, the scale and the signal.
+// x and y number the selected patches, and z is the channel, the set and the signal.
 struct SumSpectra {
   static constexpr int kPatchesPerRow = 256;
+  // This is more than rounding gives, and less than one step of one 16-bit sample in a tile.
+  static constexpr float kSameMean = 1e-4F;
   // A difference has twice a sample's range. RGB's grey axis and clipping_gain together multiply
   // that by at most 4.
   static_assert(2 * 256 * kBlock * 4 * static_cast<int>(kStepsPerLevel) <
@@ -65,7 +77,7 @@ struct SumSpectra {
   PerChannel<Subsampling> subsampling;
   int spacing;
   Table<Patch> patches;
-  const Position* selected;
+  Table<Position> selected;
   // Output. The number of selected patches is read from it.
   FrameSums* sums;
 
@@ -73,25 +85,78 @@ struct SumSpectra {
     return static_cast<int64_t>(rintf(levels * kStepsPerLevel));
   }
 
-  HOST_DEVICE static void add(const Block& block, float gain, Signal signal, int bin,
-                              SpectrumSums& sums) {
+  HOST_DEVICE static unsigned small_fixed(float levels) {
+    return static_cast<int>(rintf(levels * kStepsPerLevel));
+  }
+
+  HOST_DEVICE static void add_spectrum(const Block& block, float gain, int bin, SignalSums& sums) {
     const Block spectrum = dct(block);
     const AggregatedAtomics all(0);
-    float bands[kBands] = {};
+    float bands[kBands + 1] = {};
     UNROLL
-    for (int i = 1; i < kBlockSize; i++) {
+    for (int i = 0; i < kBlockSize; i++) {
       const float magnitude = fabsf(spectrum.rows[i / kBlock][i % kBlock]) * gain;
-      all.add_small(sums.magnitudes[signal][i],
-                    static_cast<int>(rintf(magnitude * kStepsPerLevel)));
+      all.add_small(sums.magnitudes[i], small_fixed(magnitude));
       bands[band_of(i)] += magnitude;
     }
     const AggregatedAtomics in_bin(bin);
-    if (signal == kFrame) in_bin.add_small(sums.bins[bin].patches, 1);
     UNROLL
     for (int band = 0; band < kBands; band++) {
-      in_bin.add(sums.bins[bin].bands[signal][band], fixed(bands[band]));
-      in_bin.add(sums.bins[bin].squared_bands[signal][band], fixed(squared(bands[band])));
+      in_bin.add(sums.bands[bin][band], fixed(bands[band]));
+      in_bin.add(sums.squared_bands[bin][band], fixed(squared(bands[band])));
     }
+  }
+
+  HOST_DEVICE static void add_shape(const Block& block, Position corner, SignalSums& sums) {
+    // Lines lie between neighbouring columns, and then between neighbouring rows.
+    constexpr int kLines = 2 * (kBlock - 1);
+    const auto gradient = [&](int line, int along) {
+      const int i = line % (kBlock - 1);
+      return fabsf(line < kBlock - 1 ? block.rows[along][i + 1] - block.rows[along][i]
+                                     : block.rows[i + 1][along] - block.rows[i][along]);
+    };
+    float mean = 0;
+    float squares = 0;
+    float on_grid = 0;
+    unsigned grid_lines = 0;
+    UNROLL
+    for (int line = 0; line < kLines; line++) {
+      float own = 0;
+      UNROLL
+      for (int along = 0; along < kBlock; along++) {
+        own += gradient(line, along) * (1.0F / kBlock);
+        squares += squared(gradient(line, along));
+      }
+      const int position = (line < kBlock - 1 ? corner.x : corner.y) + line % (kBlock - 1) + 1;
+      on_grid += position % kBlock == 0 ? own : 0;
+      grid_lines += position % kBlock == 0 ? 1 : 0;
+      mean += own * (1.0F / kLines);
+    }
+    float winsorised = 0;
+    UNROLL
+    for (int i = 0; i < kLines * kBlock; i++)
+      winsorised += min(gradient(i / kBlock, i % kBlock), mean);
+    const AggregatedAtomics all(0);
+    all.add_small(sums.gradients, small_fixed(mean));
+    all.add_small(sums.winsorised_gradients, small_fixed(winsorised / (kLines * kBlock)));
+    all.add_small(sums.rms_gradients, small_fixed(sqrtf(squares / (kLines * kBlock))));
+    all.add_small(sums.grid_gradients, small_fixed(on_grid));
+    all.add_small(sums.grid_lines, grid_lines);
+    all.add_small(sums.skewnesses, small_fixed(skewness(block) + kMaxSkewness));
+  }
+
+  HOST_DEVICE static float skewness(const Block& block) {
+    F32x8 sums{};
+    for (const F32x8& row : block.rows) sums = sums + row;
+    const float mean = sum_lanes(sums) / kBlockSize;
+    F32x8 squares{};
+    F32x8 cubes{};
+    for (const F32x8& row : block.rows) {
+      squares = squares + (row - mean) * (row - mean);
+      cubes = cubes + (row - mean) * (row - mean) * (row - mean);
+    }
+    const float variance = sum_lanes(squares) / kBlockSize + squared(tuning::kNoSigma);
+    return sum_lanes(cubes) / (kBlockSize * variance * sqrtf(variance));
   }
 
   template <typename Read>
@@ -119,8 +184,8 @@ struct SumSpectra {
   }
 
   // In a smaller plane, the block is the one with the same centre as the luma patch.
-  HOST_DEVICE void add_patch(Position index, int channel, Scale scale, Signal signal) const {
-    const bool is_fine = scale == kFine;
+  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal) const {
+    const bool is_fine = set != kCoarse;
     const Plane& plane = in.planes[channel];
     const int width = is_fine ? plane.width : plane.width / kTile;
     const int height = is_fine ? plane.height : plane.height / kTile;
@@ -137,12 +202,15 @@ struct SumSpectra {
         is_fine ? convert::with_channel(in, channel, 0,
                                         [&](auto read) { return block_at(corner, read); })
                 : block_at(corner, [&](int x, int y) { return tile_means[channel].at(x, y); });
-    SpectrumSums& own = sums->spectra[channel][scale];
+    SetSums& own = sums->sets[channel][set];
     float gain = convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1;
-    if (signal == kDifference) {
+    if (signal == kFrame) {
+      AggregatedAtomics(patch.bin).add_small(own.patches[patch.bin], 1);
+    } else {
       const Position tile = is_fine ? Position{corner.x / kTile, corner.y / kTile} : corner;
-      if (tile_means[channel].at(tile.x, tile.y) == previous_tile_means[channel].at(tile.x, tile.y))
-        AggregatedAtomics(0).add_small(own.repeats, 1);
+      const float change =
+          tile_means[channel].at(tile.x, tile.y) - previous_tile_means[channel].at(tile.x, tile.y);
+      if (fabsf(change) < kSameMean) AggregatedAtomics(0).add_small(own.repeats, 1);
       const MotionVector motion = field.nearest((centre.x + kMotionStep / 2) / kMotionStep,
                                                 (centre.y + kMotionStep / 2) / kMotionStep);
       subtract_previous(is_fine ? previous_input[channel] : previous_tile_means[channel], shift,
@@ -150,17 +218,18 @@ struct SumSpectra {
       // The difference holds the noise of two frames.
       gain *= kInvSqrt2;
     }
-    add(block, gain, signal, patch.bin, own);
+    add_shape(block, corner, own.signals[signal]);
+    add_spectrum(block, gain, patch.bin, own.signals[signal]);
   }
 
   HOST_DEVICE void operator()(int x, int y, int z) const {
     const auto signal = static_cast<Signal>(z % kSignals);
     if (signal == kDifference && field.empty()) return;
-    for (unsigned i = y * kPatchesPerRow + x; i < sums->selection.selected_count;
-         i += tuning::kMaxFlatPatches) {
-      add_patch(selected[i], z / kSignals / kScales, static_cast<Scale>(z / kSignals % kScales),
-                signal);
-    }
+    const auto set = static_cast<Set>(z / kSignals % kSets);
+    const int selection = set == kCoarse ? kFlat : set;
+    const auto count = static_cast<int>(sums->selection.selected_counts[selection]);
+    for (int i = y * kPatchesPerRow + x; i < count; i += tuning::kMaxSelectedPatches)
+      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/denoise/interpolate.h"
+#include "kernels/denoise/moments.h"
 #include "kernels/denoise/temporal/filter.h"
 
 namespace cudafilters::denoise::temporal {
@@ -16,6 +17,7 @@ struct CompensateMotion {
   // Outputs.
   Planes residual;  // the input less the compensated mean
   PerChannel<Table<TilePrior>> priors;
+  PerChannel<Table<Moments>> residual_moments;
 
   // The weight of the second of two vectors, at each of four samples from `first` on.
   HOST_DEVICE static F32x4 second_weights(int first, int subsampling) {
@@ -39,9 +41,8 @@ struct CompensateMotion {
     const F32x4 below = second_weights(top, shift.y);
 
     const Tile samples = load_tile(input[channel], x, y);
-    Tile squares = samples - load_tile(previous_input[channel], x, y);
-    for (F32x4& row : squares.rows) row = row * row;
-    const float frame_difference = squares.mean();
+    const Tile change = samples - load_tile(previous_input[channel], x, y);
+    const float frame_difference = (change * change).mean();
     // A tile that repeats the previous frame has not moved. Its vectors may say otherwise, because
     // they were found against the denoised frame.
     const bool is_repeat = frame_difference == 0;
@@ -66,7 +67,9 @@ struct CompensateMotion {
                   previous.variances[channel].nearest(x + to_nearest_tiles(motion.x, shift.x),
                                                       y + to_nearest_tiles(motion.y, shift.y));
     }
-    store_tile(residual[channel], x, y, samples - compensated);
+    const Tile difference = samples - compensated;
+    store_tile(residual[channel], x, y, difference);
+    residual_moments[channel].at(x, y) = Moments::of(difference);
     priors[channel].at(x, y) = {variance, frame_difference};
   }
 };

@@ -13,7 +13,8 @@ TemporalFilter::TemporalFilter(const Layout& layout, Executor& executor, Workspa
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     mean_ = {layout.planes(arenas.history), layout.per_tile<float>(arenas.history)};
     residual_ = layout.planes(arenas.scratch);
-    priors_ = layout.per_tile<TilePrior>(arenas.scratch);
+    prediction_.priors = layout.per_tile<TilePrior>(arenas.scratch);
+    prediction_.residuals = layout.per_tile<Moments>(arenas.scratch);
     spectra_ = layout.per_block<Bf16x8>(arenas.scratch, kBlock);
     corrections_ = layout.per_block<Bf16x8>(arenas.scratch, kBlock);
     gains_ = layout.per_block<BlockGain>(arenas.scratch);
@@ -21,21 +22,31 @@ TemporalFilter::TemporalFilter(const Layout& layout, Executor& executor, Workspa
   });
 }
 
-const RunningMean& TemporalFilter::merge(const Planes& input, const Planes& previous_input,
-                                         const MotionField& motion, const FrameNoise& noise) {
+const Prediction& TemporalFilter::predict(const Planes& input, const Planes& previous_input,
+                                          const MotionField& motion) {
+  prediction_.motion = motion;
+  if (!motion.empty()) {
+    for_each(executor_, layout_.all_tiles(),
+             CompensateMotion{input, previous_input, mean_, motion, layout_.subsampling, residual_,
+                              prediction_.priors, prediction_.residuals});
+  }
+  return prediction_;
+}
+
+const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& noise,
+                                         const LevelMap& levels) {
   const Range tiles = layout_.all_tiles();
   const SceneChange scene_change{scene_votes_,
                                  SceneChange::voters_among(gains_[0].width, gains_[0].height)};
-  if (!motion.empty()) {
+  const bool restarts = prediction_.motion.empty();
+  if (!restarts) {
+    for_each(executor_, tiles, TransformResidual{residual_, noise, levels, spectra_, scene_change});
     for_each(executor_, tiles,
-             CompensateMotion{input, previous_input, mean_, motion, layout_.subsampling, residual_,
-                              priors_});
-    for_each(executor_, tiles, TransformResidual{residual_, noise, spectra_, scene_change});
-    for_each(executor_, tiles,
-             FilterResidual{spectra_, priors_, motion, noise, corrections_, gains_, scene_change});
+             FilterResidual{spectra_, prediction_.priors, prediction_.motion, noise, levels,
+                            corrections_, gains_, scene_change});
   }
   for_each(executor_, tiles,
-           UpdateMean{input, motion.empty(), corrections_, gains_, priors_, scene_change,
+           UpdateMean{input, restarts, corrections_, gains_, prediction_.priors, scene_change,
                       noise.profiles, mean_});
   return mean_;
 }

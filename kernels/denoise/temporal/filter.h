@@ -5,7 +5,7 @@
 #include "kernels/core/executor.h"
 #include "kernels/denoise/frame_noise.h"
 #include "kernels/denoise/layout.h"
-#include "kernels/denoise/motion_field.h"
+#include "kernels/denoise/prediction.h"
 
 namespace cudafilters {
 struct Bf16x8;
@@ -18,12 +18,6 @@ struct RunningMean {
   // For each tile, the variance of the noise left in the mean, relative to one frame's. The tables
   // are empty if the mean is only one frame.
   Planes variances;
-};
-
-// What is known of a tile before the merge.
-struct alignas(8) TilePrior {
-  float variance;          // of the compensated mean, relative to one frame's noise
-  float frame_difference;  // the mean squared difference from the previous frame, uncompensated
 };
 
 // What the merge did to a block. K is the Kalman gain.
@@ -41,9 +35,10 @@ class TemporalFilter {
  public:
   TemporalFilter(const Layout& layout, Executor& executor, Workspace& workspace);
 
-  // With an empty motion field, the mean starts again from `input`.
-  const RunningMean& merge(const Planes& input, const Planes& previous_input,
-                           const MotionField& motion, const FrameNoise& noise);
+  // The two steps of a Kalman filter. With an empty motion field, the mean starts again from `input`.
+  const Prediction& predict(const Planes& input, const Planes& previous_input,
+                            const MotionField& motion);
+  const RunningMean& merge(const Planes& input, const FrameNoise& noise, const LevelMap& levels);
 
  private:
   Layout layout_;
@@ -52,7 +47,7 @@ class TemporalFilter {
   RunningMean mean_;
   // Scratch.
   Planes residual_;
-  PerChannel<Table<TilePrior>> priors_;
+  Prediction prediction_;
   BlockRows spectra_, corrections_;
   PerChannel<Table<BlockGain>> gains_;
   unsigned* scene_votes_ = nullptr;

@@ -30,6 +30,7 @@ HOST_DEVICE inline F32x8 sigma_row(const NoiseProfile& profile, float relative_s
 struct TransformResidual {
   Planes residual;
   FrameNoise noise;
+  LevelMap levels;
   // Outputs.
   BlockRows spectra;         // whitened: noise has a variance of 1 at every frequency
   SceneChange scene_change;  // is cleared here, which saves a launch
@@ -43,7 +44,7 @@ struct TransformResidual {
     for (int row = 0; row < kBlock; row++)
       block.rows[row] = as_f32x8(residual[channel].at(x * kTile, y * kTile + row));
     const Block spectrum = dct(block);
-    const float relative_sigma = noise.relative_sigma(channel, x, y);
+    const float relative_sigma = levels.at_block(channel, x, y).merge;
     UNROLL
     for (int row = 0; row < kBlock; row++) {
       spectra[channel].at(x, y * kBlock + row) =
@@ -58,6 +59,7 @@ struct FilterResidual {
   PerChannel<Table<TilePrior>> priors;
   MotionField field;
   FrameNoise noise;
+  LevelMap levels;
   // Outputs.
   BlockRows corrections;  // samples, in units of sigma
   PerChannel<Table<BlockGain>> gains;
@@ -101,9 +103,10 @@ struct FilterResidual {
       frame_difference += priors[channel].at(x + i % 2, y + i / 2).frame_difference / 4;
     }
     prior_variance = max(prior_variance, kMinVariance);
-    const float relative_sigma = noise.relative_sigma(channel, x, y);
+    const Levels level = levels.at_block(channel, x, y);
+    const float relative_sigma = level.merge;
     const float decorrelation = min(frame_difference / (tuning::kIndependentDifference *
-                                                        squared(profile.sigma * relative_sigma)),
+                                                        squared(profile.sigma * level.noise)),
                                     1.0F);
 
     Block block;
@@ -114,7 +117,7 @@ struct FilterResidual {
       power = power + block.rows[row] * block.rows[row];
     }
     // This is the residual's power if nothing has changed.
-    const float expected = (1 + prior_variance) * mix(1, tuning::kPatchyMargin, profile.patchiness);
+    const float expected = 1 + prior_variance;
     const float block_excess =
         max(sum_lanes(power) / kBlockSize - tuning::kBlockMargin * expected, 0.0F);
     const Neighbourhood first(spectra[channel], blocks, x, y, 0);
@@ -194,7 +197,7 @@ struct UpdateMean {
     const Tile samples = load_tile(input[channel], x, y);
     Tile correction{};
     float variance = 1;
-    const float continuity = restarts ? 0 : scene_change.continuity();
+    const float continuity = restarts || !profiles[0].continues ? 0 : scene_change.continuity();
     if (continuity > 0 && profiles[channel].sigma > 0) {
       const F32x4 own_across = own_block_weights(x, gains[channel].width);
       const F32x4 own_down = own_block_weights(y, gains[channel].height);

@@ -1,7 +1,7 @@
 #include "tools/restream/ingest/rtsp_source.h"
 
 #include <gio/gio.h>
-#include <gst/rtsp/gstrtspmessage.h>
+#include <gst/rtsp/gstrtspdefs.h>
 #include <gst/sdp/sdp.h>
 
 #include <array>
@@ -93,6 +93,19 @@ guint rtsp_status(GstMessage* error) {
   return status;
 }
 
+// rtspsrc 1.22 forgets its sequence number before it stops its children. It then logs a critical
+// error if a stream's first events come out of them.
+void mute_when_stopping(GstElement* source, GstPad* ghost_pad) {
+  const Owned<GstPad> target(gst_ghost_pad_get_target(GST_GHOST_PAD(ghost_pad)));
+  if (!target) return;
+  common::add_probe(target.get(), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, [source](auto*, auto*) {
+    GST_OBJECT_LOCK(source);
+    const bool is_stopping = GST_STATE_TARGET(source) < GST_STATE_PAUSED;
+    GST_OBJECT_UNLOCK(source);
+    return is_stopping ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+  });
+}
+
 }  // namespace
 
 GstElement* add_rtsp_source(const common::Pipeline& pipeline, const config::SourceSettings& camera,
@@ -114,14 +127,7 @@ GstElement* add_rtsp_source(const common::Pipeline& pipeline, const config::Sour
   common::on_signal(source, "select-stream", [selection](guint, GstCaps* caps) -> gboolean {
     return static_cast<gboolean>(selection->select(caps));
   });
-  // rtspsrc 1.22 logs a critical error if its first packet arrives while it awaits the reply to
-  // TEARDOWN. Over TCP, closing the connection ends such a session too.
-  common::on_signal(
-      source, "before-send", [selection, over_udp](GstRTSPMessage* message) -> gboolean {
-        const bool is_teardown = message->type == GST_RTSP_MESSAGE_REQUEST &&
-                                 message->type_data.request.method == GST_RTSP_TEARDOWN;
-        return static_cast<gboolean>(!is_teardown || over_udp || selection->has_video_pad.test());
-      });
+  common::on_signal(source, "pad-added", [source](GstPad* pad) { mute_when_stopping(source, pad); });
   common::on_signal(
       source, "pad-added", [&pipeline, selection, handlers = std::move(handlers)](GstPad* pad) {
         pipeline.guarded([&] {

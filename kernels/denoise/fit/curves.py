@@ -12,10 +12,10 @@ from pathlib import Path
 
 import jax
 import jax.numpy as jnp
-import model
+import best_model as model
 import numpy as np
 import optax
-from model import Array, Constants
+from best_model import Array, Constants
 from PIL import Image
 
 # Samples of scikit-image and OpenCV, with their scales: shrinking takes out JPEG's blocks.
@@ -185,7 +185,7 @@ def braced(value: Array) -> str:
 
 
 def print_source(passes: list[Constants], matches: list[bool]) -> None:
-    print('// Written by kernels/denoise/fit/fit.py.\n#include "kernels/denoise/bm3d/curves.h"\n')
+    print('// Written by kernels/denoise/fit/curves.py.\n#include "kernels/denoise/bm3d/curves.h"\n')
     print("namespace cudafilters::denoise::bm3d {\n")
     print("std::span<const LearnedPass, kMaxPasses> learned_passes() {")
     print("static constexpr LearnedPass kPasses[] = {")

@@ -1,0 +1,32 @@
+#include "kernels/denoise/blend/blender.h"
+
+#include "kernels/denoise/blend/mix.h"
+
+// This must be the last include: it compiles this file again for each instruction set.
+#include "kernels/core/for_each.h"
+
+namespace cudafilters::denoise::blend {
+
+Blender::Blender(const Layout& layout, const Fitted* fitted, Executor& executor,
+                 Workspace& workspace)
+    : layout_(layout), fitted_(fitted), executor_(executor) {
+  workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
+    output_ = layout.planes(arenas.history);
+    removed_ = layout.planes(arenas.scratch);
+    removals_ = layout.per_tile<Removal>(arenas.scratch);
+    weights_ = layout.per_region<Weights>(arenas.scratch);
+  });
+}
+
+const Planes& Blender::blend(const Planes& input, const Planes& estimate,
+                             const bm3d::Denoised& coarse, const Evidence& evidence) {
+  for_each(executor_, layout_.all_tiles(),
+           MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
+  for_each(executor_, layout_.all_regions(),
+           ChooseWeights{{evidence, removals_}, fitted_, weights_});
+  for_each(executor_, layout_.all_tiles(),
+           MixTiles{input, removed_, removals_, weights_, output_});
+  return output_;
+}
+
+}  // namespace cudafilters::denoise::blend

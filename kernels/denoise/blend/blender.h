@@ -1,0 +1,50 @@
+// The stage that mixes some of the input and of the previous output into BM3D's estimate.
+//
+// It sees what the filters removed. Where that does not look like noise, it is put back. Where the
+// scene is still, the previous output steadies the new one.
+#pragma once
+
+#include "kernels/core/executor.h"
+#include "kernels/denoise/bm3d/coarse_scale.h"
+#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/layout.h"
+#include "kernels/denoise/prediction.h"
+
+namespace cudafilters::denoise::blend {
+
+struct Removal;
+struct Weights;
+
+// What the earlier stages found out about the frame.
+struct Evidence {
+  FrameNoise noise;
+  LevelMap levels;
+  Prediction prediction;
+  Planes variances;  // of each tile after the merge; empty if there was none
+};
+
+class Blender {
+ public:
+  // `fitted` is in the back end's memory.
+  Blender(const Layout& layout, const Fitted* fitted, Executor& executor, Workspace& workspace);
+
+  // `estimate` is BM3D's at full size. The result is valid until the next call.
+  const Planes& blend(const Planes& input, const Planes& estimate, const bm3d::Denoised& coarse,
+                      const Evidence& evidence);
+
+  // What the latest call found for each tile. The tests and the fit read it.
+  [[nodiscard]] const PerChannel<Table<Removal>>& removals() const { return removals_; }
+
+ private:
+  Layout layout_;
+  const Fitted* fitted_;
+  Executor& executor_;
+  // History.
+  Planes output_;
+  // Scratch.
+  Planes removed_;
+  PerChannel<Table<Removal>> removals_;
+  PerChannel<Table<Weights>> weights_;
+};
+
+}  // namespace cudafilters::denoise::blend

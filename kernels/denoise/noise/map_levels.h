@@ -1,0 +1,138 @@
+// Chooses the noise level that each filter assumes in each region of the frame.
+//
+// One level does not suit a whole frame. A codec freezes the noise in some blocks and smooths it away
+// in others, and what differs from the previous frame where things move is seldom noise.
+#pragma once
+
+#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/moments.h"
+#include "kernels/denoise/prediction.h"
+
+namespace cudafilters::denoise::noise {
+
+// The statistics of a region, relative to what noise alone would give.
+struct LevelFeatures {
+  FrameNoise noise;
+  PerChannel<Table<Texture>> textures;
+  Prediction prediction;
+
+  // The noise level function, at the region's brightness.
+  [[nodiscard]] HOST_DEVICE float level(int x, int y, int channel) const {
+    const Subsampling shift = noise.subsampling[channel];
+    float sum = 0;
+    for (int i = 0; i < 4; i++) {
+      sum += textures[0]
+                 .nearest(((2 * x + 1) << shift.x) - i % 2, ((2 * y + 1) << shift.y) - i / 2)
+                 .mean;
+    }
+    const float position =
+        clamp(brightness_of(sum / 4, noise.colour) * (kBrightnessBins / 256.0F) - 0.5F, 0.0F,
+              static_cast<float>(kBrightnessBins - 1));
+    const int bin = min(static_cast<int>(position), kBrightnessBins - 2);
+    const float* values = noise.profiles[channel].level_function + bin;
+    return mix(values[0], values[1], position - static_cast<float>(bin));
+  }
+
+  HOST_DEVICE Values<kLevelFeatures> operator()(int x, int y, int channel) const {
+    const NoiseProfile& profile = noise.profiles[channel];
+    const float relative_level = level(x, y, channel) * profile.peak;
+    const Context local = profile.context.scaled(relative_level);
+    Features<kLevelFeatures> features;
+    UNROLL
+    for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
+    const float mean = textures[channel].nearest(2 * x, 2 * y).mean;
+    features.add(logf(relative_level),
+                 channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
+    add_texture<2>(x, y, channel, local, features);
+    add_texture<4>(x, y, channel, local, features);
+    if (prediction.motion.empty() || !profile.continues) return features.values;
+
+    add_residual<2>(x, y, channel, local, features);
+    add_residual<4>(x, y, channel, local, features);
+    const RegionMotion motion(prediction.motion, noise.subsampling[channel], x, y);
+    features.add(motion.speed, motion.spread, motion.wide_speed);
+    return features.values;
+  }
+
+ private:
+  template <int kSide>
+  HOST_DEVICE void add_texture(int x, int y, int channel, const Context& local,
+                               Features<kLevelFeatures>& features) const {
+    constexpr float kTiles = kSide * kSide;
+    // The means are relative to one of them, which keeps their variance from cancelling.
+    const float origin = textures[channel].nearest(2 * x, 2 * y).mean;
+    Texture sum{};
+    float squared_means = 0;
+    Values<4> middle_by_quadrant{};
+    Values<4> fine_by_quadrant{};
+    int index = 0;
+    visit_tiles<kSide>(x, y, [&](int across, int down) {
+      const Texture tile = textures[channel].nearest(across, down);
+      sum = {sum.mean + (tile.mean - origin), sum.middle + tile.middle, sum.fine + tile.fine,
+             sum.diagonal + tile.diagonal};
+      squared_means += squared(tile.mean - origin);
+      const int quadrant = index / kSide * 2 / kSide * 2 + index % kSide * 2 / kSide;
+      middle_by_quadrant[quadrant] += tile.middle * (4 / kTiles);
+      fine_by_quadrant[quadrant] += tile.fine * (4 / kTiles);
+      index++;
+    });
+    const float among_tiles =
+        max(squared_means - squared(sum.mean) / kTiles, 0.0F) * (kTile * kTile / (kTiles - 1));
+    features.add(log_share(among_tiles, local.variances[kLowest]),
+                 log_share(sum.middle / kTiles, local.variances[kLow]),
+                 log_share(sum.fine / kTiles, local.variances[kMiddle]),
+                 log_share(sum.diagonal / kTiles, local.variances[kHigh]));
+    if constexpr (kSide > 2) {
+      const auto least = [](const Values<4>& of) { return min(min(of[0], of[1]), min(of[2], of[3])); };
+      features.add(log_share(least(middle_by_quadrant), local.variances[kLow]),
+                   log_share(least(fine_by_quadrant), local.variances[kMiddle]));
+    }
+  }
+
+  template <int kSide>
+  HOST_DEVICE void add_residual(int x, int y, int channel, const Context& local,
+                                Features<kLevelFeatures>& features) const {
+    constexpr float kTiles = kSide * kSide;
+    Moments residual{};
+    TilePrior prior{};
+    visit_tiles<kSide>(x, y, [&](int across, int down) {
+      residual.add(prediction.residuals[channel].nearest(across, down), 1 / kTiles);
+      const TilePrior own = prediction.priors[channel].nearest(across, down);
+      prior = {prior.variance + own.variance / kTiles,
+               prior.frame_difference + own.frame_difference / kTiles};
+    });
+    const float variance = squared(local.sigma);
+    const float tile_variance = local.variances[kLowest] / (kTile * kTile);
+    features.add(log_share(residual.square, variance),
+                 log_share(residual.squared_tile_mean, tile_variance),
+                 log_share(squared(residual.mean), tile_variance / kTiles),
+                 log_share(prior.frame_difference, variance));
+    if constexpr (kSide == 2)
+      features.add(residual.log_kurtosis(variance), log_share(prior.variance, 1));
+  }
+};
+
+// Runs for each region of each channel.
+struct MapLevels {
+  LevelFeatures features;
+  const Fitted* fitted;
+  // Output.
+  PerChannel<Table<Levels>> levels;
+
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    if (!levels[channel].contains(x, y)) return;
+    if (!features.noise.profiles[channel].is_measured) {
+      levels[channel].at(x, y) = Levels::uniform();
+      return;
+    }
+    const float level = features.level(x, y, channel);
+    const auto outputs = fitted->levels(features(x, y, channel));
+    const float limit = logf(tuning::kMaxMergeFactor);
+    levels[channel].at(x, y) = {.noise = level,
+                                .merge = level * expf(clamp(outputs[0], -limit, limit)),
+                                .fine = level * sigmoid(outputs[1]),
+                                .coarse = level * sigmoid(outputs[2])};
+  }
+};
+
+}  // namespace cudafilters::denoise::noise
