@@ -12,13 +12,16 @@ constexpr int kLevelFeatures = 25 + kContextFeatures;
 constexpr int kBlendFeatures = 28 + kContextFeatures;
 
 // Each comment names the file that makes the function's features and uses its outputs.
-struct Fitted {
+struct FittedEstimator {
   // noise/fit.h: whether a frame is unrelated to the previous one.
   Perceptron<kFrameFeatures, 8, 8, 4> cut;
   // noise/fit.h: the noise of one frame.
   Perceptron<kFrameFeatures, 48, 32, 56> noise;
   // noise/track.h: how far the running model moves towards that.
   Perceptron<kRateFeatures, 16, 8, 4> rate;
+};
+
+struct Fitted : FittedEstimator {
   // noise/make_profile.h: how much stronger and flatter a spectrum the filters are given.
   Perceptron<kContextFeatures, 16, 8, 4> shape;
   // noise/map_levels.h: the level that each filter assumes in a region.

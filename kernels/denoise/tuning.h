@@ -40,7 +40,7 @@ constexpr float kMaxSigma = 1024;
 // estimate, and take longer. [defaults.py]
 constexpr int kWantedPatches = 16384;
 constexpr int kMinPatchSpacing = 5;
-constexpr int kMaxSelectedPatches = 2048;
+constexpr int kMaxSelectedPatches = 1024;
 // The patches with the least energy round them count as flat. More let texture in. [defaults.py]
 constexpr int kFlatPercent = 10;
 // Those between these percentiles count as typical. They lie clear of a banner that covers a third

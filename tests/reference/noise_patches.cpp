@@ -134,7 +134,7 @@ Patches select_patches(const Image& in) {
     std::vector<Patch> selected;
     grid.for_each([&](const Candidate& own, Point at) {
       if (own.surroundings && ranges[own.bin].contains(*own.surroundings) &&
-          step_of(own.energy) <= ranges[own.bin].highest + 12 && (at.x + 3 * at.y) % (count / 2048 + 1) == 0)
+          step_of(own.energy) <= ranges[own.bin].highest + 12 && (at.x + 3 * at.y) % (count / 1024 + 1) == 0)
         selected.push_back({own.centre, own.bin, own.clipping_gain});
     });
     return selected;

@@ -11,7 +11,13 @@ struct RowLoop<HWY_TARGET> {
   HWY_NOINLINE HWY_FLATTEN static void run(const Kernel& kernel, int width, int y, int z) {
     // No store can change a local copy, so the compiler keeps its members in registers.
     const Kernel copy = kernel;
-    for (int x = 0; x < width; x++) copy(x, y, z);
+    for (int x = 0; x < width; x++) {
+      if constexpr (HasConstants<Kernel>) {
+        copy(x, y, z, copy.constants());
+      } else {
+        copy(x, y, z);
+      }
+    }
   }
 };
 

@@ -13,7 +13,10 @@ Blender::Blender(const Layout& layout, const Fitted* fitted, Executor& executor,
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     output_ = layout.planes(arenas.history);
     removed_ = layout.planes(arenas.scratch);
-    removals_ = layout.per_tile<Removal>(arenas.scratch);
+    const auto removed = layout.per_tile<Moments>(arenas.scratch);
+    const auto change = layout.per_tile<Moments>(arenas.scratch);
+    const auto products = layout.per_tile<Products>(arenas.scratch);
+    for (int i = 0; i < layout.channels; i++) removals_[i] = {removed[i], change[i], products[i]};
     weights_ = layout.per_region<Weights>(arenas.scratch);
   });
 }

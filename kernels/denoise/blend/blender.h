@@ -12,8 +12,14 @@
 
 namespace cudafilters::denoise::blend {
 
-struct Removal;
+struct Products;
 struct Weights;
+
+// The members of each tile's Removal. They are apart so that a warp's loads are close together.
+struct Removals {
+  Table<Moments> removed, change;
+  Table<Products> products;
+};
 
 // What the earlier stages found out about the frame.
 struct Evidence {
@@ -33,7 +39,7 @@ class Blender {
                       const Evidence& evidence);
 
   // What the latest call found for each tile. The tests and the fit read it.
-  [[nodiscard]] const PerChannel<Table<Removal>>& removals() const { return removals_; }
+  [[nodiscard]] const PerChannel<Removals>& removals() const { return removals_; }
 
  private:
   Layout layout_;
@@ -43,7 +49,7 @@ class Blender {
   Planes output_;
   // Scratch.
   Planes removed_;
-  PerChannel<Table<Removal>> removals_;
+  PerChannel<Removals> removals_;
   PerChannel<Table<Weights>> weights_;
 };
 

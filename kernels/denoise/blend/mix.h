@@ -8,7 +8,7 @@ namespace cudafilters::denoise::blend {
 // Runs for each tile of each channel.
 struct MixTiles {
   Planes input, removed_planes;
-  PerChannel<Table<Removal>> removals;
+  PerChannel<Removals> removals;
   PerChannel<Table<Weights>> weights;
   // This holds the previous output, which is replaced.
   Planes output;
@@ -35,14 +35,15 @@ struct MixTiles {
   }
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
-    if (!removals[channel].contains(x, y)) return;
+    const Table<Moments>& tiles = removals[channel].removed;
+    if (!tiles.contains(x, y)) return;
     // Interpolating between regions would water down the weights of one that has a small light in it.
     const Weights weight = weights[channel].at(x / 2, y / 2);
     const Tile removed = load_tile(removed_planes[channel], x, y);
     const Tile clean = load_tile(input[channel], x, y) - removed;
     const Tile change = load_tile(output[channel], x, y) - clean;
-    const Tile low_frequencies = upsample_tile(removals[channel], x, y, [&](int column, int row) {
-      return removals[channel].at(column, row).removed.mean;
+    const Tile low_frequencies = upsample_tile(tiles, x, y, [&](int column, int row) {
+      return tiles.at(column, row).mean;
     });
 
     // The gate rises with the twelfth power of a spot's strength, so noise seldom opens it.

@@ -7,21 +7,30 @@
 
 namespace cudafilters::denoise::blend {
 
+// The detail is the estimate less its tile's mean.
+struct alignas(16) Products {
+  float detail;  // squared
+  float removed_times_detail, removed_times_change;
+};
+
 // All values are means, over one tile or several.
-struct alignas(16) Removal {
+struct Removal {
   Moments removed;  // the input less the estimate
   Moments change;   // the previous output less the estimate
-  float detail;     // the square of the estimate less its tile's mean
-  float removed_times_detail, removed_times_change;
+  Products products;
 
   HOST_DEVICE void add(const Removal& other, float weight) {
     removed.add(other.removed, weight);
     change.add(other.change, weight);
-    detail += other.detail * weight;
-    removed_times_detail += other.removed_times_detail * weight;
-    removed_times_change += other.removed_times_change * weight;
+    products.detail += other.products.detail * weight;
+    products.removed_times_detail += other.products.removed_times_detail * weight;
+    products.removed_times_change += other.products.removed_times_change * weight;
   }
 };
+
+HOST_DEVICE inline Removal removal_at(const Removals& tiles, int x, int y) {
+  return {tiles.removed.nearest(x, y), tiles.change.nearest(x, y), tiles.products.nearest(x, y)};
+}
 
 // Runs for each tile of each channel.
 struct MeasureRemoval {
@@ -31,11 +40,12 @@ struct MeasureRemoval {
   Planes estimate;
   // Outputs.
   Planes removed_planes;
-  PerChannel<Table<Removal>> removals;
+  PerChannel<Removals> removals;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
-    if (!removals[channel].contains(x, y)) return;
-    const Tile blotches = upsample_tile(removals[channel], x, y, [&](int column, int row) {
+    const Removals& tiles = removals[channel];
+    if (!tiles.removed.contains(x, y)) return;
+    const Tile blotches = upsample_tile(tiles.removed, x, y, [&](int column, int row) {
       return coarse.before[channel].at(column, row) - coarse.after[channel].at(column, row);
     });
     const Tile clean = load_tile(estimate[channel], x, y) - blotches;
@@ -43,8 +53,9 @@ struct MeasureRemoval {
     const Tile change = load_tile(previous_output[channel], x, y) - clean;
     const Tile detail = clean + -clean.mean();
     store_tile(removed_planes[channel], x, y, removed);
-    removals[channel].at(x, y) = {Moments::of(removed), Moments::of(change), (detail * detail).mean(),
-                                  (removed * detail).mean(), (removed * change).mean()};
+    tiles.removed.at(x, y) = Moments::of(removed);
+    tiles.change.at(x, y) = Moments::of(change);
+    tiles.products.at(x, y) = {(detail * detail).mean(), (removed * detail).mean(), (removed * change).mean()};
   }
 };
 

@@ -18,7 +18,7 @@ struct alignas(16) Weights {
 // The statistics of a region, relative to what noise alone would give.
 struct BlendFeatures {
   Evidence evidence;
-  PerChannel<Table<Removal>> removals;
+  PerChannel<Removals> removals;
 
   [[nodiscard]] HOST_DEVICE bool continues(int channel) const {
     return !evidence.prediction.motion.empty() && evidence.noise.profiles[channel].continues;
@@ -65,7 +65,7 @@ struct BlendFeatures {
   [[nodiscard]] HOST_DEVICE Removal pooled(int x, int y, int channel) const {
     Removal mean{};
     visit_tiles<kSide>(x, y, [&](int across, int down) {
-      mean.add(removals[channel].nearest(across, down), 1.0F / (kSide * kSide));
+      mean.add(removal_at(removals[channel], across, down), 1.0F / (kSide * kSide));
     });
     return mean;
   }
@@ -89,14 +89,14 @@ struct BlendFeatures {
   HOST_DEVICE static void add_removed(const Removal& of, float tiles, const Context& local,
                                       Features<kBlendFeatures>& features) {
     add_moments(of.removed, tiles, local, features);
-    features.add(log_share(of.detail, squared(local.sigma)),
-                 correlation(of.removed_times_detail, of.removed.square, of.detail, local));
+    features.add(log_share(of.products.detail, squared(local.sigma)),
+                 correlation(of.products.removed_times_detail, of.removed.square, of.products.detail, local));
   }
 
   HOST_DEVICE static void add_change(const Removal& of, float tiles, const Context& local,
                                      Features<kBlendFeatures>& features) {
     add_moments(of.change, tiles, local, features);
-    features.add(correlation(of.removed_times_change, of.removed.square, of.change.square, local));
+    features.add(correlation(of.products.removed_times_change, of.removed.square, of.change.square, local));
   }
 };
 
@@ -107,14 +107,16 @@ struct ChooseWeights {
   // Output.
   PerChannel<Table<Weights>> weights;
 
-  HOST_DEVICE void operator()(int x, int y, int channel) const {
+  [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->blend; }
+
+  HOST_DEVICE void operator()(int x, int y, int channel, const decltype(Fitted::blend)& function) const {
     if (!weights[channel].contains(x, y)) return;
     if (!features.evidence.noise.profiles[channel].is_measured) {
       weights[channel].at(x, y) = {0, 0, 0, 0, 1, 1};
       return;
     }
     const Context local = features.local_noise(x, y, channel);
-    const auto outputs = fitted->blend(features(x, y, channel));
+    const auto outputs = function(features(x, y, channel));
     weights[channel].at(x, y) = {
         .removed = sigmoid(outputs[0]),
         .spots = sigmoid(outputs[1]),

@@ -106,13 +106,14 @@ class GrainyCamera:
 
     def __init__(self, random: Random, format: Format) -> None:
         self.format = format
-        self.sigma = random.log_between(1.5, 24) if random.chance(0.5) else random.between(4, 14)
+        is_cheap = random.chance(0.42)
+        self.sigma = random.log_between(1.5, 24) if random.chance(0.4) else random.between(4, 20 if is_cheap else 12)
         self.chroma = random.log_between(0.3, 1.3) * (not format.is_grey)
         self.read, self.shot = random.log_between(0.05, 1), random.between(0, 3)
         self.falloff = random.between(0, 3.5) * random.chance(0.4)
         self.shading = np.exp(random.white(3, 4) * random.between(0, 0.3) * random.chance(0.25))
         self.grains = [grain(random, 1.1), *[grain(random, 1.6 if format.is_subsampled else 3)] * 2]
-        self.reduction = noise_reduction(random) if random.chance(0.3) else lambda _, noise: noise
+        self.reduction = noise_reduction(random) if is_cheap else lambda _, noise: noise
         # A camera's own temporal filter carries some of each frame's noise into the next.
         self.memory = random.between(0.2, 0.7) * random.chance(0.12)
         self.noise: Planes = []
@@ -223,7 +224,7 @@ def through_video_codec(random: Random, frames: list[Bytes]) -> list[Bytes]:
     """The frames are 4:2:0."""
     height, width = frames[0][0].shape
     name = str(random.choice(["libx264", "libx265", "mpeg4", "mjpeg"], p=[0.76, 0.1, 0.07, 0.07]))
-    options = {"g": str(1 if random.chance(0.08) else int(random.log_between(8, 60))), "threads": "1"}
+    options = {"g": str(1 if random.chance(0.12) else int(random.log_between(8, 60))), "threads": "1"}
     if name.startswith("libx"):
         options["crf"] = f"{random.between(18, 33):.1f}"
         options["preset"] = str(random.choice(["ultrafast", "veryfast", "medium"], p=[0.15, 0.65, 0.2]))

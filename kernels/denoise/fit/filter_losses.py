@@ -7,15 +7,18 @@ from training import Array, Batch, Functions, train
 from trials import COARSE_SHARES, FINE_FACTORS, FLATTENINGS, LOG_MERGE_FACTORS, MAX_BOOST
 from weights import Weights
 
-CONTEXT_FEATURES = 17  # They come first, and the last of them is 1 for chroma.
+CONTEXT_FEATURES = 17  # They come first. The last two are 1 within a shot, and 1 for chroma.
 # The weights of the errors over all samples, those that move, those on edges and those of small things.
-IMPORTANCE = np.array([1, 0.2, 0.03, 0.5])
+IMPORTANCE = np.array([1, 0.12, 0.02, 0.45])
 # Each has this much more weight where it is worse than the input's.
-HARM = np.array([3, 1.5, 0.5, 0.3])
+HARM = np.array([1.5, 1.2, 0.3, 0.2])
 FLICKER_IMPORTANCE = 0.25
 CHROMA_IMPORTANCE = 0.3
+USUAL_FLATTENING = 0.65
 # A squared error below this cannot be seen.
-INVISIBLE = 0.5
+INVISIBLE = 1.5
+# The products of the blend's five terms are symmetric, so these are enough.
+PAIRS = np.triu_indices(5)
 
 
 def picture_loss(errors: Array, noisy: Array) -> Array:
@@ -48,6 +51,10 @@ def levels_loss(functions: Functions, batch: Batch) -> Array:
         "flattening": (FLATTENINGS, jax.nn.sigmoid(shape[..., 1])),
     }
     losses = sum(picture_loss(interpolated(batch[name], *x), batch["noisy"]) for name, x in chosen.items())
+    # Each trial moves one output alone, but the flattening and the fine factor both add strength. In
+    # video they would overshoot together, round after round, so the flattening is held near one value.
+    continues = batch["features"][:, 0, CONTEXT_FEATURES - 2]
+    losses += continues * (chosen["flattening"][1][:, 0] - USUAL_FLATTENING) ** 2
     # The boost should be no higher than its regions need, because it lowers BM3D's precision. The
     # other terms keep outputs from straying to where they have no gradient.
     strays = jax.nn.relu(jnp.abs(levels[..., 0]) - LOG_MERGE_FACTORS[-1]).mean(1) + jax.nn.relu(jnp.abs(shape[:, 0, 0] + 0.8) - 2.2)
@@ -59,8 +66,9 @@ def blend_loss(functions: Functions, batch: Batch) -> Array:
     shares = jax.nn.sigmoid(logits)
     removed = shares[..., :1]
     factors = jnp.concatenate([jnp.ones_like(removed), removed, (1 - removed) * shares[..., 1:]], -1)
-    errors = (batch["products"] * (factors[..., :, None] * factors[..., None, :])[:, :, None]).sum((1, 3, 4))
-    flicker = jnp.log(errors[:, 4].clip(0) + INVISIBLE)
+    pairs = factors[..., PAIRS[0]] * factors[..., PAIRS[1]] * np.where(PAIRS[0] == PAIRS[1], 1, 2)
+    errors = jnp.einsum("fmp,fp->fm", batch["products"], pairs.reshape(len(pairs), -1))
+    flicker = jnp.log(errors[:, 4].clip(0) + INVISIBLE / 3)
     losses = picture_loss(errors[:, :4], batch["noisy"]) + FLICKER_IMPORTANCE * flicker
     return weighted_mean(losses + 1e-4 * (logits**2).mean((1, 2)), batch["features"])
 
@@ -72,9 +80,12 @@ def fields(records: Batch, group: str) -> Batch:
 def fit_levels(weights: Weights, records: Batch, steps: int) -> None:
     data = fields(records, "levels")
     inputs = {"shape": data["features"][:, 0, :CONTEXT_FEATURES], "levels": data["features"][:, :8]}
-    train(weights, inputs, levels_loss, data, 48, steps)
+    # The shape has only one sample a frame to learn from, so it needs a stronger decay.
+    train(weights, inputs, levels_loss, data, 96, steps, decay=0.12)
 
 
 def fit_blend(weights: Weights, records: Batch, steps: int) -> None:
     data = fields(records, "blend")
-    train(weights, {"blend": data["features"][:, :8]}, blend_loss, data, 48, steps)
+    products = data["products"][..., PAIRS[0], PAIRS[1]].swapaxes(1, 2)
+    data["products"] = products.reshape(*products.shape[:2], -1)
+    train(weights, {"blend": data["features"][:, :8]}, blend_loss, data, 96, steps, decay=0.04)

@@ -44,7 +44,7 @@ class Footage:
 def shot(random: Random, photos: list[Path], format: Format, shape: tuple[int, int, int]) -> list[Frame]:
     """One scene through one camera. Its light and its gain may change on the way."""
     count = shape[0]
-    odds = [0.2, 0.2, 0.22, 0.38] if count == 1 else [0.2, 0.18, 0.5, 0.12]
+    odds = [0.2, 0.2, 0.22, 0.38] if count == 1 else [0.16, 0.17, 0.57, 0.1]
     kind = str(random.choice(list(CAMERAS), p=odds))
     camera = CAMERAS[kind](random, format)
     zoom = {"clean": 1, "white": 1.3, "grainy": 1.6, "raw": 3}[kind]
@@ -96,7 +96,7 @@ def clip(random: Random, photos: list[Path], count: int, height: int, width: int
     if random.chance(0.04):
         frames = [frames[time // 2] for time in range(count)]
         frames[1::2] = [replace(x, is_cut=False) for x in frames[1::2]]
-    odds = {"clean": 0.4, "white": 0.25, "grainy": 0.75, "raw": 0.7}[frames[0].kind]
+    odds = {"clean": 0.4, "white": 0.25, "grainy": 0.68, "raw": 0.7}[frames[0].kind]
     is_coded = not is_rgb and random.chance(odds)
     if is_coded:
         decoded = cameras.through_video_codec(random, [frame.stored() for frame in frames])

@@ -167,7 +167,7 @@ def add_shimmer(random: Random, frames: Floats) -> None:
     """Water, or leaves in the wind: a texture that no motion predicts, over a part of the picture."""
     height, width = frames.shape[1:3]
     fine = random.log_between(0.4, 1.5)
-    blurs = (fine * random.log_between(2, 8), fine) if random.chance(0.75) else (2 * fine, 2 * fine)
+    blurs = (fine * random.log_between(2, 8), fine) if random.chance(0.85) else (2 * fine, 2 * fine)
     memory, strength = random.between(0.6, 0.98), random.log_between(0.012, 0.1)
     where = (3 * resized(random.white(3, 2) + random.between(0, 1.5), width, height)).clip(0, 1)
     where *= np.exp(resized(random.white(height // 8, width // 24), width, height) * random.between(0, 0.5))
@@ -227,7 +227,7 @@ def scene(random: Random, photos: list[Path], shape: tuple[int, int, int], textu
         picture = backdrop(random, photos, width + 128, height + 128, textured, zoom)
         layer = Layer(random, picture, width, height, random.log_between(0.1, 9))
         frames = floats([layer.sampled(layer.positions(time - count // 2)) for time in range(count)])
-    if random.chance(0.2 if count > 1 else 0.05):
+    if random.chance(0.13 if count > 1 else 0.05):
         add_shimmer(random, frames)
     for _ in range(random.below(5) if count > 1 else 0):
         add_object(random, photos, frames)

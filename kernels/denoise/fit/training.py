@@ -44,6 +44,7 @@ def train(
     data: Batch,
     batch_size: int,
     steps: int,
+    decay: float = 0.02,
 ) -> None:
     """`inputs` has typical inputs for each perceptron that is to change. The last twentieth of `data`
     is held out."""
@@ -52,7 +53,7 @@ def train(
         flat = np.asarray(values, np.float32).reshape(-1, values.shape[-1])
         scales[name] = (flat.mean(0, float).astype(np.float32), flat.std(0, float).astype(np.float32) + 0.1)
     parameters = {name: starting_point(weights[name], *scales[name]) for name in inputs}
-    optimiser = optax.chain(optax.clip_by_global_norm(1), optax.adamw(optax.warmup_cosine_decay_schedule(0, 6e-3, steps // 20, steps), weight_decay=0.02))
+    optimiser = optax.chain(optax.clip_by_global_norm(1), optax.adamw(optax.warmup_cosine_decay_schedule(0, 6e-3, steps // 20, steps), weight_decay=decay))
     data = {name: jnp.asarray(values) for name, values in data.items()}
     count = len(next(iter(data.values())))
     fitted = count - count // 20

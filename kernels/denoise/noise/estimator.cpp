@@ -48,7 +48,7 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
   select_patches(in);
   for_each(executor_,
            {SumSpectra::kPatchesPerRow, tuning::kMaxSelectedPatches / SumSpectra::kPatchesPerRow,
-            channels * kSets * kSignals},
+            channels * kSets * kSignals * SumSpectra::kParts},
            SumSpectra{in, tile_means_, previous_input, previous_tile_means_,
                       has_previous_frame_ ? motion : MotionField{}, layout_.subsampling, spacing_,
                       patches_, selected_, sums_});

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/denoise/bm3d/transform.h"
-#include "kernels/denoise/noise/model.h"
+#include "kernels/denoise/noise/profiler.h"
 
 namespace cudafilters::denoise::noise {
 
@@ -18,6 +18,7 @@ struct MakeProfile {
   float max_sigma;  // below 0 for no limit
   SampleFormat sample;
   const Fitted* fitted;
+  ShapeActivations* activations;  // scratch, for each channel
   // Outputs.
   NoiseProfile* profiles;
   float* luma_sigma;  // at the usual brightness, for the host to read
@@ -62,7 +63,7 @@ struct MakeProfile {
   HOST_DEVICE void set_measured(int channel) const {
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;
-    const auto shape = fitted->shape(track.context.features);
+    const float* shape = fitted->shape(track.context.features, activations[channel]);
     const float boost = expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
     const float flattening = sigmoid(shape[1]);
     const float lowest = logf(track.context.variances[kLowest]) / 2;

@@ -119,14 +119,16 @@ struct MapLevels {
   // Output.
   PerChannel<Table<Levels>> levels;
 
-  HOST_DEVICE void operator()(int x, int y, int channel) const {
+  [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->levels; }
+
+  HOST_DEVICE void operator()(int x, int y, int channel, const decltype(Fitted::levels)& function) const {
     if (!levels[channel].contains(x, y)) return;
     if (!features.noise.profiles[channel].is_measured) {
       levels[channel].at(x, y) = Levels::uniform();
       return;
     }
     const float level = features.level(x, y, channel);
-    const auto outputs = fitted->levels(features(x, y, channel));
+    const auto outputs = function(features(x, y, channel));
     const float limit = logf(tuning::kMaxMergeFactor);
     levels[channel].at(x, y) = {.noise = level,
                                 .merge = level * expf(clamp(outputs[0], -limit, limit)),

@@ -16,6 +16,7 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
     : layout_(layout), fitted_(fitted), executor_(executor) {
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     profiles_ = arenas.scratch.array<NoiseProfile>(layout.channels);
+    activations_ = arenas.scratch.array<ShapeActivations>(layout.channels);
     levels_.regions = layout.per_region<Levels>(arenas.scratch);
     sigma_maps_ = {layout.per_block<float>(arenas.scratch), layout.per_block<float>(arenas.scratch)};
     luma_sigma_ = arenas.readback.array<float>(1);
@@ -33,6 +34,7 @@ FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& 
                        .max_sigma = static_cast<float>(params.max_sigma),
                        .sample = layout_.sample,
                        .fitted = fitted_,
+                       .activations = activations_,
                        .profiles = profiles_,
                        .luma_sigma = luma_sigma_});
   ChangeBasis change{

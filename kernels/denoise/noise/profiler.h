@@ -11,6 +11,8 @@
 
 namespace cudafilters::denoise::noise {
 
+using ShapeActivations = decltype(Fitted::shape)::Activations;
+
 // Each result is valid until the same call is made again.
 class NoiseProfiler {
  public:
@@ -36,6 +38,7 @@ class NoiseProfiler {
   const Fitted* fitted_;
   Executor& executor_;
   NoiseProfile* profiles_ = nullptr;
+  ShapeActivations* activations_ = nullptr;
   LevelMap levels_;
   SigmaMaps sigma_maps_;
   float* luma_sigma_ = nullptr;

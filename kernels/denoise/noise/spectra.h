@@ -60,9 +60,12 @@ struct MeasureTiles {
   }
 };
 
-// x and y number the selected patches, and z is the channel, the set and the signal.
+// x and y number the selected patches. z is the channel, the set, the signal and the part: a patch's
+// spectrum and its shape have a thread each, which shortens the longest path.
 struct SumSpectra {
-  static constexpr int kPatchesPerRow = 256;
+  // A thread block then takes consecutive patches, and those past the last one end at once.
+  static constexpr int kPatchesPerRow = kWarpSize;
+  static constexpr int kParts = 2;
   // This is more than rounding gives, and less than one step of one 16-bit sample in a tile.
   static constexpr float kSameMean = 1e-4F;
   // A difference has twice a sample's range. RGB's grey axis and clipping_gain together multiply
@@ -184,7 +187,7 @@ struct SumSpectra {
   }
 
   // In a smaller plane, the block is the one with the same centre as the luma patch.
-  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal) const {
+  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal, bool is_shape) const {
     const bool is_fine = set != kCoarse;
     const Plane& plane = in.planes[channel];
     const int width = is_fine ? plane.width : plane.width / kTile;
@@ -204,13 +207,11 @@ struct SumSpectra {
                 : block_at(corner, [&](int x, int y) { return tile_means[channel].at(x, y); });
     SetSums& own = sums->sets[channel][set];
     float gain = convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1;
-    if (signal == kFrame) {
-      AggregatedAtomics(patch.bin).add_small(own.patches[patch.bin], 1);
-    } else {
+    if (signal == kDifference) {
       const Position tile = is_fine ? Position{corner.x / kTile, corner.y / kTile} : corner;
       const float change =
           tile_means[channel].at(tile.x, tile.y) - previous_tile_means[channel].at(tile.x, tile.y);
-      if (fabsf(change) < kSameMean) AggregatedAtomics(0).add_small(own.repeats, 1);
+      if (is_shape && fabsf(change) < kSameMean) AggregatedAtomics(0).add_small(own.repeats, 1);
       const MotionVector motion = field.nearest((centre.x + kMotionStep / 2) / kMotionStep,
                                                 (centre.y + kMotionStep / 2) / kMotionStep);
       subtract_previous(is_fine ? previous_input[channel] : previous_tile_means[channel], shift,
@@ -218,18 +219,20 @@ struct SumSpectra {
       // The difference holds the noise of two frames.
       gain *= kInvSqrt2;
     }
+    if (!is_shape) return add_spectrum(block, gain, patch.bin, own.signals[signal]);
     add_shape(block, corner, own.signals[signal]);
-    add_spectrum(block, gain, patch.bin, own.signals[signal]);
+    if (signal == kFrame) AggregatedAtomics(patch.bin).add_small(own.patches[patch.bin], 1);
   }
 
-  HOST_DEVICE void operator()(int x, int y, int z) const {
+  HOST_DEVICE void operator()(int x, int y, int depth) const {
+    const int z = depth / kParts;
     const auto signal = static_cast<Signal>(z % kSignals);
     if (signal == kDifference && field.empty()) return;
     const auto set = static_cast<Set>(z / kSignals % kSets);
     const int selection = set == kCoarse ? kFlat : set;
     const auto count = static_cast<int>(sums->selection.selected_counts[selection]);
     for (int i = y * kPatchesPerRow + x; i < count; i += tuning::kMaxSelectedPatches)
-      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal);
+      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal, depth % kParts == 1);
   }
 };
 

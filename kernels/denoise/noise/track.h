@@ -35,7 +35,9 @@ struct TrackNoise {
     return bands;
   }
 
-  [[nodiscard]] HOST_DEVICE float rate(int channel) const {
+  [[nodiscard]] HOST_DEVICE const FittedEstimator& constants() const { return *fitted; }
+
+  [[nodiscard]] HOST_DEVICE float rate(int channel, const FittedEstimator& functions) const {
     const auto& of = frame.channels[channel].of;
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& latest = scratch[channel].latest;
@@ -52,7 +54,7 @@ struct TrackNoise {
                  relative(of[kTypical][kDifference]), of[kTypical][kDifference].repeats,
                  of[kTypical][kDifference].dispersions[kLow], channel > 0, latest.uncertainty,
                  track.model.uncertainty, track.rate);
-    const float logit = fitted->rate(features.values, scratch[channel].rate)[0];
+    const float logit = functions.rate(features.values, scratch[channel].rate)[0];
     return mix(tuning::kMinTrackingRate, 1, sigmoid(logit));
   }
 
@@ -91,14 +93,14 @@ struct TrackNoise {
     });
   }
 
-  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel) const {
+  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel, const FittedEstimator& functions) const {
     const Summary& summary = frame.channels[channel];
     TrackedNoise& track = tracks[channel];
     TrackScratch& own = scratch[channel];
     const bool is_repeat = frame.channels[0].of[kFlat][kDifference].repeats > tuning::kRepeatShare &&
                            frame.channels[0].of[kTypical][kDifference].repeats > tuning::kRepeatShare;
     const bool continues =
-        has_previous_frame && (is_repeat || fitted->cut(frame.features(0, true), own.cut)[0] < 0);
+        has_previous_frame && (is_repeat || functions.cut(frame.features(0, true), own.cut)[0] < 0);
     const bool restarts = !continues || !track.is_noisy;
     const bool is_noisy = summary.flat_patches > 0;
     team_once([&] {
@@ -108,9 +110,9 @@ struct TrackNoise {
     // A frame that repeats the previous one says nothing new about the noise.
     if (!is_noisy || (is_repeat && !restarts)) return;
 
-    fit_model(summary, continues, fitted->noise(frame.features(channel, continues), own.noise),
+    fit_model(summary, continues, functions.noise(frame.features(channel, continues), own.noise),
               own.latest);
-    const float share = restarts ? 1 : rate(channel);
+    const float share = restarts ? 1 : rate(channel, functions);
     team_for(0, sizeof(NoiseModel) / sizeof(float), [&](int i) {
       const float latest = reinterpret_cast<const float*>(&own.latest)[i];
       float& running = reinterpret_cast<float*>(&track.model)[i];
