@@ -13,16 +13,19 @@ struct Range {
   int width = 1;
   int height = 1;
   int depth = 1;
-  // If the depth is 3 and these are not 0, the kernel does nothing past them where z is 1 or 2. That is
-  // so for subsampled chroma, and a GPU then starts no threads there.
+  // If the depth is 3 and these are not 0, the kernel does nothing past them where z is 1 or 2.
+  // That is so for subsampled chroma, and a GPU then starts no threads there.
   int chroma_width = 0;
   int chroma_height = 0;
 };
 
-// A kernel whose threads all read one table can return it from constants(), and gets it back as a fourth
-// argument. On the GPU that is a copy in shared memory, where the kernel's other loads cannot evict it.
+// A kernel whose threads all read one table can return it from constants(), and gets it back as a
+// fourth argument. On the GPU that is a copy in shared memory, where the kernel's other loads
+// cannot evict it.
 template <typename Kernel>
-concept HasConstants = requires(const Kernel& kernel) { kernel.constants(); };
+concept HasConstants = requires(const Kernel& kernel) {
+  kernel.constants();
+};
 
 namespace cuda {
 

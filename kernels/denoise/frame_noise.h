@@ -88,8 +88,8 @@ struct FrameNoise {
   PerChannel<Subsampling> subsampling;
 };
 
-// The noise in one place, and what each filter takes it to be there. The first two are relative to the
-// profile's sigma, and the others to those of its two spectra.
+// The noise in one place, and what each filter takes it to be there. The first two are relative to
+// the profile's sigma, and the others to those of its two spectra.
 struct alignas(16) Levels {
   float noise, merge, fine, coarse;
 

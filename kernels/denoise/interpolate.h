@@ -63,8 +63,8 @@ HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling 
   return tile;
 }
 
-// Returns tile (x, y) of a plane that is interpolated bilinearly from read(x, y), which has a value for
-// each element of `tiles`.
+// Returns tile (x, y) of a plane that is interpolated bilinearly from read(x, y), which has a value
+// for each element of `tiles`.
 template <typename T, typename Read>
 HOST_DEVICE Tile upsample_tile(const Table<T>& tiles, int x, int y, Read read) {
   const F32x4 weights[] = {
@@ -79,7 +79,8 @@ HOST_DEVICE Tile upsample_tile(const Table<T>& tiles, int x, int y, Read read) {
                                            clamp(y + down - 1, 0, tiles.height - 1));
     }
     UNROLL
-    for (int row = 0; row < kTile; row++) tile.rows[row] = tile.rows[row] + line * weights[down][row];
+    for (int row = 0; row < kTile; row++)
+      tile.rows[row] = tile.rows[row] + line * weights[down][row];
   }
   return tile;
 }

@@ -22,9 +22,12 @@ struct Layout {
   }
 
   // Luma's tiles, for every channel. A kernel skips those that a smaller plane does not have.
-  [[nodiscard]] Range all_tiles() const { return {tiles[0].width, tiles[0].height, channels, tiles[1].width, tiles[1].height}; }
+  [[nodiscard]] Range all_tiles() const {
+    return {tiles[0].width, tiles[0].height, channels, tiles[1].width, tiles[1].height};
+  }
   [[nodiscard]] Range all_regions() const {
-    return {ceil_div(tiles[0].width, 2), ceil_div(tiles[0].height, 2), channels, ceil_div(tiles[1].width, 2), ceil_div(tiles[1].height, 2)};
+    return {ceil_div(tiles[0].width, 2), ceil_div(tiles[0].height, 2), channels,
+            ceil_div(tiles[1].width, 2), ceil_div(tiles[1].height, 2)};
   }
 
   [[nodiscard]] Table<float> plane(Workspace::Arena& arena, int channel) const {

@@ -77,8 +77,9 @@ struct RegionMotion {
       return logf(1 + (fabsf(across) + fabsf(down)) / kQuartersPerPixel) / 4;
     };
     const auto corner = [&](int i, int reach) {
-      const MotionVector vector = field.nearest((x + (i % 2 == 1 ? 1 + reach : -reach)) * (1 << shift.x),
-                                                (y + (i / 2 == 1 ? 1 + reach : -reach)) * (1 << shift.y));
+      const MotionVector vector =
+          field.nearest((x + (i % 2 == 1 ? 1 + reach : -reach)) * (1 << shift.x),
+                        (y + (i / 2 == 1 ? 1 + reach : -reach)) * (1 << shift.y));
       return std::array{static_cast<float>(vector.x), static_cast<float>(vector.y)};
     };
     const std::array corners = {corner(0, 0), corner(1, 0), corner(2, 0), corner(3, 0)};

@@ -1,4 +1,5 @@
-// Small multilayer perceptrons. They map statistics to noise levels and weights, and never see pixels.
+// Small multilayer perceptrons. They map statistics to noise levels and weights, and never see
+// pixels.
 #pragma once
 
 #include <array>
@@ -11,7 +12,9 @@ namespace cudafilters::denoise {
 template <int kCount>
 using Values = std::array<float, kCount>;
 
-HOST_DEVICE inline float sigmoid(float value) { return 1 / (1 + expf(-clamp(value, -30.0F, 30.0F))); }
+HOST_DEVICE inline float sigmoid(float value) {
+  return 1 / (1 + expf(-clamp(value, -30.0F, 30.0F)));
+}
 
 // Fills an array from the front. Once its callers are unrolled, every index is a constant.
 template <int kCount>
@@ -79,7 +82,8 @@ struct Perceptron {
   // A whole warp calls this together, and shares out each layer.
   HOST_DEVICE const float* operator()(const Values<kInputs>& in, Activations& units) const {
     team_for(0, kFirst, [&](int j) { units.first[j] = max(first.output(in.data(), j), 0.0F); });
-    team_for(0, kSecond, [&](int j) { units.second[j] = max(second.output(units.first, j), 0.0F); });
+    team_for(0, kSecond,
+             [&](int j) { units.second[j] = max(second.output(units.first, j), 0.0F); });
     team_for(0, kOutputs, [&](int j) { units.outputs[j] = last.output(units.second, j); });
     return units.outputs;
   }

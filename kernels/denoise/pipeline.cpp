@@ -83,9 +83,9 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   // BM3D at the coarse scale, and the blend with the input and the previous output.
   Planes output = estimate_;
   if (measures_noise(params)) {
-    const bm3d::Denoised& coarse =
-        coarse_scale_->denoise(estimate_, noise, sigma_maps.coarse, params.estimate);
-    output = blender_->blend(input_, estimate_, coarse, {noise, levels, prediction, merged.variances});
+    const bm3d::Denoised& coarse = coarse_scale_->denoise(estimate_, noise, sigma_maps.coarse);
+    output =
+        blender_->blend(input_, estimate_, coarse, {noise, levels, prediction, merged.variances});
   }
 
   // Write.

@@ -3,14 +3,14 @@
 // the sizes.
 //
 // Each comment gives the effect, and ends in the source:
-//   [derived]    follows from the arithmetic, for the reason given.
-//   [published]  is from Dabov et al. 2007, which docs/cudabm3d.md cites.
-//   [curves.py]     is a part of the model that fit/curves.py fits. A change needs a new fit.
-//   [defaults.py] is a part of the model that fit/defaults.py fits. A change needs a new fit.
-//   [bm3d.py]    was chosen by trial, on the scores that tests/bench/bm3d.py prints.
-//   [camera.py]  was chosen by trial, on the scores that tests/bench/camera.py prints.
-//   [tests]      was chosen by trial, to pass denoise_noise.cpp and denoise_temporal.cpp in
-//                tests/kernels.
+//   [derived]      follows from the arithmetic, for the reason given.
+//   [published]    is from Dabov et al. 2007, which docs/cudabm3d.md cites.
+//   [curves.py]    is fixed in the model that fit/curves.py fits. A change needs a new fit.
+//   [defaults.py]  is fixed in the model that fit/defaults.py fits. A change needs a new fit.
+//   [bm3d.py]      was chosen by trial, on the scores that tests/bench/bm3d.py prints.
+//   [camera.py]    was chosen by trial, on the scores that tests/bench/camera.py prints.
+//   [tests]        was chosen by trial, to pass denoise_noise.cpp and denoise_temporal.cpp in
+//                  tests/kernels.
 // The last three are not the result of a fit, and their pictures were not held out.
 //
 // A level is one step of an 8-bit sample. A pair that ends in From and To is the two ends of a
@@ -77,7 +77,8 @@ constexpr float kSigmaLossPerClipped = 0.83F;
 
 // Noise estimation: the statistics of the patches
 
-// Each band starts where a frequency's horizontal and vertical indices add up to this. [defaults.py]
+// Each band starts where a frequency's horizontal and vertical indices add up to this.
+// [defaults.py]
 constexpr int kLowBandStart = 3;
 constexpr int kMiddleBandStart = 5;
 constexpr int kHighBandStart = 8;
@@ -178,8 +179,8 @@ constexpr float kSceneChangeTo = 0.45F;
 
 // The blend
 
-// Half of a removed spot of 2x2 samples is put back when it is this many sigmas strong. Noise alone is
-// that strong in one place in 4,600. [defaults.py]
+// Half of a removed spot of 2x2 samples is put back when it is this many sigmas strong. Noise alone
+// is that strong in one place in 4,600. [defaults.py]
 constexpr float kSpotSigmas = 3.7F;
 // The previous output's weight is halved where it is this many sigmas from the estimate, so a ghost
 // is never stronger than half of that. [defaults.py]

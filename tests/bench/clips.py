@@ -57,7 +57,9 @@ def load(path: Path, width: int, height: int, first: int = 0, count: int = 99) -
     return read(path, graph, width, height, count)
 
 
-def cropped(path: Path, width: int, height: int, count: int = 99, corner: tuple[int, ...] = ()) -> Picture:
+def cropped(
+    path: Path, width: int, height: int, count: int = 99, corner: tuple[int, ...] = ()
+) -> Picture:
     """With no corner, this is the middle of the picture."""
     return read(path, "crop=" + ":".join(map(str, (width, height, *corner))), width, height, count)
 

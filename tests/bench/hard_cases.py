@@ -37,7 +37,9 @@ def still_gravel() -> float:
 def lights_on() -> float:
     """Half the light at sigma 20, then all of it at sigma 2: the least gain, dB"""
     clean = np.concatenate([yard()[:12] // 2, yard()[12:]])
-    return min(gains(np.concatenate([with_noise(clean[:12], 1, 20), with_noise(clean[12:], 2, 2)]), clean))
+    return min(
+        gains(np.concatenate([with_noise(clean[:12], 1, 20), with_noise(clean[12:], 2, 2)]), clean)
+    )
 
 
 def gain_falls() -> float:
@@ -75,7 +77,10 @@ def snow() -> float:
 def contrast_kept(where: NDArray[np.bool_], contrast: int, sigma: float) -> float:
     clean = (yard() + float(contrast) * where).clip(0, 255).astype(np.uint8)
     where = where & (np.arange(len(where)) >= SETTLED)[:, None, None]
-    kept, given = (x[where] - yard()[where].astype(float) for x in (denoised(with_noise(clean, 1, sigma)), clean))
+    kept, given = (
+        x[where] - yard()[where].astype(float)
+        for x in (denoised(with_noise(clean, 1, sigma)), clean)
+    )
     return float(kept.mean() / given.mean())
 
 
@@ -96,4 +101,13 @@ def faint_objects() -> float:
     return contrast_kept(covered, 10, 10)
 
 
-CASES = (still_gravel, lights_on, gain_falls, unrelated_pictures, banner, snow, blinking_lights, faint_objects)
+CASES = (
+    still_gravel,
+    lights_on,
+    gain_falls,
+    unrelated_pictures,
+    banner,
+    snow,
+    blinking_lights,
+    faint_objects,
+)

@@ -158,6 +158,7 @@ TEST(measured_sigma_is_the_level_in_use) {
     return read_double(harness.element(), "measured-sigma");
   };
   ck_assert(std::abs(level_with({}) - 12) < 0.3);
+  ck_assert(level_with({{"max-sigma", "5"}}) == 5);
   ck_assert(level_with({{"sigma", "7"}, {"strength", "2"}}) == 14);
   ck_assert(level_with({{"sigma", "0"}}) == 0);
 

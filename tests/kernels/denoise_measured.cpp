@@ -7,8 +7,8 @@ namespace cudafilters::test {
 namespace {
 
 // The values are logs, so this is half a percent.
-void expect_like(const denoise::noise::TrackedNoise& actual, const reference::TrackedNoise& expected,
-                 const std::string& name) {
+void expect_like(const denoise::noise::TrackedNoise& actual,
+                 const reference::TrackedNoise& expected, const std::string& name) {
   const auto expect = [&](const char* part, const float* values, const Matrix& wanted) {
     for (int i = 0; i < wanted.width() * wanted.height(); i++) {
       const double value = wanted(i % wanted.width(), i / wanted.width());
@@ -16,8 +16,8 @@ void expect_like(const denoise::noise::TrackedNoise& actual, const reference::Tr
                     part, i, values[i], value);
     }
   };
-  ck_assert_msg(actual.is_noisy == expected.is_noisy && actual.continues == expected.continues, "%s",
-                name.c_str());
+  ck_assert_msg(actual.is_noisy == expected.is_noisy && actual.continues == expected.continues,
+                "%s", name.c_str());
   if (!expected.is_noisy) return;
   expect("fine", actual.model.fine, expected.model.fine);
   expect("coarse", actual.model.coarse, expected.model.coarse);
@@ -70,9 +70,14 @@ TEST(the_estimate_of_white_noise_is_like_the_reference) {
 TEST(the_estimate_of_coloured_noise_and_blotches_is_like_the_reference) {
   const auto level = [](int, double sample) { return 2 + sample / 30; };
   const Picture clean = steps(GST_VIDEO_FORMAT_Y444);
-  const reference::NoiseModel model = expect_estimates_like_reference(3, 0, [&](int time) {
-    return with_blotches(with_blotches(clean, 4, level, time + 1), 0.7, level, time + 9);
-  }).back().model;
+  const reference::NoiseModel model =
+      expect_estimates_like_reference(
+          3, 0,
+          [&](int time) {
+            return with_blotches(with_blotches(clean, 4, level, time + 1), 0.7, level, time + 9);
+          })
+          .back()
+          .model;
   ck_assert(model.fine(1, 0) > model.fine(7, 0) + std::log(3) && model.coarse(1, 0) > std::log(3));
   ck_assert(model.level_function(6, 0) > model.level_function(1, 0) + std::log(1.5));
 }
@@ -94,14 +99,16 @@ TEST(the_estimate_is_like_the_reference_with_patchy_noise_bars_a_ramp_and_clippi
   });
 }
 
-double max_difference(const Table<denoise::Levels>& actual, const reference::Regions::Levels& expected) {
+double max_difference(const Table<denoise::Levels>& actual,
+                      const reference::Regions::Levels& expected) {
   const std::vector values = download(actual.data, actual.size(), backend_under_test());
   ck_assert(actual.width == expected.noise.width() && actual.height == expected.noise.height());
   double worst = 0;
   for (int i = 0; i < std::ssize(values); i++) {
     for (const auto& [value, wanted] :
          {std::pair{values[i].noise, &expected.noise}, std::pair{values[i].merge, &expected.merge},
-          std::pair{values[i].fine, &expected.fine}, std::pair{values[i].coarse, &expected.coarse}}) {
+          std::pair{values[i].fine, &expected.fine},
+          std::pair{values[i].coarse, &expected.coarse}}) {
       const double difference = std::abs(value - (*wanted)(i % actual.width, i / actual.width));
       worst = std::isnan(difference) ? HUGE_VAL : std::max(worst, difference);
     }
@@ -127,7 +134,8 @@ class MeasuredStages {
     const auto field = previous_inputs_.empty() ? denoise::MotionField{} : stage_.upload(motion);
     const auto measurement = estimator_.estimate(in.image(), previous, field);
     denoise::blend::Evidence evidence{
-        .noise = profiler_.profile(measurement, {}, denoise::bm3d::make_plan(noisy.image(), {}).passes, {}),
+        .noise = profiler_.profile(measurement, {},
+                                   denoise::bm3d::make_plan(noisy.image(), {}).passes, {}),
         .levels = {},
         .prediction = filter_.predict(input, previous, field),
         .variances = {}};
@@ -146,23 +154,26 @@ class MeasuredStages {
           stage_.upload<float>(plane.width() / 4, plane.height() / 4, variances.back());
     }
     const std::vector<Matrix> fine = channels_of(clean);
-    const Planes& output = blender_.blend(
-        input, stage_.upload(fine), {stage_.upload(coarse_before), stage_.upload(coarse_after)}, evidence);
+    const Planes& output =
+        blender_.blend(input, stage_.upload(fine),
+                       {stage_.upload(coarse_before), stage_.upload(coarse_after)}, evidence);
 
     outputs_.resize(inputs.size(), inputs[0]);
     for (int i = 0; i < std::ssize(inputs); i++) {
       std::optional<reference::History> history;
       if (!previous_inputs_.empty())
-        history = {previous_inputs_[i], plain_filter_.predictions[i], plain_filter_.prior_variances[i], motion};
+        history = {previous_inputs_[i], plain_filter_.predictions[i],
+                   plain_filter_.prior_variances[i], motion};
       ck_assert(tracks[i].continues == history.has_value());
       const reference::Regions regions(noisy.image(), i, tracks[i], history);
       const Matrix blotches = reference::upsampled(coarse_before[i]);
-      outputs_[i] = regions.blend(
-          {blotches.width(), blotches.height(), [&](int x, int y) { return fine[i](x, y) - blotches(x, y); }},
-          outputs_[i], variances[i]);
+      outputs_[i] = regions.blend({blotches.width(), blotches.height(),
+                                   [&](int x, int y) { return fine[i](x, y) - blotches(x, y); }},
+                                  outputs_[i], variances[i]);
       const double share = max_difference(evidence.levels.regions[i], regions.levels());
       const double error = test::max_difference(output[i], outputs_[i], stage_.centre_of(i));
-      ck_assert_msg(share < 0.01 && error < 0.05, "%s, channel %d: levels are off by %.4f, and samples by %.3f",
+      ck_assert_msg(share < 0.01 && error < 0.05,
+                    "%s, channel %d: levels are off by %.4f, and samples by %.3f",
                     noisy.describe().c_str(), i, share, error);
     }
     previous_inputs_ = inputs;
@@ -172,8 +183,10 @@ class MeasuredStages {
   std::mt19937 random_{8};
   Stage stage_;
   const denoise::Fitted* fitted_ = stage_.upload(denoise::kFitted);
-  denoise::noise::NoiseEstimator estimator_{stage_.layout, fitted_, stage_.executor, stage_.workspace};
-  denoise::noise::NoiseProfiler profiler_{stage_.layout, fitted_, stage_.executor, stage_.workspace};
+  denoise::noise::NoiseEstimator estimator_{stage_.layout, fitted_, stage_.executor,
+                                            stage_.workspace};
+  denoise::noise::NoiseProfiler profiler_{stage_.layout, fitted_, stage_.executor,
+                                          stage_.workspace};
   denoise::temporal::TemporalFilter filter_{stage_.layout, stage_.executor, stage_.workspace};
   denoise::blend::Blender blender_{stage_.layout, fitted_, stage_.executor, stage_.workspace};
   reference::NoiseEstimator plain_estimator_;
@@ -188,7 +201,8 @@ TEST(the_levels_and_the_blend_are_like_the_reference_at_every_sample) {
     for (int time = 0; time < 2; time++) {
       const Picture clean = scene_at(format, 88, 68, time, 1.3);
       stages.expect_like_reference(
-          clean, with_blotches(clean, 0.6, [](int, double level) { return 4 + level / 20; }, time + 1));
+          clean, with_blotches(
+                     clean, 0.6, [](int, double level) { return 4 + level / 20; }, time + 1));
     }
   }
 }

@@ -30,8 +30,9 @@ TEST(white_noise_is_measured) {
       const float measured = measure(Picture::flat(format, 900, 700, 120).with_noise(sigma));
       ck_assert_msg(std::abs(measured / sigma - 1) < 0.02, "%s: %g measured as %g",
                     noisy.describe().c_str(), sigma, measured);
-      ck_assert(psnr(run(noisy, {}, {Preset::kFast}), clean) >
-                psnr(run(noisy, {.sigma = sigma}, {Preset::kFast}), clean) - 0.1);
+      const double lead = psnr(run(noisy, {}, {Preset::kFast}), clean) -
+                          psnr(run(noisy, {.sigma = sigma}, {Preset::kFast}), clean);
+      ck_assert_msg(lead > -0.1, "%s, sigma %g: %.2f dB", noisy.describe().c_str(), sigma, lead);
     }
   }
 }
@@ -117,7 +118,8 @@ TEST(blotches_larger_than_a_block_are_removed) {
                clean, 4, [](int, double) { return 4; }, seed)
         .with_noise(3, seed);
   };
-  ck_assert(rms_gap(run(frame(1), {}), clean, 1, 0, 400) < 2.8);
+  const double alone = rms_gap(run(frame(1), {}), clean, 1, 0, 400);
+  ck_assert_msg(alone < 2.8, "%g", alone);
   Clip clip(clean);
   for (unsigned seed = 1; seed < 8; seed++) clip.next(frame(seed), {});
   const Picture last = clip.next(frame(8), {});

@@ -81,7 +81,8 @@ inline reference::MotionField rough_pan(const Picture& frame, double pan, std::m
   return {part(pan), part(-pan / 3)};
 }
 
-inline double max_difference(const Table<float>& actual, const Matrix& expected, double offset = 0) {
+inline double max_difference(const Table<float>& actual, const Matrix& expected,
+                             double offset = 0) {
   const std::vector<float> values = download(actual.data, actual.size(), backend_under_test());
   ck_assert(actual.width == expected.width() && actual.height == expected.height());
   double worst = 0;

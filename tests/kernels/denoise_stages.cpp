@@ -41,7 +41,8 @@ TEST(the_merge_is_like_the_reference_at_every_sample) {
   for (const GstVideoFormat format : kFormats) {
     const Picture shape(format, 96, 72);
     Stage stage(shape);
-    denoise::noise::NoiseProfiler profiler(stage.layout, stage.upload(denoise::kFitted), stage.executor, stage.workspace);
+    denoise::noise::NoiseProfiler profiler(stage.layout, stage.upload(denoise::kFitted),
+                                           stage.executor, stage.workspace);
     denoise::temporal::TemporalFilter filter(stage.layout, stage.executor, stage.workspace);
     const denoise::FrameNoise noise = profiler.profile(
         {}, {.sigma = kSigma}, denoise::bm3d::make_plan(shape.image(), {}).passes, {});

@@ -1,6 +1,6 @@
 """With no settings, cudabm3d does not harm the scenes that mislead a noise estimator.
 
-The cases are those that tests/bench/defaults.py reports. They run on the GPU if there is one.
+The cases are those that tests/bench/harm.py reports. They run on the GPU if there is one.
 """
 
 import io
@@ -52,7 +52,9 @@ def test_noise_is_removed_from_a_jpeg():
 def test_people_who_walk_past_a_compressed_night_camera_are_not_smeared(quality):
     clean, raw = clips.at_night(clips.cropped(clips.VTEST, 320, 240, 20, (300, 150)), seed=1)
     noisy = clips.decoded(clips.encoded(raw, "-crf", quality), raw)
-    overall, moving, edges, _ = clips.scores(clips.denoised(noisy), clean) - clips.scores(noisy, clean)
+    overall, moving, edges, _ = clips.scores(clips.denoised(noisy), clean) - clips.scores(
+        noisy, clean
+    )
     assert overall > 0.5
     assert moving > -0.1
     assert edges > 0

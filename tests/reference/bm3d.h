@@ -30,14 +30,16 @@ using MotionField = std::array<Matrix, 2>;
 // The running mean of the noisy frames. Planes' sides are multiples of 4, and 16 or more.
 class TemporalFilter {
  public:
-  // `shape` gives the subsampling. `motion` is not read in the first frame. Any `factors` multiply the
-  // sigma that is assumed in each region of 8x8 samples, in all channels.
+  // `shape` gives the subsampling. `motion` is not read in the first frame. Any `factors` multiply
+  // the sigma that is assumed in each region of 8x8 samples, in all channels.
   void merge(const Image& shape, const std::vector<Matrix>& inputs,
-             const std::vector<double>& sigmas, const MotionField& motion, const Matrix& factors = {1, 1, [](int, int) { return 1; }});
+             const std::vector<double>& sigmas, const MotionField& motion,
+             const Matrix& factors = {1, 1, [](int, int) { return 1; }});
 
   // For each channel. The variances are of each tile, relative to one frame's noise.
   std::vector<Matrix> means, variances;
-  // The same two before the latest frame was merged, moved to it. Both have a value for each sample.
+  // The same two before the latest frame was merged, moved to it. Both have a value for each
+  // sample.
   std::vector<Matrix> predictions, prior_variances;
 
  private:

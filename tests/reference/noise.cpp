@@ -45,7 +45,8 @@ Set measure(const Image& in, int channel, int scale, const std::vector<Patch>& p
     const Point corner{std::clamp(patch.centre.x / step.x - 4, 0, last.x),
                        std::clamp(patch.centre.y / step.y - 4, 0, last.y)};
     if (channel > 0 && in.colour != Colour::kRgb) patch.clipping_gain = 1;
-    const Matrix block(kBlock, kBlock, [&](int x, int y) { return now(corner.x + x, corner.y + y); });
+    const Matrix block(kBlock, kBlock,
+                       [&](int x, int y) { return now(corner.x + x, corner.y + y); });
     frames.push_back({block, corner, patch});
     if (previous == nullptr) continue;
 
@@ -75,8 +76,9 @@ struct FrameSummary {
     Vector all;
     for (const Set* set : {&own.flat, &own.typical, &own.coarse}) {
       append(all, features_of(set->frame, own.base(), {}));
-      Vector difference = features_of(
-          set->difference, own.base(), {bounded(set->difference.spectrum(0, 0) - own.base()), set->repeats});
+      Vector difference =
+          features_of(set->difference, own.base(),
+                      {bounded(set->difference.spectrum(0, 0) - own.base()), set->repeats});
       if (!continues) std::fill(difference.begin(), difference.end(), 0);
       append(all, difference);
     }
@@ -151,13 +153,15 @@ NoiseModel fit(Summary of, bool continues, const Vector& outputs) {
   };
   NoiseModel model;
   model.fine = Matrix(kBlock, kBlock, [&](int u, int v) {
-    return mixture(outputs.data(), u + v,
-                   {at(of.flat.frame, u, v), at(of.flat.difference, u, v), at(of.typical.frame, u, v),
-                    at(of.typical.difference, u, v), of.flat.frame.bands[3]});
+    return mixture(
+        outputs.data(), u + v,
+        {at(of.flat.frame, u, v), at(of.flat.difference, u, v), at(of.typical.frame, u, v),
+         at(of.typical.difference, u, v), of.flat.frame.bands[3]});
   });
   model.coarse = Matrix(kBlock, kBlock, [&](int u, int v) {
     return mixture(&outputs[30], u + v,
-                   {model.fine(1, 0) - std::log(4), at(of.coarse.frame, u, v), at(of.coarse.difference, u, v)});
+                   {model.fine(1, 0) - std::log(4), at(of.coarse.frame, u, v),
+                    at(of.coarse.difference, u, v)});
   });
   model.level_function = Matrix(kBins, 1, [&](int bin, int) {
     return std::clamp(outputs[50] * of.flat.frame.level_function[bin] +
@@ -170,19 +174,22 @@ NoiseModel fit(Summary of, bool continues, const Vector& outputs) {
   return model;
 }
 
-double rate_of(const TrackedNoise& track, const NoiseModel& latest, const Summary& of, int channel) {
+double rate_of(const TrackedNoise& track, const NoiseModel& latest, const Summary& of,
+               int channel) {
   Vector features;
   for (int band = 0; band < kBands; band++)
     features.push_back(bounded(band_mean(band, latest.fine) - band_mean(band, track.model.fine)));
   for (const Statistics* statistics : {&of.flat.frame, &of.flat.difference, &of.typical.difference})
     features.push_back(bounded(statistics->bands[1] - band_mean(1, track.model.fine)));
-  append(features, {of.typical.repeats, of.typical.difference.dispersions[1], channel > 0 ? 1.0 : 0.0,
-                    latest.uncertainty, track.model.uncertainty, track.rate});
+  append(features,
+         {of.typical.repeats, of.typical.difference.dispersions[1], channel > 0 ? 1.0 : 0.0,
+          latest.uncertainty, track.model.uncertainty, track.rate});
   return 0.05 + 0.95 * sigmoid(evaluate(kFitted.rate, features)[0]);
 }
 
 void move_towards(NoiseModel& model, const NoiseModel& latest, double rate) {
-  for (Matrix NoiseModel::*part : {&NoiseModel::fine, &NoiseModel::coarse, &NoiseModel::level_function}) {
+  for (Matrix NoiseModel::*part :
+       {&NoiseModel::fine, &NoiseModel::coarse, &NoiseModel::level_function}) {
     model.*part = Matrix(kBlock, (model.*part).height(), [&](int x, int y) {
       return std::lerp((model.*part)(x, y), (latest.*part)(x, y), rate);
     });
@@ -231,14 +238,16 @@ Matrix padded_channel(const Image& in, int channel) {
 std::vector<TrackedNoise> NoiseEstimator::estimate(const Image& in, const MotionField& motion) {
   const int channels = in.planes[1].empty() ? 1 : 3;
   const Patches patches = select_patches(in);
-  FrameSummary frame{{}, patches.noise_free_share, in.colour == Colour::kRgb, in.chroma_shift_x > 0};
+  FrameSummary frame{
+      {}, patches.noise_free_share, in.colour == Colour::kRgb, in.chroma_shift_x > 0};
   for (int i = 0; i < channels; i++) {
     const Matrix* previous = previous_.empty() ? nullptr : &previous_[i];
     frame.channels.push_back({measure(in, i, 1, patches.flat, previous, motion),
                               measure(in, i, 1, patches.typical, previous, motion),
                               measure(in, i, kTile, patches.flat, previous, motion)});
   }
-  const bool is_repeat = std::min(frame.channels[0].flat.repeats, frame.channels[0].typical.repeats) > 0.99;
+  const bool is_repeat =
+      std::min(frame.channels[0].flat.repeats, frame.channels[0].typical.repeats) > 0.99;
   const bool continues =
       !previous_.empty() && (is_repeat || evaluate(kFitted.cut, frame.features(0, true))[0] < 0);
 
@@ -252,7 +261,8 @@ std::vector<TrackedNoise> NoiseEstimator::estimate(const Image& in, const Motion
     track.continues = continues;
     track.is_noisy = own.flat.patches > 0;
     if (!track.is_noisy || (is_repeat && !restarts)) continue;
-    const NoiseModel latest = fit(own, continues, evaluate(kFitted.noise, frame.features(i, continues)));
+    const NoiseModel latest =
+        fit(own, continues, evaluate(kFitted.noise, frame.features(i, continues)));
     track.rate = restarts ? 1 : rate_of(track, latest, own, i);
     move_towards(track.model, latest, track.rate);
     track.context = context_of(track.model, frame, continues, i);

@@ -61,7 +61,8 @@ class Grid {
         row.push_back(measure(in, luma, {x, y}));
     }
     for_each([&](Candidate& own, Point at) {
-      if (own.is_usable && !own.is_noise_free) own.surroundings = surroundings(at, (kBlock + spacing - 1) / spacing);
+      if (own.is_usable && !own.is_noise_free)
+        own.surroundings = surroundings(at, (kBlock + spacing - 1) / spacing);
     });
   }
 
@@ -84,7 +85,8 @@ class Grid {
       if (!rows[y][x].is_noise_free) energies.push_back(rows[y][x].energy);
     }
     if (energies.empty()) return std::nullopt;
-    return step_of(std::accumulate(energies.begin(), energies.end(), 0.0) / static_cast<double>(energies.size()));
+    return step_of(std::accumulate(energies.begin(), energies.end(), 0.0) /
+                   static_cast<double>(energies.size()));
   }
 };
 
@@ -96,7 +98,8 @@ struct StepRange {
 };
 
 // Both lists are sorted.
-StepRange range_of(const std::vector<int>& in_bin, const std::vector<int>& all, int patches, bool is_flat) {
+StepRange range_of(const std::vector<int>& in_bin, const std::vector<int>& all, int patches,
+                   bool is_flat) {
   const auto usable = static_cast<double>(all.size());
   const auto own = static_cast<double>(in_bin.size());
   const auto ranked = [](const std::vector<int>& steps, double rank) {
@@ -134,7 +137,8 @@ Patches select_patches(const Image& in) {
     std::vector<Patch> selected;
     grid.for_each([&](const Candidate& own, Point at) {
       if (own.surroundings && ranges[own.bin].contains(*own.surroundings) &&
-          step_of(own.energy) <= ranges[own.bin].highest + 12 && (at.x + 3 * at.y) % (count / 1024 + 1) == 0)
+          step_of(own.energy) <= ranges[own.bin].highest + 12 &&
+          (at.x + 3 * at.y) % (count / 1024 + 1) == 0)
         selected.push_back({own.centre, own.bin, own.clipping_gain});
     });
     return selected;

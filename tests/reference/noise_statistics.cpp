@@ -56,7 +56,8 @@ double log_level(const std::array<BandSums, kBands>& sums, int bin, size_t patch
 double skewness(const Matrix& block) {
   const double mean = block.mean(0, 0, kBlock);
   const auto moment = [&](int power) {
-    return Matrix(kBlock, kBlock, [&](int x, int y) { return std::pow(block(x, y) - mean, power); }).mean(0, 0, kBlock);
+    return Matrix(kBlock, kBlock, [&](int x, int y) { return std::pow(block(x, y) - mean, power); })
+        .mean(0, 0, kBlock);
   };
   return moment(3) / std::pow(moment(2) + 1e-6, 1.5);
 }
@@ -96,7 +97,8 @@ double band_mean(int band, const std::function<double(int u, int v)>& value) {
   double sum = 0;
   for (int i = 0; i < kBlock * kBlock; i++) {
     const int diagonal = i % kBlock + i / kBlock;
-    if (diagonal >= kStarts[band] && diagonal < kStarts[band + 1]) sum += value(i % kBlock, i / kBlock);
+    if (diagonal >= kStarts[band] && diagonal < kStarts[band + 1])
+      sum += value(i % kBlock, i / kBlock);
   }
   return sum / kBandSizes[band];
 }
@@ -125,15 +127,17 @@ Statistics statistics_of(const std::vector<Sample>& samples, bool is_difference)
   };
 
   Statistics statistics;
-  statistics.spectrum = {kBlock, kBlock, [&](int u, int v) { return floored_log(symmetric(u, v)); }};
+  statistics.spectrum = {kBlock, kBlock,
+                         [&](int u, int v) { return floored_log(symmetric(u, v)); }};
   double differences = 0;
   double total = 0;
   for (int band = 0; band < kBands; band++) {
     statistics.bands.push_back(floored_log(band_mean(band, symmetric)));
     statistics.dispersions.push_back(dispersion(sums[band], sigmas, band));
     total += kBandSizes[band] * band_mean(band, sigmas);
-    differences += kBandSizes[band] *
-                   band_mean(band, [&](int u, int v) { return std::abs(sigmas(u, v) - sigmas(v, u)); });
+    differences += kBandSizes[band] * band_mean(band, [&](int u, int v) {
+                     return std::abs(sigmas(u, v) - sigmas(v, u));
+                   });
   }
   statistics.anisotropy = total > 0 ? differences / total : 0;
   for (int bin = 0; bin < kBins; bin++)

@@ -12,7 +12,9 @@ namespace cudafilters::reference {
 
 using Vector = std::vector<double>;
 
-inline void append(Vector& to, const Vector& more) { to.insert(to.end(), more.begin(), more.end()); }
+inline void append(Vector& to, const Vector& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
 
 inline double sigmoid(double value) { return 1 / (1 + std::exp(-value)); }
 
@@ -29,7 +31,8 @@ Vector through_layer(const Layer& layer, const Vector& in, double least) {
 
 template <typename Perceptron>
 Vector evaluate(const Perceptron& function, const Vector& features) {
-  const Vector hidden = through_layer(function.second, through_layer(function.first, features, 0), 0);
+  const Vector hidden =
+      through_layer(function.second, through_layer(function.first, features, 0), 0);
   return through_layer(function.last, hidden, -HUGE_VAL);
 }
 

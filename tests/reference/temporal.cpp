@@ -104,7 +104,9 @@ class Merge {
 
   // The mean over the regions that the block's four tiles are in.
   [[nodiscard]] double assumed_sigma(int x, int y) const {
-    return sigma_ * Matrix(2, 2, [&](int i, int j) { return factors_.nearest((x + i) / 2, (y + j) / 2); }).mean(0, 0, 2);
+    return sigma_ * Matrix(2, 2, [&](int i, int j) {
+                      return factors_.nearest((x + i) / 2, (y + j) / 2);
+                    }).mean(0, 0, 2);
   }
   [[nodiscard]] double variance(int x, int y) const {
     return std::max(variances_.mean(x, y, 2), kMinVariance);
@@ -200,7 +202,8 @@ Point subsampling_of(const Image& in, size_t channel) {
 }
 
 void TemporalFilter::merge(const Image& shape, const std::vector<Matrix>& inputs,
-                           const std::vector<double>& sigmas, const MotionField& motion, const Matrix& factors) {
+                           const std::vector<double>& sigmas, const MotionField& motion,
+                           const Matrix& factors) {
   const std::vector<Matrix> previous = std::exchange(previous_inputs_, inputs);
   if (previous.empty()) {
     means = inputs;

@@ -55,7 +55,8 @@ __device__ const T& copy_to_shared(const T& original) {
 template <typename Kernel>
 __global__ __launch_bounds__(kWarpSize* kRowsPerBlock) void run_kernel(
     const __grid_constant__ Kernel kernel, Range range, ChromaBlocks chroma) {
-  static_assert(sizeof(Kernel) + sizeof(Range) + sizeof(ChromaBlocks) <= 4096, "CUDA's limit on a kernel's arguments");
+  static_assert(sizeof(Kernel) + sizeof(Range) + sizeof(ChromaBlocks) <= 4096,
+                "CUDA's limit on a kernel's arguments");
   const uint3 block = chroma.place(blockIdx);
   const int x = (block.x * kWarpSize + threadIdx.x) / kThreadsPerElement<Kernel>;
   const int y = block.y * kRowsPerBlock + threadIdx.y;
@@ -78,7 +79,8 @@ void for_each(const Queue& queue, Range range, const Kernel& kernel) {
   ChromaBlocks chroma;
   if (range.depth == 3 && range.chroma_width > 0 && range.chroma_width < range.width) {
     chroma = {grid.y, blocks_across(range.chroma_width)};
-    grid = dim3(max(grid.x, 2 * chroma.width), grid.y + ceil_div(range.chroma_height, kRowsPerBlock));
+    grid =
+        dim3(max(grid.x, 2 * chroma.width), grid.y + ceil_div(range.chroma_height, kRowsPerBlock));
   }
   launch(queue, run_kernel<Kernel>, grid, dim3(kWarpSize, kRowsPerBlock), 0, kernel, range, chroma);
 }

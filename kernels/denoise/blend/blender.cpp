@@ -27,8 +27,7 @@ const Planes& Blender::blend(const Planes& input, const Planes& estimate,
            MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
   for_each(executor_, layout_.all_regions(),
            ChooseWeights{{evidence, removals_}, fitted_, weights_});
-  for_each(executor_, layout_.all_tiles(),
-           MixTiles{input, removed_, removals_, weights_, output_});
+  for_each(executor_, layout_.all_tiles(), MixTiles{input, removed_, removals_, weights_, output_});
   return output_;
 }
 

@@ -22,7 +22,8 @@ struct MixTiles {
       float* line = plane.row(clamp(y * kTile + row - 1, 0, plane.height - 1));
       const F32x4 own = as_f32x4(line[x * kTile]);
       pairs[row][0] = own + F32x4{line[max(x * kTile - 1, 0)], own[0], own[1], own[2]};
-      pairs[row][1] = own + F32x4{own[1], own[2], own[3], line[min((x + 1) * kTile, plane.width - 1)]};
+      pairs[row][1] =
+          own + F32x4{own[1], own[2], own[3], line[min((x + 1) * kTile, plane.width - 1)]};
     }
     Tile power{};
     UNROLL
@@ -37,14 +38,13 @@ struct MixTiles {
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     const Table<Moments>& tiles = removals[channel].removed;
     if (!tiles.contains(x, y)) return;
-    // Interpolating between regions would water down the weights of one that has a small light in it.
+    // Interpolating between regions would water down the weights of one with a small light in it.
     const Weights weight = weights[channel].at(x / 2, y / 2);
     const Tile removed = load_tile(removed_planes[channel], x, y);
     const Tile clean = load_tile(input[channel], x, y) - removed;
     const Tile change = load_tile(output[channel], x, y) - clean;
-    const Tile low_frequencies = upsample_tile(tiles, x, y, [&](int column, int row) {
-      return tiles.at(column, row).mean;
-    });
+    const Tile low_frequencies =
+        upsample_tile(tiles, x, y, [&](int column, int row) { return tiles.at(column, row).mean; });
 
     // The gate rises with the twelfth power of a spot's strength, so noise seldom opens it.
     const Tile power = spot_power(removed_planes[channel], x, y) *
@@ -56,7 +56,8 @@ struct MixTiles {
         change / (change * change * (1 / (squared(tuning::kGhostSigmas) * weight.variance)) + 1);
     const Tile rest = (removed - closed) * weight.spots + low_frequencies * weight.low_frequencies +
                       small_change * weight.previous;
-    store_tile(output[channel], x, y, clean + removed * weight.removed + rest * (1 - weight.removed));
+    store_tile(output[channel], x, y,
+               clean + removed * weight.removed + rest * (1 - weight.removed));
   }
 };
 

@@ -55,7 +55,8 @@ struct MeasureRemoval {
     store_tile(removed_planes[channel], x, y, removed);
     tiles.removed.at(x, y) = Moments::of(removed);
     tiles.change.at(x, y) = Moments::of(change);
-    tiles.products.at(x, y) = {(detail * detail).mean(), (removed * detail).mean(), (removed * change).mean()};
+    tiles.products.at(x, y) = {(detail * detail).mean(), (removed * detail).mean(),
+                               (removed * change).mean()};
   }
 };
 

@@ -54,9 +54,11 @@ struct BlendFeatures {
       frame_difference +=
           evidence.prediction.priors[channel].nearest(across, down).frame_difference / 4;
     });
-    const RegionMotion motion(evidence.prediction.motion, evidence.noise.subsampling[channel], x, y);
+    const RegionMotion motion(evidence.prediction.motion, evidence.noise.subsampling[channel], x,
+                              y);
     features.add(logf(levels.merge / levels.noise), log_share(variance, 1),
-                 log_share(frame_difference, squared(local.sigma)), motion.speed, motion.wide_speed);
+                 log_share(frame_difference, squared(local.sigma)), motion.speed,
+                 motion.wide_speed);
     return features.values;
   }
 
@@ -90,13 +92,15 @@ struct BlendFeatures {
                                       Features<kBlendFeatures>& features) {
     add_moments(of.removed, tiles, local, features);
     features.add(log_share(of.products.detail, squared(local.sigma)),
-                 correlation(of.products.removed_times_detail, of.removed.square, of.products.detail, local));
+                 correlation(of.products.removed_times_detail, of.removed.square,
+                             of.products.detail, local));
   }
 
   HOST_DEVICE static void add_change(const Removal& of, float tiles, const Context& local,
                                      Features<kBlendFeatures>& features) {
     add_moments(of.change, tiles, local, features);
-    features.add(correlation(of.products.removed_times_change, of.removed.square, of.change.square, local));
+    features.add(
+        correlation(of.products.removed_times_change, of.removed.square, of.change.square, local));
   }
 };
 
@@ -109,7 +113,8 @@ struct ChooseWeights {
 
   [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->blend; }
 
-  HOST_DEVICE void operator()(int x, int y, int channel, const decltype(Fitted::blend)& function) const {
+  HOST_DEVICE void operator()(int x, int y, int channel,
+                              const decltype(Fitted::blend)& function) const {
     if (!weights[channel].contains(x, y)) return;
     if (!features.evidence.noise.profiles[channel].is_measured) {
       weights[channel].at(x, y) = {0, 0, 0, 0, 1, 1};

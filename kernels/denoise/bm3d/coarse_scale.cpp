@@ -16,7 +16,8 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
     coarse_shape.planes[i].width = fine.tiles[i].width;
     coarse_shape.planes[i].height = fine.tiles[i].height;
   }
-  Plan plan = make_plan(coarse_shape, Method{});
+  // Blotches are smooth, so a finer step and the Wiener pass would gain nothing here.
+  Plan plan = make_plan(coarse_shape, Method{Preset::kFast});
   plan.minimises_latency = true;
   engine_ = make_engine(plan, executor, workspace);
 
@@ -28,11 +29,11 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
 }
 
 const Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
-                                              const Planes& fine_sigma_maps, Estimate estimate) {
+                                     const Planes& fine_sigma_maps) {
   for_each(executor_, {planes_.before[0].width, planes_.before[0].height, channels_},
            Downscale{fine, fine_sigma_maps, planes_.before, sigma_maps_});
   engine_->denoise(planes_.before, varying_noise(noise, &NoiseProfile::coarse, sigma_maps_),
-                   estimate, planes_.after);
+                   Estimate::kBasic, planes_.after);
   return planes_;
 }
 

@@ -21,7 +21,7 @@ class CoarseScale {
 
   // `fine` is the result of BM3D at full size. The planes are valid until the next call.
   const Denoised& denoise(const Planes& fine, const FrameNoise& noise,
-                                   const Planes& fine_sigma_maps, Estimate estimate);
+                          const Planes& fine_sigma_maps);
 
  private:
   Executor& executor_;

@@ -10,7 +10,8 @@ namespace cudafilters::denoise::convert {
 namespace {
 
 Range tiles_of(const Planes& planes) {
-  return {planes[0].width / kTile, planes[0].height / kTile, planes[1].empty() ? 1 : kMaxChannels, planes[1].width / kTile, planes[1].height / kTile};
+  return {planes[0].width / kTile, planes[0].height / kTile, planes[1].empty() ? 1 : kMaxChannels,
+          planes[1].width / kTile, planes[1].height / kTile};
 }
 
 }  // namespace

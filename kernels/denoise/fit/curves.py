@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/curves.cpp.
 
-It needs jax, optax and pillow. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
+It needs requirements.txt. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
 adjusts an earlier fit in few steps. Pass the output through clang-format.
 """
 
@@ -10,9 +10,9 @@ import re
 import sys
 from pathlib import Path
 
+import best_model as model
 import jax
 import jax.numpy as jnp
-import best_model as model
 import numpy as np
 import optax
 from best_model import Array, Constants
@@ -185,7 +185,9 @@ def braced(value: Array) -> str:
 
 
 def print_source(passes: list[Constants], matches: list[bool]) -> None:
-    print('// Written by kernels/denoise/fit/curves.py.\n#include "kernels/denoise/bm3d/curves.h"\n')
+    print(
+        '// Written by kernels/denoise/fit/curves.py.\n#include "kernels/denoise/bm3d/curves.h"\n'
+    )
     print("namespace cudafilters::denoise::bm3d {\n")
     print("std::span<const LearnedPass, kMaxPasses> learned_passes() {")
     print("static constexpr LearnedPass kPasses[] = {")

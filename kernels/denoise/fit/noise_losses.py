@@ -46,7 +46,14 @@ def evidence(records: Batch, group: str, frames: int) -> Batch:
         "levels": with_difference("level_function")[:, :, :2].reshape(-1, 3, 4, 8),
         "white": of["bands"][..., 0, 0, 3],
         "lows": of["bands"][..., :2, :, 1].reshape(-1, 3, 4)[..., [0, 1, 3]],
-        "changes": np.stack([of["repeats"][..., 1, 1], of["dispersions"][..., 1, 1, 1], 0 * continues + np.array([0, 1, 1])], -1),
+        "changes": np.stack(
+            [
+                of["repeats"][..., 1, 1],
+                of["dispersions"][..., 1, 1, 1],
+                0 * continues + np.array([0, 1, 1]),
+            ],
+            -1,
+        ),
         "truth": records[f"{group} truth"],
         "continues": continues,
         "is_repeat": (of["repeats"][:, :1, :2, 1] > REPEAT_SHARE).all(-1) & by_channel,
@@ -68,10 +75,18 @@ def model_of(outputs: Array, batch: Batch) -> Array:
     """The values of a NoiseModel."""
     spectra = batch["spectra"][..., np.arange(64).clip(1)].astype(jnp.float32)
     flat = spectra[..., 0, 0, :]
-    others = [spectra[..., 0, 1, :], spectra[..., 1, 0, :], spectra[..., 1, 1, :], batch["white"][..., None]]
+    others = [
+        spectra[..., 0, 1, :],
+        spectra[..., 1, 0, :],
+        spectra[..., 1, 1, :],
+        batch["white"][..., None],
+    ]
     fine = mixture(outputs[..., :30], [flat, *(jnp.clip(x, flat - 3, flat + 3) for x in others)])
     base = jnp.broadcast_to(fine[..., 1:2] - np.log(4), fine.shape)
-    coarse = mixture(outputs[..., 30:50], [base, *(spectra[..., 2, i, :].clip(base - 3, base + 3) for i in range(2))])
+    coarse = mixture(
+        outputs[..., 30:50],
+        [base, *(spectra[..., 2, i, :].clip(base - 3, base + 3) for i in range(2))],
+    )
     limit = np.log(MAX_LEVEL_FUNCTION)
     level = (outputs[..., 50:54, None] * batch["levels"]).sum(-2).clip(-limit, limit)
     return jnp.concatenate([fine, coarse, level, outputs[..., 54:55].clip(-4, 1)], -1)
@@ -86,7 +101,9 @@ def model_errors(model: Array, truth: Array) -> tuple[Array, Array]:
     """That of the fine spectrum, and that of the whole model."""
     fine = spectrum_error(model[..., :64], truth[..., :64], NEGLIGIBLE)
     coarse = spectrum_error(model[..., 64:128], truth[..., 64:128], NEGLIGIBLE / 2)
-    level = (jnp.abs(model[..., 128:136] - jnp.log(truth[..., 128:136].clip(0.3, 3))) * truth[..., 136:]).sum(-1)
+    level = (
+        jnp.abs(model[..., 128:136] - jnp.log(truth[..., 128:136].clip(0.3, 3))) * truth[..., 136:]
+    ).sum(-1)
     return fine, fine + 0.3 * coarse + 0.5 * level * (truth[..., 1] > 1)
 
 
@@ -102,15 +119,21 @@ def noise_loss(functions: Functions, batch: Batch) -> Array:
 def rate_features(running: Array, rate: Array, frame: Batch) -> Array:
     before, now = running[..., :64] @ BANDS, frame["model"][..., :64] @ BANDS
     logs = jnp.concatenate([now - before, frame["lows"] - before[..., 1:2]], -1).clip(-4, 4)
-    return jnp.concatenate([logs, frame["changes"], frame["model"][..., -1:], running[..., -1:], rate], -1)
+    return jnp.concatenate(
+        [logs, frame["changes"], frame["model"][..., -1:], running[..., -1:], rate], -1
+    )
 
 
 def tracked(functions: Functions, batch: Batch) -> tuple[Array, Array]:
     """The running model after each frame, and the features that its rate came from."""
 
-    def step(state: tuple[Array, Array], frame: Batch) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+    def step(
+        state: tuple[Array, Array], frame: Batch
+    ) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
         features = rate_features(*state, frame)
-        rate = MIN_TRACKING_RATE + (1 - MIN_TRACKING_RATE) * jax.nn.sigmoid(functions["rate"](features)[..., :1])
+        rate = MIN_TRACKING_RATE + (1 - MIN_TRACKING_RATE) * jax.nn.sigmoid(
+            functions["rate"](features)[..., :1]
+        )
         rate = jnp.where(frame["continues"][..., None], rate, 1)
         stays = (frame["is_repeat"] * frame["continues"])[..., None]
         running = jnp.where(stays, state[0], state[0] + rate * (frame["model"] - state[0]))
@@ -129,27 +152,43 @@ def rate_loss(functions: Functions, batch: Batch) -> Array:
 
 def cut_loss(functions: Functions, batch: Batch) -> Array:
     is_cut = 1 - batch["continues"][:, 0]
-    losses = optax.sigmoid_binary_cross_entropy(functions["cut"](batch["cut features"])[:, 0], is_cut)
+    losses = optax.sigmoid_binary_cross_entropy(
+        functions["cut"](batch["cut features"])[:, 0], is_cut
+    )
     return (losses * (1 + 2 * is_cut) * (batch["weight"][:, 0] > 0)).mean()
 
 
 def interleaved(parts: list[Batch], names: tuple[str, ...]) -> Batch:
-    """Single frames. Each part is spread evenly and in order, so no clip is both fitted and held out."""
+    """Single frames. Each part is spread evenly and in order, so whole clips are held out."""
     order = np.concatenate([np.linspace(0, 1, x["weight"][..., 0].size) for x in parts]).argsort()
-    return {name: np.concatenate([x[name].reshape(-1, *x[name].shape[2:]) for x in parts])[order] for name in names}
+    return {
+        name: np.concatenate([x[name].reshape(-1, *x[name].shape[2:]) for x in parts])[order]
+        for name in names
+    }
 
 
 def fit_estimator(weights: Weights, records: Batch, steps: int) -> None:
-    photos, bursts, clips = (evidence(records, *x) for x in (("photo", 1), ("burst", BURST_FRAMES), ("clip", CLIP_FRAMES)))
+    photos, bursts, clips = (
+        evidence(records, *x)
+        for x in (("photo", 1), ("burst", BURST_FRAMES), ("clip", CLIP_FRAMES))
+    )
     # The frames of a clip are alike, so a photograph counts as three of them.
     photos["weight"] = photos["weight"] * 3
-    frames = interleaved([photos, bursts, clips], ("features", "spectra", "levels", "white", "truth", "weight"))
+    frames = interleaved(
+        [photos, bursts, clips], ("features", "spectra", "levels", "white", "truth", "weight")
+    )
     train(weights, {"noise": frames["features"]}, noise_loss, frames, 256, 4 * steps)
 
-    later = interleaved([{name: x[:, 1:] for name, x in part.items()} for part in (bursts, clips)], ("cut features", "continues", "weight"))
+    later = interleaved(
+        [{name: x[:, 1:] for name, x in part.items()} for part in (bursts, clips)],
+        ("cut features", "continues", "weight"),
+    )
     train(weights, {"cut": later["cut features"]}, cut_loss, later, 512, steps)
 
     clips["model"] = model_of(perceptron(weights["noise"], clips["features"]), clips)
-    clips = {name: clips[name] for name in ("model", "lows", "changes", "truth", "continues", "is_repeat", "weight")}
+    clips = {
+        name: clips[name]
+        for name in ("model", "lows", "changes", "truth", "continues", "is_repeat", "weight")
+    }
     typical = tracked({"rate": lambda x: x[..., :1] * 0}, clips)[1]
     train(weights, {"rate": typical}, rate_loss, clips, 16, steps // 2)

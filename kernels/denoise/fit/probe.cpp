@@ -40,7 +40,8 @@ class Probe {
   void measure(const Image& in) {
     std::swap(input_, previous_input_);
     MotionField motion;
-    if (std::exchange(has_previous_frame_, true)) motion = motion_estimator_.estimate(in, estimate_[0]);
+    if (std::exchange(has_previous_frame_, true))
+      motion = motion_estimator_.estimate(in, estimate_[0]);
     measurement_ = estimator_.estimate(in, previous_input_, motion);
     profile();
     convert::read(executor_, in, evidence_.noise, input_);
@@ -62,8 +63,7 @@ class Probe {
     map_levels();
     const Planes& maps = profiler_.map_sigma(evidence_.levels, evidence_.variances).coarse;
     output_ = blender_.blend(input_, estimate_,
-                             coarse_scale_.denoise(estimate_, evidence_.noise, maps, Estimate::kFinal),
-                             evidence_);
+                             coarse_scale_.denoise(estimate_, evidence_.noise, maps), evidence_);
   }
 
   // Features are valid until the next call.
@@ -72,29 +72,38 @@ class Probe {
     if (name == "output") return view_of(output_[channel]);
     if (name == "summary") return view_of(&estimator_.summary().channels[channel]);
     if (name == "is measured")
-      return features({1, 1}, [&](int, int) { return Values<1>{evidence_.noise.profiles[channel].is_measured ? 1.0F : 0.0F}; });
+      return features({1, 1}, [&](int, int) {
+        return Values<1>{evidence_.noise.profiles[channel].is_measured ? 1.0F : 0.0F};
+      });
     if (name == "frame features")
-      return features({2, 1}, [&](int x, int) { return estimator_.summary().features(channel, x == 1); });
+      return features({2, 1},
+                      [&](int x, int) { return estimator_.summary().features(channel, x == 1); });
     const Table<Levels>& regions = evidence_.levels.regions[channel];
     const auto by_region = [&](const auto& of) {
-      return features({regions.width, regions.height}, [&](int x, int y) { return of(x, y, channel); });
+      return features({regions.width, regions.height},
+                      [&](int x, int y) { return of(x, y, channel); });
     };
     if (name == "level features")
-      return by_region(noise::LevelFeatures{evidence_.noise, measurement_.textures, evidence_.prediction});
-    if (name == "blend features") return by_region(blend::BlendFeatures{evidence_, blender_.removals()});
+      return by_region(
+          noise::LevelFeatures{evidence_.noise, measurement_.textures, evidence_.prediction});
+    if (name == "blend features")
+      return by_region(blend::BlendFeatures{evidence_, blender_.removals()});
     return {};
   }
 
  private:
   void profile() {
-    evidence_.noise = profiler_.profile(measurement_, {}, bm3d_->plan().passes, coarse_scale_.passes());
+    evidence_.noise =
+        profiler_.profile(measurement_, {}, bm3d_->plan().passes, coarse_scale_.passes());
   }
   void map_levels() {
     profile();
     evidence_.levels = profiler_.map_levels(evidence_.noise, measurement_, evidence_.prediction);
   }
 
-  static ArrayView view_of(const Table<float>& plane) { return {plane.data, plane.height, plane.width, 1}; }
+  static ArrayView view_of(const Table<float>& plane) {
+    return {plane.data, plane.height, plane.width, 1};
+  }
   template <typename T>
   static ArrayView view_of(const T* floats) {
     return {floats, 1, 1, sizeof(T) / sizeof(float)};
@@ -148,8 +157,9 @@ extern "C" {
 // The four sizes of each perceptron, in the order of their weights.
 const int* probe_sizes() {
   static constexpr std::array kSizes = {
-      decltype(Fitted::cut)::kSizes,   decltype(Fitted::noise)::kSizes,  decltype(Fitted::rate)::kSizes,
-      decltype(Fitted::shape)::kSizes, decltype(Fitted::levels)::kSizes, decltype(Fitted::blend)::kSizes};
+      decltype(Fitted::cut)::kSizes,    decltype(Fitted::noise)::kSizes,
+      decltype(Fitted::rate)::kSizes,   decltype(Fitted::shape)::kSizes,
+      decltype(Fitted::levels)::kSizes, decltype(Fitted::blend)::kSizes};
   return kSizes[0].data();
 }
 const Fitted* probe_weights() { return &kFitted; }
@@ -159,7 +169,9 @@ void probe_delete(Probe* probe) { delete probe; }
 void probe_measure(Probe* probe, Frame frame) { probe->measure(frame.image()); }
 void probe_filter(Probe* probe) { probe->filter(); }
 void probe_finish(Probe* probe) { probe->finish(); }
-ArrayView probe_view(Probe* probe, const char* name, int channel) { return probe->view(name, channel); }
+ArrayView probe_view(Probe* probe, const char* name, int channel) {
+  return probe->view(name, channel);
+}
 }
 
 }  // namespace cudafilters::denoise

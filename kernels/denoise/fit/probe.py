@@ -50,7 +50,9 @@ def built_in_weights(path: Path) -> Weights:
 class Probe:
     """A denoiser that reads `weights` anew at every step."""
 
-    def __init__(self, path: Path, weights: Weights, shapes: list[tuple[int, ...]], is_rgb: bool) -> None:
+    def __init__(
+        self, path: Path, weights: Weights, shapes: list[tuple[int, ...]], is_rgb: bool
+    ) -> None:
         self.library, self.weights = load(path), weights
         height, width = shapes[0]
         self.format = (width, height, shapes[1] != shapes[0], is_rgb)

@@ -1,4 +1,4 @@
-"""Clean scenes, made from photographs: RGB frames from 0 to 1, with the things that denoisers harm."""
+"""Clean scenes with the things that denoisers harm, as RGB frames from 0 to 1."""
 
 from functools import cache
 from pathlib import Path
@@ -50,17 +50,23 @@ def photograph(path: Path) -> np.typing.NDArray[np.uint8]:
     """Shrinking a large photograph takes out its own noise and its JPEG blocks."""
     picture = np.asarray(cv2.imread(str(path)))[..., ::-1]
     scale = min(LONGEST_SIDE / max(picture.shape), 1)
-    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(
+        cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8
+    )
 
 
 def crop(random: Random, photos: list[Path], width: int, height: int, most_zoom: float) -> Floats:
     photo = photograph(photos[random.below(len(photos))])
     photo = np.rot90(photo, random.below(4))[:, :: 1 - 2 * random.below(2)]
     least = max(width / photo.shape[1], height / photo.shape[0])
-    zoom = max(least, 1) if random.chance(0.15) else least * max(most_zoom / least, 1) ** random.random() ** 1.5
+    zoom = (
+        max(least, 1)
+        if random.chance(0.15)
+        else least * max(most_zoom / least, 1) ** random.random() ** 1.5
+    )
     across, down = int(width / zoom), int(height / zoom)
     x, y = random.below(photo.shape[1] - across + 1), random.below(photo.shape[0] - down + 1)
-    return resized(floats(photo[y : y + down, x : x + across]) / 255, width, height)
+    return resized(floats(photo[y : y + down, x : x + across] / 255), width, height)
 
 
 def least_detail(picture: Floats) -> float:
@@ -73,7 +79,9 @@ def pebbles(random: Random, width: int, height: int) -> Floats:
     canvas = np.full((2 * height, 2 * width), 0.3, np.float32)
     size, stretch = random.log_between(2, 12), random.log_between(1, 8) if random.chance(0.4) else 1
     heading, scatter = random.between(0, 180), random.between(10, 180)
-    for x, y, radius, level, turn in random.random((int(min(3 * width * height / size**2, 6000)), 5)):
+    for x, y, radius, level, turn in random.random(
+        (int(min(3 * width * height / size**2, 6000)), 5)
+    ):
         axes = (int(size * 3**radius * stretch**0.5), int(size * 3**radius / stretch**0.5) + 1)
         centre = (int(2 * width * x), int(2 * height * y))
         cv2.ellipse(canvas, centre, axes, heading + scatter * turn, 0, 360, (level,), -1)
@@ -86,7 +94,9 @@ def pebbles(random: Random, width: int, height: int) -> Floats:
 def ripples(random: Random, width: int, height: int) -> Floats:
     """A random field that is finer one way than the other, as water, wood and fur are."""
     fine = random.log_between(0.35, 1.5)
-    field = blurred(random.white(height, width), *random.permutation([fine, fine * random.log_between(2, 8)]))
+    field = blurred(
+        random.white(height, width), *random.permutation([fine, fine * random.log_between(2, 8)])
+    )
     return floats(field / field.std() / 4)
 
 
@@ -103,20 +113,42 @@ def texture(random: Random, photos: list[Path], width: int, height: int) -> Floa
     return np.pad(piece, padding, "symmetric")[:height, :width]
 
 
+def chart(random: Random, width: int, height: int) -> Floats:
+    """Shading, stripes and discs that repeat, in unrelated colours."""
+    y, x = np.mgrid[:height, :width]
+    periods = random.integers(24, 70, 4)
+    disc = (
+        np.hypot(x % periods[0] - periods[0] / 2, y % periods[1] - periods[1] / 2)
+        < periods.min() / 3
+    )
+    across, down = random.uniform(-1.5, 1.5, 2)
+    stripes = np.sin(across * x + down * y) * (
+        (x // periods[2] + y // periods[3]) % (2 + random.below(2)) == 0
+    )
+    shading = np.sin(x * random.between(0, 0.1) + y * random.between(0, 0.1))
+    return floats(0.5 + np.dstack([disc, stripes, shading]) @ random.uniform(-0.25, 0.25, (3, 3)))
+
+
 def write_text(random: Random, picture: Floats, top: int, bottom: int, ink: float) -> None:
     # OpenCV draws text only on bytes.
     mask = np.zeros(picture.shape[:2], np.uint8)
     size = random.log_between(0.25, 0.8)
     for y in range(top + int(25 * size), bottom, int(35 * size))[:4]:
         words = "".join(map(chr, random.integers(45, 123, 6 + random.below(30))))
-        cv2.putText(mask, words, (random.below(picture.shape[1] // 2), y), 0, size, (255,), 1, cv2.LINE_AA)
+        cv2.putText(
+            mask, words, (random.below(picture.shape[1] // 2), y), 0, size, (255,), 1, cv2.LINE_AA
+        )
     share = (mask / np.float32(255)).reshape(*mask.shape, *[1] * (picture.ndim - 2))
     picture += share * (ink - picture)
 
 
-def backdrop(random: Random, photos: list[Path], width: int, height: int, textured: float, zoom: float) -> Floats:
+def backdrop(
+    random: Random, photos: list[Path], width: int, height: int, textured: float, zoom: float
+) -> Floats:
     if random.chance(textured):
         picture = texture(random, photos, width, height)
+    elif random.chance(0.06):
+        picture = chart(random, width, height)
     elif random.chance(0.05):
         steps = floats(random.uniform(0.05, 0.9, (1 + random.below(2), 1 + random.below(5), 3)))
         picture = floats(cv2.resize(steps, (width, height), interpolation=cv2.INTER_NEAREST))
@@ -136,16 +168,27 @@ def backdrop(random: Random, photos: list[Path], width: int, height: int, textur
 class Layer:
     """A picture that drifts, turns, zooms and flutters. Sampling it sparsely makes it alias."""
 
-    def __init__(self, random: Random, picture: Floats, width: int, height: int, speed: float) -> None:
+    def __init__(
+        self, random: Random, picture: Floats, width: int, height: int, speed: float
+    ) -> None:
         self.picture = picture
-        self.grid = floats(np.mgrid[:height, :width][::-1] - np.array([width, height])[:, None, None] / 2)
+        self.grid = floats(
+            np.mgrid[:height, :width][::-1] - np.array([width, height])[:, None, None] / 2
+        )
         heading = random.between(0, 2 * np.pi) if random.chance(0.7) else 0
         self.velocity = speed * np.array([np.cos(heading), np.sin(heading)])
         self.turn, self.zoom = random.normal(size=2) * 0.002 * speed * random.chance(0.5)
         self.step = random.between(1, 1.6) if speed > 0 and random.chance(0.35) else 1
-        self.shake = random.normal(size=(64, 2)) * random.log_between(0.05, 1) * (speed > 0 and random.chance(0.3))
+        self.shake = (
+            random.normal(size=(64, 2))
+            * random.log_between(0.05, 1)
+            * (speed > 0 and random.chance(0.3))
+        )
         cell = int(random.log_between(4, 40))
-        fields = [resized(random.white(height // cell + 2, width // cell + 2), width, height) for _ in range(4)]
+        fields = [
+            resized(random.white(height // cell + 2, width // cell + 2), width, height)
+            for _ in range(4)
+        ]
         strength = min(random.log_between(0.3, 4), cell / 5) * (speed > 0 and random.chance(0.5))
         self.flutter = floats(fields).reshape(2, 2, height, width) * strength
         self.rate = random.log_between(0.1, 1.2)
@@ -155,7 +198,9 @@ class Layer:
         cos, sin = np.cos(self.turn * time), np.sin(self.turn * time)
         matrix = floats([[cos, -sin], [sin, cos]]) * np.float32(1 + self.zoom * time)
         shift = floats(self.velocity * time + self.shake[int(time) % 64])[:, None, None]
-        flutter = np.tensordot(floats([np.cos(self.rate * time), np.sin(self.rate * time)]), self.flutter, 1)
+        flutter = np.tensordot(
+            floats([np.cos(self.rate * time), np.sin(self.rate * time)]), self.flutter, 1
+        )
         return floats(np.tensordot(matrix, self.grid, 1) + shift + flutter)
 
     def sampled(self, positions: Floats) -> Floats:
@@ -164,13 +209,15 @@ class Layer:
 
 
 def add_shimmer(random: Random, frames: Floats) -> None:
-    """Water, or leaves in the wind: a texture that no motion predicts, over a part of the picture."""
+    """Water, or leaves in the wind: a texture that no motion predicts, in part of the picture."""
     height, width = frames.shape[1:3]
     fine = random.log_between(0.4, 1.5)
     blurs = (fine * random.log_between(2, 8), fine) if random.chance(0.85) else (2 * fine, 2 * fine)
     memory, strength = random.between(0.6, 0.98), random.log_between(0.012, 0.1)
     where = (3 * resized(random.white(3, 2) + random.between(0, 1.5), width, height)).clip(0, 1)
-    where *= np.exp(resized(random.white(height // 8, width // 24), width, height) * random.between(0, 0.5))
+    where *= np.exp(
+        resized(random.white(height // 8, width // 24), width, height) * random.between(0, 0.5)
+    )
     field, drift = random.white(height, width), random.normal(size=2) * (1.5, 0.4)
     for time, frame in enumerate(frames):
         field = memory * field + (1 - memory**2) ** 0.5 * random.white(height, width)
@@ -192,11 +239,15 @@ def add_object(random: Random, photos: list[Path], frames: Floats) -> None:
 
 
 def add_small_things(random: Random, frames: Floats, marks: Floats) -> None:
-    """Lights that blink, and faint shapes that cross the picture. `marks` is set to 1 where they are."""
+    """Lights that blink, and faint shapes that move. `marks` is set to 1 where they are."""
     for _ in range(3 + random.below(20)):
         blinks = random.chance(0.5)
         side = 1 + random.below(3) if blinks else int(random.log_between(4, 20))
-        contrast = random.log_between(0.06, 0.5) if blinks else random.log_between(0.025, 0.15) * random.choice([-1, 1])
+        contrast = (
+            random.log_between(0.06, 0.5)
+            if blinks
+            else random.log_between(0.025, 0.15) * random.choice([-1, 1])
+        )
         start = random.random(2) * frames.shape[1:3]
         velocity, period = random.normal(size=2) * 2.5 * (not blinks), 1 + random.below(6)
         for time, frame in enumerate(frames):
@@ -215,7 +266,9 @@ def add_snow_or_rain(random: Random, frames: Floats) -> None:
         frame += blurred(floats(cv2.dilate(seeds, flake)), 0.5 * (side == 3))[..., None] * contrast
 
 
-def scene(random: Random, photos: list[Path], shape: tuple[int, int, int], textured: float, zoom: float) -> tuple[Floats, Floats]:
+def scene(
+    random: Random, photos: list[Path], shape: tuple[int, int, int], textured: float, zoom: float
+) -> tuple[Floats, Floats]:
     """Returns the frames, and where small things are in them.
 
     `textured` is the chance of a picture with no flat part. `zoom` limits how far one is enlarged.
@@ -226,7 +279,9 @@ def scene(random: Random, photos: list[Path], shape: tuple[int, int, int], textu
     else:
         picture = backdrop(random, photos, width + 128, height + 128, textured, zoom)
         layer = Layer(random, picture, width, height, random.log_between(0.1, 9))
-        frames = floats([layer.sampled(layer.positions(time - count // 2)) for time in range(count)])
+        frames = floats(
+            [layer.sampled(layer.positions(time - count // 2)) for time in range(count)]
+        )
     if random.chance(0.13 if count > 1 else 0.05):
         add_shimmer(random, frames)
     for _ in range(random.below(5) if count > 1 else 0):

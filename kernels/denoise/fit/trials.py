@@ -1,7 +1,7 @@
 """Runs the denoiser on simulated footage, and records what the perceptrons are fitted to.
 
-The noise is fitted to the truth. The other functions have no truth, so each output is held at several
-values in turn, and the error that results is recorded for each region.
+The noise is fitted to the truth. The other functions have no truth, so each output is held at
+several values in turn, and the error that results is recorded for each region.
 """
 
 from collections import defaultdict
@@ -59,8 +59,7 @@ def spectra(plane: Floats, offset: int) -> Floats:
 
 
 def true_noise(footage: Footage, frame: Frame) -> list[Floats]:
-    """For each channel: sigma at each frequency of both scales and in each bin of brightness, and the
-    share of the picture in each bin."""
+    """For each channel: both spectra, the level function, and each bin's share of the picture."""
     cleans, noisies = (footage.format.channels(x) for x in (frame.clean, frame.noisy))
     brightness = cleans[0] / (3**0.5 if footage.format.is_rgb else 1) + 128
     result = []
@@ -70,14 +69,23 @@ def true_noise(footage: Footage, frame: Frame) -> list[Floats]:
         weights = floats(blocks(uncovered, 3).min(1) > 0.99) + 1e-6
         power = error**2
         if footage.is_coded:
-            # Detail that the codec has lost is an error too, but no filter can remove it. What can be
-            # removed is the error's covariance with the picture, which flat blocks show best.
+            # Detail that the codec has lost is an error too, but no filter can remove it. What can
+            # be removed is the error's covariance with the picture, which flat blocks show best.
             weights /= (1 + 0.3 * np.square(signal[:, 1:]).mean(1) / (power.mean() + 0.01)) ** 2
             power[:, 1:] += (error * signal)[:, 1:]
         fine = np.maximum(weights @ power, 0.1 * weights @ error**2) / weights.sum()
-        small = [floats(cv2.resize(x, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)) for x in (noisy - clean, uncovered)]
-        coarse = np.concatenate([spectra(small[0], x) ** 2 for x in (0, 4)]).mean(0) / small[1].mean()
-        bins = (blocks(floats(cv2.resize(brightness, clean.shape[::-1])), 3).mean(1) // 32).clip(0, 7).astype(int)
+        small = [
+            floats(cv2.resize(x, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA))
+            for x in (noisy - clean, uncovered)
+        ]
+        coarse = (
+            np.concatenate([spectra(small[0], x) ** 2 for x in (0, 4)]).mean(0) / small[1].mean()
+        )
+        bins = (
+            (blocks(floats(cv2.resize(brightness, clean.shape[::-1])), 3).mean(1) // 32)
+            .clip(0, 7)
+            .astype(int)
+        )
         shares = np.bincount(bins, weights, 8) / weights.sum()
         by_bin = np.bincount(bins, weights * power.mean(1), 8).clip(0) / weights.sum()
         level = (by_bin + 1e-6) / (shares * by_bin.sum() + 1e-6)
@@ -97,7 +105,13 @@ class Scorer:
     def __init__(self, random: Random, clean: Floats, before: Floats | None, marks: Floats) -> None:
         change = np.abs(clean - (clean if before is None else before))
         slope = np.hypot(*np.gradient(clean))
-        masks = np.stack([blocks(floats(x)) for x in (change >= 0, change > MOVING, slope > np.quantile(slope, 0.95), marks)], 1)
+        masks = np.stack(
+            [
+                blocks(floats(x))
+                for x in (change >= 0, change > MOVING, slope > np.quantile(slope, 0.95), marks)
+            ],
+            1,
+        )
         shares = masks.sum(2) / masks.sum((0, 2)).clip(1)
         odds = shares @ np.array([1, 0.4, 0.15, 0.3])
         odds /= odds.sum()
@@ -118,12 +132,15 @@ class Scorer:
 
     def products(self, estimate: Floats, terms: Planes, previous_error: Floats) -> Floats:
         """The error of a blend is quadratic in its weights. These are the coefficients of the four
-        sums, and of a fifth for flicker, which is the change of the error where the scene is still."""
+        sums, and of a fifth for flicker, the change of the error where the scene is still."""
         error = self.sampled(estimate) - self.clean
         plain = np.stack([error, *(self.sampled(x) for x in terms)], 1)
         flicker = plain.copy()
         flicker[:, 0] -= self.sampled(previous_error)
-        sums = [(x * mask[:, None]) @ x.swapaxes(1, 2) for x, mask in [*((plain, self.masks[:, i]) for i in range(4)), (flicker, self.still)]]
+        sums = [
+            (x * mask[:, None]) @ x.swapaxes(1, 2)
+            for x, mask in [*((plain, self.masks[:, i]) for i in range(4)), (flicker, self.still)]
+        ]
         return floats(np.stack(sums, 1))
 
 
@@ -169,9 +186,17 @@ class Session:
             return self.output_with(*pins, *blend_of(None), filters=filters)
 
         trials = {
-            "coarse": [estimate_with(("levels", 2, logit(x)), filters=False) for x in COARSE_SHARES],
-            "merge": [estimate_with(("levels", 0, x), filters=bool(self.output)) for x in LOG_MERGE_FACTORS],
-            "fine": [estimate_with(("shape", 0, np.log(x + 1e-9)), ("levels", 1, logit(x > 0))) for x in FINE_FACTORS],
+            "coarse": [
+                estimate_with(("levels", 2, logit(x)), filters=False) for x in COARSE_SHARES
+            ],
+            "merge": [
+                estimate_with(("levels", 0, x), filters=bool(self.output))
+                for x in LOG_MERGE_FACTORS
+            ],
+            "fine": [
+                estimate_with(("shape", 0, np.log(x + 1e-9)), ("levels", 1, logit(x > 0)))
+                for x in FINE_FACTORS
+            ],
             "flattening": [estimate_with(("shape", 1, logit(x))) for x in FLATTENINGS],
         }
         self.probe.filter()
@@ -180,7 +205,10 @@ class Session:
                 "levels",
                 features=scorer.features(self.probe.view("level features", i)),
                 noisy=scorer.errors(noisy[i]).sum(0),
-                **{name: np.stack([scorer.errors(x[i]) for x in planes], -1) for name, planes in trials.items()},
+                **{
+                    name: np.stack([scorer.errors(x[i]) for x in planes], -1)
+                    for name, planes in trials.items()
+                },
             )
 
     def try_blends(self, scorers: dict[int, Scorer], noisy: Planes) -> None:
@@ -191,7 +219,9 @@ class Session:
                 "blend",
                 features=scorer.features(self.probe.view("blend features", i)),
                 noisy=scorer.errors(noisy[i]).sum(0),
-                products=scorer.products(estimate[i], [x[i] - estimate[i] for x in blends], previous_error),
+                products=scorer.products(
+                    estimate[i], [x[i] - estimate[i] for x in blends], previous_error
+                ),
             )
 
     def denoise(self, frame: Frame, tries_levels: bool, tries_blends: bool) -> None:
@@ -199,9 +229,16 @@ class Session:
         self.probe.filter()
         if tries_blends:
             # Grey has no chroma to measure.
-            channels = [i for i in (0, 1 + self.random.below(2)) if self.probe.view("is measured", i).item()]
+            channels = [
+                i for i in (0, 1 + self.random.below(2)) if self.probe.view("is measured", i).item()
+            ]
             scorers = {
-                i: Scorer(self.random, clean[i], None if frame.is_cut else self.clean[i], frame.marks if i == 0 else 0 * clean[i])
+                i: Scorer(
+                    self.random,
+                    clean[i],
+                    None if frame.is_cut else self.clean[i],
+                    frame.marks if i == 0 else 0 * clean[i],
+                )
                 for i in channels
             }
             if tries_levels:

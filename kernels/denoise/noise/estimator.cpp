@@ -19,8 +19,12 @@ int patch_spacing(Size picture) {
 
 }  // namespace
 
-NoiseEstimator::NoiseEstimator(const Layout& layout, const Fitted* fitted, Executor& executor, Workspace& workspace)
-    : layout_(layout), fitted_(fitted), executor_(executor), spacing_(patch_spacing(layout.picture)) {
+NoiseEstimator::NoiseEstimator(const Layout& layout, const Fitted* fitted, Executor& executor,
+                               Workspace& workspace)
+    : layout_(layout),
+      fitted_(fitted),
+      executor_(executor),
+      spacing_(patch_spacing(layout.picture)) {
   const auto patches_in = [&](int side) {
     return side < kBlock ? 0 : (side - kBlock) / spacing_ + 1;
   };
@@ -62,7 +66,8 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
 }
 
 FrameSummary NoiseEstimator::summary() const {
-  return {summaries_, layout_.channels, layout_.colour == Colour::kRgb, layout_.subsampling[1].x > 0};
+  return {summaries_, layout_.channels, layout_.colour == Colour::kRgb,
+          layout_.subsampling[1].x > 0};
 }
 
 void NoiseEstimator::select_patches(const Image& in) {

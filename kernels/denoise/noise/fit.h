@@ -83,8 +83,8 @@ struct FrameSummary {
 // The function's outputs are given at these diagonals, and interpolated between them.
 constexpr int kKnots = 5;
 
-// Returns the log of a sigma: a weighted mean of the candidates, plus a gain. At each knot, `outputs`
-// has a logit for each candidate and then the gain.
+// Returns the log of a sigma: a weighted mean of the candidates, plus a gain. At each knot,
+// `outputs` has a logit for each candidate and then the gain.
 template <size_t kCandidates>
 HOST_DEVICE float mixture(const float* outputs, int frequency,
                           const std::array<float, kCandidates>& candidates) {
@@ -115,7 +115,9 @@ HOST_DEVICE inline void fit_model(const Summary& summary, bool continues, const 
   const float* coarse_outputs = outputs + kKnots * 6;
   const float* other_outputs = coarse_outputs + kKnots * 4;
   // A candidate that is far from the flat patches' spectrum would outweigh the others.
-  const auto near = [](float candidate, float flat) { return clamp(candidate, flat - 3, flat + 3); };
+  const auto near = [](float candidate, float flat) {
+    return clamp(candidate, flat - 3, flat + 3);
+  };
   team_for(0, kBlockSize, [&](int frequency) {
     // A block's mean is nearly all picture, so it goes by the next frequency.
     const int i = max(frequency, 1);

@@ -57,9 +57,9 @@ struct MakeProfile {
     });
   }
 
-  // Blocks that overlap or match share coloured noise, so a group holds more of it than its spectrum
-  // says. A codec leaves a few large coefficients where the spectrum is weak. So the filters get a
-  // spectrum that is boosted, and flattened towards its lowest band.
+  // Blocks that overlap or match share coloured noise, so a group holds more of it than its
+  // spectrum says. A codec leaves a few large coefficients where the spectrum is weak. So the
+  // filters get a spectrum that is boosted, and flattened towards its lowest band.
   HOST_DEVICE void set_measured(int channel) const {
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;

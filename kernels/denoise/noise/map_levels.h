@@ -1,7 +1,7 @@
 // Chooses the noise level that each filter assumes in each region of the frame.
 //
-// One level does not suit a whole frame. A codec freezes the noise in some blocks and smooths it away
-// in others, and what differs from the previous frame where things move is seldom noise.
+// One level does not suit a whole frame. A codec freezes the noise in some blocks and smooths it
+// away in others, and what differs from the previous frame where things move is seldom noise.
 #pragma once
 
 #include "kernels/denoise/frame_noise.h"
@@ -83,7 +83,9 @@ struct LevelFeatures {
                  log_share(sum.fine / kTiles, local.variances[kMiddle]),
                  log_share(sum.diagonal / kTiles, local.variances[kHigh]));
     if constexpr (kSide > 2) {
-      const auto least = [](const Values<4>& of) { return min(min(of[0], of[1]), min(of[2], of[3])); };
+      const auto least = [](const Values<4>& of) {
+        return min(min(of[0], of[1]), min(of[2], of[3]));
+      };
       features.add(log_share(least(middle_by_quadrant), local.variances[kLow]),
                    log_share(least(fine_by_quadrant), local.variances[kMiddle]));
     }
@@ -121,7 +123,8 @@ struct MapLevels {
 
   [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->levels; }
 
-  HOST_DEVICE void operator()(int x, int y, int channel, const decltype(Fitted::levels)& function) const {
+  HOST_DEVICE void operator()(int x, int y, int channel,
+                              const decltype(Fitted::levels)& function) const {
     if (!levels[channel].contains(x, y)) return;
     if (!features.noise.profiles[channel].is_measured) {
       levels[channel].at(x, y) = Levels::uniform();

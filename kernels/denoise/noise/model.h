@@ -12,8 +12,8 @@ namespace cudafilters::denoise::noise {
 // A value for each frequency of a block's DCT.
 using Spectrum = float[kBlockSize];
 
-// All values are natural logs. At a given brightness, the noise's sigma is a spectrum times the noise
-// level function.
+// All values are natural logs. At a given brightness, the noise's sigma is a spectrum times the
+// noise level function.
 struct NoiseModel {
   Spectrum fine;
   // In blocks of the means of tiles.

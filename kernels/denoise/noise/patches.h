@@ -1,9 +1,9 @@
 // Selects the patches in which the noise is measured: the flat ones, and typical ones to compare
 // them with. Noise is as strong in both, and texture is not.
 //
-// Patches are blocks of luma on a grid. They are ranked by the energy of the eight round them. Going
-// by a patch's own energy would favour those whose noise happens to be weak. Each bin of brightness
-// is ranked apart, so that the noise is measured at every brightness.
+// Patches are blocks of luma on a grid. They are ranked by the energy of the eight round them.
+// Going by a patch's own energy would favour those whose noise happens to be weak. Each bin of
+// brightness is ranked apart, so that the noise is measured at every brightness.
 #pragma once
 
 #include "kernels/core/atomic.h"
@@ -206,8 +206,8 @@ struct ChooseThresholds {
               quantile(own, ceil_div(in_bin * tuning::kTypicalToPercent, 100))};
     }
 
-    const int wanted = max(usable * tuning::kFlatPercent / 100,
-                           min(tuning::kMinFlatPatches, ceil_div(usable, 2)));
+    const int wanted =
+        max(usable * tuning::kFlatPercent / 100, min(tuning::kMinFlatPatches, ceil_div(usable, 2)));
     constexpr auto kMargin = static_cast<int>(tuning::kMaxBinExcessOctaves * kBucketsPerOctave);
     return {0, min(quantile(own, (int64_t{wanted} * in_bin + usable - 1) / usable),
                    quantile(all, wanted) + kMargin)};
@@ -241,7 +241,8 @@ struct SelectPatches {
       if (patch.bucket >= range.lowest && patch.bucket <= range.highest &&
           bucket_of(patch.energy) <= range.highest + kOwnMargin &&
           (x + 3 * y) % (selection->counts_in_range[set] / tuning::kMaxSelectedPatches + 1) == 0)
-        selected.at(static_cast<int>(atomic_add(selection->selected_counts[set], 1U)), set) = {x, y};
+        selected.at(static_cast<int>(atomic_add(selection->selected_counts[set], 1U)), set) = {x,
+                                                                                               y};
     }
   }
 };

@@ -18,7 +18,8 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
     profiles_ = arenas.scratch.array<NoiseProfile>(layout.channels);
     activations_ = arenas.scratch.array<ShapeActivations>(layout.channels);
     levels_.regions = layout.per_region<Levels>(arenas.scratch);
-    sigma_maps_ = {layout.per_block<float>(arenas.scratch), layout.per_block<float>(arenas.scratch)};
+    sigma_maps_ = {layout.per_block<float>(arenas.scratch),
+                   layout.per_block<float>(arenas.scratch)};
     luma_sigma_ = arenas.readback.array<float>(1);
   });
 }

@@ -27,7 +27,7 @@ struct SignalSums {
   // Of each patch's differences between neighbouring samples: their mean magnitude, the same with
   // none counted as more than that mean, and their root mean square.
   AtomicSum gradients, winsorised_gradients, rms_gradients;
-  // The mean magnitudes across those lines that are on the grid of a codec's blocks, and their number.
+  // The mean magnitudes across the lines on a codec's grid of blocks, and their number.
   AtomicSum grid_gradients, grid_lines;
   // Of each patch's skewness plus kMaxSkewness, which makes it positive.
   AtomicSum skewnesses;
@@ -60,8 +60,8 @@ struct MeasureTiles {
   }
 };
 
-// x and y number the selected patches. z is the channel, the set, the signal and the part: a patch's
-// spectrum and its shape have a thread each, which shortens the longest path.
+// x and y number the selected patches. z is the channel, the set, the signal and the part: a
+// patch's spectrum and its shape have a thread each, which shortens the longest path.
 struct SumSpectra {
   // A thread block then takes consecutive patches, and those past the last one end at once.
   static constexpr int kPatchesPerRow = kWarpSize;
@@ -187,7 +187,8 @@ struct SumSpectra {
   }
 
   // In a smaller plane, the block is the one with the same centre as the luma patch.
-  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal, bool is_shape) const {
+  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal,
+                             bool is_shape) const {
     const bool is_fine = set != kCoarse;
     const Plane& plane = in.planes[channel];
     const int width = is_fine ? plane.width : plane.width / kTile;

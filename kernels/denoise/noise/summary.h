@@ -67,7 +67,10 @@ class SignalStatistics {
       out.winsorised_gradient = share(sums_.winsorised_gradients, sums_.rms_gradients);
       out.blockiness = logf((share(sums_.grid_gradients, sums_.grid_lines) + 1) /
                             (static_cast<float>(sums_.gradients) / max(patches_, 1.0F) + 1));
-      out.skewness = patches_ > 0 ? static_cast<float>(sums_.skewnesses) / (patches_ * kStepsPerLevel) - kMaxSkewness : 0;
+      out.skewness =
+          patches_ > 0
+              ? static_cast<float>(sums_.skewnesses) / (patches_ * kStepsPerLevel) - kMaxSkewness
+              : 0;
       out.repeats = static_cast<float>(set_.repeats) / max(patches_, 1.0F);
     });
   }

@@ -1,7 +1,8 @@
-// Keeps a running model of the noise, and moves it towards each frame's as far as that can be trusted.
+// Keeps a running model of the noise, and moves it towards each frame's as far as it is trusted.
 //
-// Between key frames a codec hides much of the noise, so the model should move little. After a step in
-// gain it should move at once. A fitted function chooses the rate, and a cut starts the model again.
+// Between key frames a codec hides much of the noise, so the model should move little. After a step
+// in gain it should move at once. A fitted function chooses the rate, and a cut starts the model
+// again.
 #pragma once
 
 #include "kernels/denoise/noise/fit.h"
@@ -93,12 +94,14 @@ struct TrackNoise {
     });
   }
 
-  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel, const FittedEstimator& functions) const {
+  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel,
+                              const FittedEstimator& functions) const {
     const Summary& summary = frame.channels[channel];
     TrackedNoise& track = tracks[channel];
     TrackScratch& own = scratch[channel];
-    const bool is_repeat = frame.channels[0].of[kFlat][kDifference].repeats > tuning::kRepeatShare &&
-                           frame.channels[0].of[kTypical][kDifference].repeats > tuning::kRepeatShare;
+    const bool is_repeat =
+        frame.channels[0].of[kFlat][kDifference].repeats > tuning::kRepeatShare &&
+        frame.channels[0].of[kTypical][kDifference].repeats > tuning::kRepeatShare;
     const bool continues =
         has_previous_frame && (is_repeat || functions.cut(frame.features(0, true), own.cut)[0] < 0);
     const bool restarts = !continues || !track.is_noisy;

@@ -35,7 +35,8 @@ class TemporalFilter {
  public:
   TemporalFilter(const Layout& layout, Executor& executor, Workspace& workspace);
 
-  // The two steps of a Kalman filter. With an empty motion field, the mean starts again from `input`.
+  // The two steps of a Kalman filter. With an empty motion field, the mean starts again from
+  // `input`.
   const Prediction& predict(const Planes& input, const Planes& previous_input,
                             const MotionField& motion);
   const RunningMean& merge(const Planes& input, const FrameNoise& noise, const LevelMap& levels);

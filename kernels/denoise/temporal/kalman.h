@@ -105,9 +105,9 @@ struct FilterResidual {
     prior_variance = max(prior_variance, kMinVariance);
     const Levels level = levels.at_block(channel, x, y);
     const float relative_sigma = level.merge;
-    const float decorrelation = min(frame_difference / (tuning::kIndependentDifference *
-                                                        squared(profile.sigma * level.noise)),
-                                    1.0F);
+    const float decorrelation = min(
+        frame_difference / (tuning::kIndependentDifference * squared(profile.sigma * level.noise)),
+        1.0F);
 
     Block block;
     F32x8 power{};

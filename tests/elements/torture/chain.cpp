@@ -16,6 +16,7 @@ const Choices& choices_for(const std::string& element) {
        {{"sigma", {"-1", "-1", "-1", "0", "0.01", "15", "255"}},
         {"chroma-sigma", {"-1", "-1", "0", "8", "255"}},
         {"strength", {"1", "1", "0", "0.001", "10"}},
+        {"max-sigma", {"-1", "-1", "0", "3"}},
         {"preset", {"fast", "balanced", "best"}},
         {"estimate", {"basic", "final"}},
         {"transform", {"auto", "auto", "dct", "haar", "bior", "fft"}},

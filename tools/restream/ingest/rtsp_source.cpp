@@ -127,7 +127,8 @@ GstElement* add_rtsp_source(const common::Pipeline& pipeline, const config::Sour
   common::on_signal(source, "select-stream", [selection](guint, GstCaps* caps) -> gboolean {
     return static_cast<gboolean>(selection->select(caps));
   });
-  common::on_signal(source, "pad-added", [source](GstPad* pad) { mute_when_stopping(source, pad); });
+  common::on_signal(source, "pad-added",
+                    [source](GstPad* pad) { mute_when_stopping(source, pad); });
   common::on_signal(
       source, "pad-added", [&pipeline, selection, handlers = std::move(handlers)](GstPad* pad) {
         pipeline.guarded([&] {

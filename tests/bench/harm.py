@@ -30,7 +30,9 @@ class Bench:
     data: Path
 
     def night(self) -> None:
-        columns = [f"CRF {x}: {y}" for x in QUALITIES for y in ("all", "moving", "edges", "flicker")]
+        columns = [
+            f"CRF {x}: {y}" for x in QUALITIES for y in ("all", "moving", "edges", "flicker")
+        ]
         title = "Night cameras after x264: dB gained, and the share of flicker left"
         table(title, "", *columns, "the clean clip, dB")
         results = []
@@ -65,7 +67,9 @@ class Bench:
         last = luma(clip)[-3:].astype(float)
         own_noise = last.var(axis=0, ddof=1).mean() / len(last)
         table("A real camera's fourth frame, luma dB", "noisy", "denoised")
-        errors = (np.mean((luma(x)[3] - last.mean(axis=0)) ** 2) for x in (clip, denoised(clip[:4])))
+        errors = (
+            np.mean((luma(x)[3] - last.mean(axis=0)) ** 2) for x in (clip, denoised(clip[:4]))
+        )
         row(*(f"{10 * np.log10(255**2 / (x - own_noise)):.2f}" for x in errors))
 
     def clean(self) -> None:
