@@ -78,6 +78,9 @@ struct alignas(16) NoiseProfile {
   float strength;
   // The ratio of `fine.sigma` to `sigma`.
   float boost;
+  // Whether this is surely white noise in a frame on its own. BM3D was made for that, and gets the
+  // measured level as it is. A fitted level gains little, and loses where a pattern repeats.
+  bool is_plain;
 };
 
 // The pointer is into the back end's memory. The host never waits for the estimator, so it does not

@@ -110,11 +110,15 @@ constexpr float kMinTrackingRate = 0.05F;
 // [defaults.py]
 constexpr float kMaxBoost = 4;
 constexpr float kMaxCoarseBoost = 1.5F;
+// Noise is surely white if its expected error is below the first of these, and its lowest and
+// highest bands differ by less than the second. Both are shares of sigma. [tests]
+constexpr float kMaxWhiteUncertainty = 0.13F;
+constexpr float kMaxWhiteTilt = 0.08F;
 // The merge is given a level within this factor of the noise. [defaults.py]
 constexpr float kMaxMergeFactor = 4;
-// The sigma that is reported is the median of this many frames. A key frame and the frame after it
-// both differ from the one before them, and a median of five ignores two outliers. [derived]
-constexpr int kMedianFrames = 5;
+// The sigma that is reported is the median of this many frames. That ignores three outliers: a key
+// frame, the next one, which differs from it, and one in which the model settles. [derived]
+constexpr int kMedianFrames = 7;
 // No frequency has less than this share of sigma, or dividing by it would overflow the GPU's half
 // precision. [derived]
 constexpr float kMinRelativeSigma = 1.0F / 64;

@@ -107,9 +107,14 @@ Regions::Regions(const Image& in, int channel, TrackedNoise noise, std::optional
     const Point at{i % level.width(), i / level.width()};
     const Vector outputs = evaluate(kFitted.levels, level_features(at));
     levels_.merge(at.x, at.y) *= std::clamp(std::exp(outputs[0]), 0.25, 4.0);
-    levels_.fine(at.x, at.y) *= sigmoid(outputs[1]);
+    levels_.fine(at.x, at.y) *= is_plain() ? 1 : sigmoid(outputs[1]);
     levels_.coarse(at.x, at.y) *= sigmoid(outputs[2]);
   }
+}
+
+bool Regions::is_plain() const {
+  return !noise_.continues && noise_.model.uncertainty < std::log(0.13) &&
+         std::abs(band_mean(0, noise_.model.fine) - band_mean(3, noise_.model.fine)) < 0.08;
 }
 
 double Regions::peak() const {
@@ -237,8 +242,9 @@ Vector Regions::blend_features(const Matrix& estimate, const Matrix& previous_ou
                      (power(other, region, side, 2) + variance / 100));
   };
   const double level = levels_.noise(region.x, region.y);
-  const double boost =
-      std::clamp(std::exp(evaluate(kFitted.shape, noise_.context)[0]), std::exp(-3), 4.0);
+  const double boost = is_plain() ? 1
+                                  : std::clamp(std::exp(evaluate(kFitted.shape, noise_.context)[0]),
+                                               std::exp(-3), 4.0);
 
   Vector features = noise_.context;
   features.push_back(log_share(std::pow(boost * levels_.fine(region.x, region.y) / level, 2), 1));

@@ -29,6 +29,7 @@ class Regions {
                              const Matrix& variances) const;
 
  private:
+  [[nodiscard]] bool is_plain() const;
   [[nodiscard]] double peak() const;
   [[nodiscard]] double sigma(Point region) const;
   [[nodiscard]] double band_variance(Point region, int band) const;

@@ -44,6 +44,12 @@ struct MakeProfile {
     return middle;
   }
 
+  HOST_DEVICE static bool is_surely_white(const TrackedNoise& track) {
+    const float* variances = track.context.variances;
+    return track.model.uncertainty < logf(tuning::kMaxWhiteUncertainty) &&
+           fabsf(logf(variances[kLowest] / variances[kHigh])) < 2 * tuning::kMaxWhiteTilt;
+  }
+
   HOST_DEVICE void set_white(int channel, float sigma) const {
     NoiseProfile& profile = profiles[channel];
     team_for(0, kBlockSize, [&](int i) { profile.sqrt_psd[i] = profile.coarse_sqrt_psd[i] = 1; });
@@ -64,7 +70,8 @@ struct MakeProfile {
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;
     const float* shape = fitted->shape(track.context.features, activations[channel]);
-    const float boost = expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
+    const bool is_plain = !track.continues && is_surely_white(track);
+    const float boost = is_plain ? 1 : expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
     const float flattening = sigmoid(shape[1]);
     const float lowest = logf(track.context.variances[kLowest]) / 2;
     const auto fine_at = [&](int i) {
@@ -84,6 +91,7 @@ struct MakeProfile {
       profile.strength = strengthened(track.context.sigma) / track.context.sigma;
       profile.peak = expf(peak);
       profile.boost = boost;
+      profile.is_plain = is_plain;
       const float scale = profile.strength * profile.peak;
       profile.sigma = usable_sigma(scale * fine, sample);
       profile.is_measured = profile.sigma > 0;

@@ -126,7 +126,8 @@ struct MapLevels {
   HOST_DEVICE void operator()(int x, int y, int channel,
                               const decltype(Fitted::levels)& function) const {
     if (!levels[channel].contains(x, y)) return;
-    if (!features.noise.profiles[channel].is_measured) {
+    const NoiseProfile& profile = features.noise.profiles[channel];
+    if (!profile.is_measured) {
       levels[channel].at(x, y) = Levels::uniform();
       return;
     }
@@ -135,7 +136,7 @@ struct MapLevels {
     const float limit = logf(tuning::kMaxMergeFactor);
     levels[channel].at(x, y) = {.noise = level,
                                 .merge = level * expf(clamp(outputs[0], -limit, limit)),
-                                .fine = level * sigmoid(outputs[1]),
+                                .fine = level * (profile.is_plain ? 1 : sigmoid(outputs[1])),
                                 .coarse = level * sigmoid(outputs[2])};
   }
 };
