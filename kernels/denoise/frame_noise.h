@@ -44,6 +44,7 @@ enum Band { kLowest, kLow, kMiddle, kHigh, kBands };
 struct Context {
   float sigma;
   float variances[kBands];
+  float uncertainty;  // the error that the spectrum is expected to have, as a share of it
   Values<kContextFeatures> features;
 
   // The same for noise that is `factor` times as strong. The features stay as they are.

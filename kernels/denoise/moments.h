@@ -54,9 +54,10 @@ struct alignas(16) Texture {
     Texture texture{tile.mean(), 0, 0, 0};
     UNROLL
     for (int i = 0; i < 4; i++) {
-      const F32x4 sum = tile.rows[i / 2 * 2] + tile.rows[i / 2 * 2 + 1];
-      const F32x4 gap = tile.rows[i / 2 * 2] - tile.rows[i / 2 * 2 + 1];
       const int x = i % 2 * 2;
+      const int y = i / 2 * 2;
+      const F32x4 sum = tile.rows[y] + tile.rows[y + 1];
+      const F32x4 gap = tile.rows[y] - tile.rows[y + 1];
       texture.middle += squared(sum[x] + sum[x + 1] - 4 * texture.mean) * (1.0F / 12);
       texture.fine += (squared(sum[x] - sum[x + 1]) + squared(gap[x] + gap[x + 1])) * (1.0F / 32);
       texture.diagonal += squared(gap[x] - gap[x + 1]) * (1.0F / 16);

@@ -9,9 +9,10 @@
 //   [defaults.py]  is fixed in the model that fit/defaults.py fits. A change needs a new fit.
 //   [bm3d.py]      was chosen by trial, on the scores that tests/bench/bm3d.py prints.
 //   [camera.py]    was chosen by trial, on the scores that tests/bench/camera.py prints.
+//   [harm.py]      was chosen by trial, on the scores that tests/bench/harm.py prints.
 //   [tests]        was chosen by trial, to pass denoise_noise.cpp and denoise_temporal.cpp in
 //                  tests/kernels.
-// The last three are not the result of a fit, and their pictures were not held out.
+// The last four are not the result of a fit, and their pictures were not held out.
 //
 // A level is one step of an 8-bit sample. A pair that ends in From and To is the two ends of a
 // ramp(). tests/reference states the values again, so a change has to be made in both.
@@ -186,6 +187,14 @@ constexpr float kSceneChangeTo = 0.45F;
 // Half of a removed spot of 2x2 samples is put back when it is this many sigmas strong. Noise alone
 // is that strong in one place in 4,600. [defaults.py]
 constexpr float kSpotSigmas = 3.7F;
+// These are added to the logits of two fitted weights. They keep more of small lights and faint
+// objects than the least squared error would, because footage may be evidence. [harm.py]
+constexpr float kSpotLean = 2.5F;
+constexpr float kLowFrequencyLean = 1.5F;
+// They fade out as the noise's uncertainty crosses these. Patchy noise has spots of its own.
+// [harm.py]
+constexpr float kLeanFadeFrom = 0.1F;
+constexpr float kLeanFadeTo = 0.17F;
 // The previous output's weight is halved where it is this many sigmas from the estimate, so a ghost
 // is never stronger than half of that. [defaults.py]
 constexpr float kGhostSigmas = 2;

@@ -46,7 +46,8 @@ TEST(steps_in_gain_do_no_harm) {
     Clip clip(Picture(kGrey, 192, 144));
     double sigma = 0;
     for (int time = 0; time < 36; time++) {
-      if (time % 6 == 0) sigma = time % 12 == 0 ? 12 + random() % 20 : 1 + random() % 3;
+      if (time % 6 == 0)
+        sigma = static_cast<double>(time % 12 == 0 ? 12 + random() % 20 : 1 + random() % 3);
       const Picture clean = scene_at(kGrey, 192, 144, time, pan);
       const Picture noisy = clean.with_noise(sigma, time + 1);
       const double score = psnr(clip.next(noisy, {}), clean);

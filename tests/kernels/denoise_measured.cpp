@@ -142,7 +142,9 @@ class MeasuredStages {
     evidence.levels = profiler_.map_levels(evidence.noise, measurement, evidence.prediction);
     filter_.merge(input, evidence.noise, evidence.levels);
 
-    std::vector<Matrix> variances, coarse_before, coarse_after;
+    std::vector<Matrix> variances;
+    std::vector<Matrix> coarse_before;
+    std::vector<Matrix> coarse_after;
     for (const Matrix& plane : inputs) {
       const auto tiles = [&](const std::function<double(int, int)>& value) {
         return Matrix(plane.width() / 4, plane.height() / 4, value);

@@ -39,7 +39,8 @@ Set measure(const Image& in, int channel, int scale, const std::vector<Patch>& p
   const Point step{subsampling_of(in, channel).x * scale, subsampling_of(in, channel).y * scale};
   const Point last{in.planes[channel].width / scale - kBlock,
                    in.planes[channel].height / scale - kBlock};
-  std::vector<Sample> frames, differences;
+  std::vector<Sample> frames;
+  std::vector<Sample> differences;
   double repeats = 0;
   for (Patch patch : last.x < 0 || last.y < 0 ? std::vector<Patch>() : patches) {
     const Point corner{std::clamp(patch.centre.x / step.x - 4, 0, last.x),

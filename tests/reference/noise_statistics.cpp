@@ -63,7 +63,10 @@ double skewness(const Matrix& block) {
 }
 
 void add_gradients(const std::vector<Sample>& samples, Statistics& statistics) {
-  Vector means, winsorised, root_mean_squares, on_grid;
+  Vector means;
+  Vector winsorised;
+  Vector root_mean_squares;
+  Vector on_grid;
   for (const auto& [block, corner, patch] : samples) {
     Vector gradients;
     for (int i = 0; i < 7 * kBlock; i++) {
@@ -76,7 +79,8 @@ void add_gradients(const std::vector<Sample>& samples, Statistics& statistics) {
       if ((corner.y + line) % 8 == 0) on_grid.push_back(down);
     }
     means.push_back(mean_of(gradients));
-    Vector limited, squares;
+    Vector limited;
+    Vector squares;
     for (const double gradient : gradients) {
       limited.push_back(std::min(gradient, means.back()));
       squares.push_back(gradient * gradient);

@@ -272,13 +272,16 @@ Vector Regions::blend_features(const Matrix& estimate, const Matrix& previous_ou
 
 Matrix Regions::blend(const Matrix& estimate, const Matrix& previous_output,
                       const Matrix& variances) const {
+  constexpr std::array kLeans = {0.0, 2.5, 1.5, 0.0};
+  const double lean =
+      history_ ? std::clamp((0.17 - std::exp(noise_.model.uncertainty)) / 0.07, 0.0, 1.0) : 0;
   // The four weights.
   std::vector tables(4, levels_.noise);
   for (int i = 0; i < tables[0].width() * tables[0].height(); i++) {
     const Point at{i % tables[0].width(), i / tables[0].width()};
     const Vector outputs =
         evaluate(kFitted.blend, blend_features(estimate, previous_output, variances, at));
-    for (int j = 0; j < 4; j++) tables[j](at.x, at.y) = sigmoid(outputs[j]);
+    for (int j = 0; j < 4; j++) tables[j](at.x, at.y) = sigmoid(outputs[j] + lean * kLeans[j]);
     tables[3](at.x, at.y) *= history_ ? 0.85 : 0;
   }
   const Matrix removed = minus(input_, estimate);

@@ -15,15 +15,15 @@ struct MixTiles {
 
   // For each sample of the tile, the greatest square of the sum of 2x2 samples that include it.
   HOST_DEVICE static Tile spot_power(const Table<float>& plane, int x, int y) {
+    const int left = x * kTile;
     // The sums of each sample and the one to its left, and of each and the one to its right.
     F32x4 pairs[kTile + 2][2];
     UNROLL
     for (int row = 0; row < kTile + 2; row++) {
       float* line = plane.row(clamp(y * kTile + row - 1, 0, plane.height - 1));
-      const F32x4 own = as_f32x4(line[x * kTile]);
-      pairs[row][0] = own + F32x4{line[max(x * kTile - 1, 0)], own[0], own[1], own[2]};
-      pairs[row][1] =
-          own + F32x4{own[1], own[2], own[3], line[min((x + 1) * kTile, plane.width - 1)]};
+      const F32x4 own = as_f32x4(line[left]);
+      pairs[row][0] = own + F32x4{line[max(left - 1, 0)], own[0], own[1], own[2]};
+      pairs[row][1] = own + F32x4{own[1], own[2], own[3], line[min(left + kTile, plane.width - 1)]};
     }
     Tile power{};
     UNROLL

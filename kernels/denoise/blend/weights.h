@@ -122,10 +122,14 @@ struct ChooseWeights {
     }
     const Context local = features.local_noise(x, y, channel);
     const auto outputs = function(features(x, y, channel));
+    // Where a video's noise is well known, what stands out from it is likely to be real.
+    const float lean = features.continues(channel)
+                           ? 1 - ramp(local.uncertainty, tuning::kLeanFadeFrom, tuning::kLeanFadeTo)
+                           : 0;
     weights[channel].at(x, y) = {
         .removed = sigmoid(outputs[0]),
-        .spots = sigmoid(outputs[1]),
-        .low_frequencies = sigmoid(outputs[2]),
+        .spots = sigmoid(outputs[1] + lean * tuning::kSpotLean),
+        .low_frequencies = sigmoid(outputs[2] + lean * tuning::kLowFrequencyLean),
         .previous =
             features.continues(channel) ? tuning::kMaxPreviousWeight * sigmoid(outputs[3]) : 0,
         .variance = squared(local.sigma),

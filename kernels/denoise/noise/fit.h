@@ -81,7 +81,7 @@ struct FrameSummary {
 };
 
 // The function's outputs are given at these diagonals, and interpolated between them.
-constexpr int kKnots = 5;
+constexpr ptrdiff_t kKnots = 5;
 
 // Returns the log of a sigma: a weighted mean of the candidates, plus a gain. At each knot,
 // `outputs` has a logit for each candidate and then the gain.

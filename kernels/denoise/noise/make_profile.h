@@ -46,7 +46,7 @@ struct MakeProfile {
 
   HOST_DEVICE static bool is_surely_white(const TrackedNoise& track) {
     const float* variances = track.context.variances;
-    return track.model.uncertainty < logf(tuning::kMaxWhiteUncertainty) &&
+    return track.context.uncertainty < tuning::kMaxWhiteUncertainty &&
            fabsf(logf(variances[kLowest] / variances[kHigh])) < 2 * tuning::kMaxWhiteTilt;
   }
 

@@ -71,6 +71,7 @@ struct TrackNoise {
       for (int band = 0; band < kBands; band++)
         track.context.variances[band] = expf(2 * bands[band]);
       track.context.sigma = sigma;
+      track.context.uncertainty = expf(model.uncertainty);
       track.context.features = {
           clamp(logf(sigma), -1.0F, logf(tuning::kMaxFittedSigma)),
           bounded(bands[kLowest] - bands[kLow]),
