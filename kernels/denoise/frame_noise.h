@@ -79,8 +79,8 @@ struct alignas(16) NoiseProfile {
   float strength;
   // The ratio of `fine.sigma` to `sigma`.
   float boost;
-  // Whether this is surely white noise in a frame on its own. BM3D was made for that, and gets the
-  // measured level as it is. A fitted level gains little, and loses where a pattern repeats.
+  // Whether this is surely white noise. The merge and BM3D were made for that, and get the measured
+  // level as it is. A fitted level gains little there, and loses where a pattern repeats.
   bool is_plain;
 };
 

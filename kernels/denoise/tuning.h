@@ -189,8 +189,8 @@ constexpr float kSceneChangeTo = 0.45F;
 constexpr float kSpotSigmas = 3.7F;
 // These are added to the logits of two fitted weights. They keep more of small lights and faint
 // objects than the least squared error would, because footage may be evidence. [harm.py]
-constexpr float kSpotLean = 2.5F;
-constexpr float kLowFrequencyLean = 1.5F;
+constexpr float kSpotLean = 0.9F;
+constexpr float kLowFrequencyLean = 0.8F;
 // They fade out as the noise's uncertainty crosses these. Patchy noise has spots of its own.
 // [harm.py]
 constexpr float kLeanFadeFrom = 0.1F;

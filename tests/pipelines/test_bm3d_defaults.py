@@ -21,7 +21,7 @@ from PIL import Image
         (hard_cases.gain_falls, 0),
         (hard_cases.banner, 9),
         (hard_cases.snow, 0),
-        (hard_cases.blinking_lights, 0.75),
+        (hard_cases.blinking_lights, 0.6),
         (hard_cases.faint_objects, 0.7),
     ],
 )

@@ -106,14 +106,14 @@ Regions::Regions(const Image& in, int channel, TrackedNoise noise, std::optional
   for (int i = 0; i < level.width() * level.height(); i++) {
     const Point at{i % level.width(), i / level.width()};
     const Vector outputs = evaluate(kFitted.levels, level_features(at));
-    levels_.merge(at.x, at.y) *= std::clamp(std::exp(outputs[0]), 0.25, 4.0);
+    levels_.merge(at.x, at.y) *= is_plain() ? 1 : std::clamp(std::exp(outputs[0]), 0.25, 4.0);
     levels_.fine(at.x, at.y) *= is_plain() ? 1 : sigmoid(outputs[1]);
     levels_.coarse(at.x, at.y) *= sigmoid(outputs[2]);
   }
 }
 
 bool Regions::is_plain() const {
-  return !noise_.continues && noise_.model.uncertainty < std::log(0.13) &&
+  return noise_.model.uncertainty < std::log(0.13) &&
          std::abs(band_mean(0, noise_.model.fine) - band_mean(3, noise_.model.fine)) < 0.08;
 }
 
@@ -272,7 +272,7 @@ Vector Regions::blend_features(const Matrix& estimate, const Matrix& previous_ou
 
 Matrix Regions::blend(const Matrix& estimate, const Matrix& previous_output,
                       const Matrix& variances) const {
-  constexpr std::array kLeans = {0.0, 2.5, 1.5, 0.0};
+  constexpr std::array kLeans = {0.0, 0.9, 0.8, 0.0};
   const double lean =
       history_ ? std::clamp((0.17 - std::exp(noise_.model.uncertainty)) / 0.07, 0.0, 1.0) : 0;
   // The four weights.

@@ -70,7 +70,7 @@ struct MakeProfile {
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;
     const float* shape = fitted->shape(track.context.features, activations[channel]);
-    const bool is_plain = !track.continues && is_surely_white(track);
+    const bool is_plain = is_surely_white(track);
     const float boost = is_plain ? 1 : expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
     const float flattening = sigmoid(shape[1]);
     const float lowest = logf(track.context.variances[kLowest]) / 2;

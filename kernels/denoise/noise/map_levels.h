@@ -134,10 +134,9 @@ struct MapLevels {
     const float level = features.level(x, y, channel);
     const auto outputs = function(features(x, y, channel));
     const float limit = logf(tuning::kMaxMergeFactor);
-    levels[channel].at(x, y) = {.noise = level,
-                                .merge = level * expf(clamp(outputs[0], -limit, limit)),
-                                .fine = level * (profile.is_plain ? 1 : sigmoid(outputs[1])),
-                                .coarse = level * sigmoid(outputs[2])};
+    const float merge = profile.is_plain ? 1 : expf(clamp(outputs[0], -limit, limit));
+    const float fine = profile.is_plain ? 1 : sigmoid(outputs[1]);
+    levels[channel].at(x, y) = {level, level * merge, level * fine, level * sigmoid(outputs[2])};
   }
 };
 
