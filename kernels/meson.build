@@ -69,4 +69,4 @@ kernels_dep = declare_dependency(link_with: kernels, dependencies: kernel_deps,
 
 # For denoise/fit/defaults.py.
 shared_module('probe', 'denoise/fit/probe.cpp', cpp_args: math_args, dependencies: kernels_dep,
-  build_by_default: false)
+  build_by_default: get_option('tests').allowed())

@@ -64,7 +64,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
       profiler_->profile(measurement, params, bm3d_->plan().passes, coarse_passes);
 
   // Convert.
-  convert::read(executor_, in, noise, input_);
+  convert::read(executor_, layout_, in, noise, input_);
 
   // Predict the frame from the earlier ones, and choose the noise level of each region.
   Prediction prediction;
@@ -89,7 +89,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   }
 
   // Write.
-  convert::write(executor_, in, input_, output, noise, params.view, out);
+  convert::write(executor_, layout_, in, input_, output, noise, params.view, out);
   if (params.temporal) std::swap(input_, previous_input_);
 }
 

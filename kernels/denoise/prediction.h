@@ -1,8 +1,8 @@
 // How a frame differs from what the earlier ones predict.
 #pragma once
 
+#include "kernels/denoise/frame_noise.h"
 #include "kernels/denoise/motion_field.h"
-#include "kernels/denoise/planes.h"
 
 namespace cudafilters::denoise {
 
@@ -19,6 +19,11 @@ struct Prediction {
   MotionField motion;
   PerChannel<Table<TilePrior>> priors;
   PerChannel<Table<Moments>> residuals;  // the frame less the compensated mean
+
+  // Whether the frame belongs to the same shot as the earlier ones.
+  [[nodiscard]] HOST_DEVICE bool continues(const NoiseProfile& profile) const {
+    return !motion.empty() && profile.continues;
+  }
 };
 
 }  // namespace cudafilters::denoise

@@ -102,8 +102,18 @@ constexpr float kRepeatShare = 0.99F;
 
 // They see a higher sigma as this one, which is the highest that they were fitted on. [defaults.py]
 constexpr float kMaxFittedSigma = 64;
-// The log of how much stronger the noise may be than the patches show. [defaults.py]
+// They see the log of a ratio as at most this, either way. The fit has seen few beyond it.
+// [defaults.py]
+constexpr float kMaxLogRatio = 4;
+// The logs of how much weaker and stronger the noise may be than the patches show. [defaults.py]
+constexpr float kMinLogGain = -8;
 constexpr float kMaxLogGain = 1.5F;
+// A candidate for the noise's spectrum stays within this log ratio of the flat patches' spectrum,
+// or it would outweigh the others. [defaults.py]
+constexpr float kMaxCandidateLogRatio = 3;
+// The log of the model's expected error stays between these. [defaults.py]
+constexpr float kMinLogUncertainty = -4;
+constexpr float kMaxLogUncertainty = 1;
 // The running model moves at least this share of the way to each frame's, so that it cannot stay
 // wrong for long. [defaults.py]
 constexpr float kMinTrackingRate = 0.05F;
@@ -111,6 +121,8 @@ constexpr float kMinTrackingRate = 0.05F;
 // [defaults.py]
 constexpr float kMaxBoost = 4;
 constexpr float kMaxCoarseBoost = 1.5F;
+// The log of the least such multiple at full size. [defaults.py]
+constexpr float kMinLogBoost = -3;
 // Noise is surely white if its expected error is below the first of these, and its lowest and
 // highest bands differ by less than the second. Both are shares of sigma. [tests]
 constexpr float kMaxWhiteUncertainty = 0.13F;

@@ -38,7 +38,7 @@ class Blender {
   const Planes& blend(const Planes& input, const Planes& estimate, const bm3d::Denoised& coarse,
                       const Evidence& evidence);
 
-  // What the latest call found for each tile. The tests and the fit read it.
+  // What the latest call found for each tile. The fit reads it.
   [[nodiscard]] const PerChannel<Removals>& removals() const { return removals_; }
 
  private:

@@ -21,7 +21,7 @@ struct BlendFeatures {
   PerChannel<Removals> removals;
 
   [[nodiscard]] HOST_DEVICE bool continues(int channel) const {
-    return !evidence.prediction.motion.empty() && evidence.noise.profiles[channel].continues;
+    return evidence.prediction.continues(evidence.noise.profiles[channel]);
   }
 
   // The strength counts as a part of the noise here, or the blend would undo it.

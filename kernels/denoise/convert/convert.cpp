@@ -7,22 +7,15 @@
 #include "kernels/core/for_each.h"
 
 namespace cudafilters::denoise::convert {
-namespace {
 
-Range tiles_of(const Planes& planes) {
-  return {planes[0].width / kTile, planes[0].height / kTile, planes[1].empty() ? 1 : kMaxChannels,
-          planes[1].width / kTile, planes[1].height / kTile};
+void read(Executor& executor, const Layout& layout, const Image& in, const FrameNoise& noise,
+          const Planes& out) {
+  for_each(executor, layout.all_tiles(), ReadImage{in, noise.profiles, out});
 }
 
-}  // namespace
-
-void read(Executor& executor, const Image& in, const FrameNoise& noise, const Planes& out) {
-  for_each(executor, tiles_of(out), ReadImage{in, noise.profiles, out});
-}
-
-void write(Executor& executor, const Image& in, const Planes& noisy, const Planes& clean,
-           const FrameNoise& noise, View view, const Image& out) {
-  Range tiles = tiles_of(noisy);
+void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
+           const Planes& clean, const FrameNoise& noise, View view, const Image& out) {
+  Range tiles = layout.all_tiles();
   if (!in.planes[Image::kAlpha].empty()) tiles.depth = Image::kAlpha + 1;
   for_each(executor, tiles, WriteImage{in, noisy, clean, noise.profiles, view, out});
 }

@@ -3,13 +3,15 @@
 
 #include "kernels/core/executor.h"
 #include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/layout.h"
 
 namespace cudafilters::denoise::convert {
 
-void read(Executor& executor, const Image& in, const FrameNoise& noise, const Planes& out);
+void read(Executor& executor, const Layout& layout, const Image& in, const FrameNoise& noise,
+          const Planes& out);
 
 // Writes `in` less the noise that was removed, which is `noisy` less `clean`.
-void write(Executor& executor, const Image& in, const Planes& noisy, const Planes& clean,
-           const FrameNoise& noise, View view, const Image& out);
+void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
+           const Planes& clean, const FrameNoise& noise, View view, const Image& out);
 
 }  // namespace cudafilters::denoise::convert

@@ -18,7 +18,8 @@ struct ArrayView {
   int height, width, depth;
 };
 
-// It has the stages of Pipeline::run_stages(), in the same order.
+// It has the stages of Pipeline::run_stages(), in the same order. test_fit.py checks that the two
+// agree.
 class Probe {
  public:
   Probe(const Image& shape, const Fitted* fitted)
@@ -44,7 +45,7 @@ class Probe {
       motion = motion_estimator_.estimate(in, estimate_[0]);
     measurement_ = estimator_.estimate(in, previous_input_, motion);
     profile();
-    convert::read(executor_, in, evidence_.noise, input_);
+    convert::read(executor_, layout_, in, evidence_.noise, input_);
     evidence_.prediction = filter_.predict(input_, previous_input_, motion);
   }
 
@@ -68,7 +69,6 @@ class Probe {
 
   // Features are valid until the next call.
   ArrayView view(const std::string& name, int channel) {
-    if (name == "estimate") return view_of(estimate_[channel]);
     if (name == "output") return view_of(output_[channel]);
     if (name == "summary") return view_of(&estimator_.summary().channels[channel]);
     if (name == "is measured")

@@ -27,7 +27,7 @@ class NoiseEstimator {
   // Makes the next frame a first one.
   void reset() { has_previous_frame_ = false; }
 
-  // What the latest estimate was fitted to. The tests and the fit read it.
+  // What the latest estimate was fitted to. The fit reads it.
   [[nodiscard]] FrameSummary summary() const;
 
  private:

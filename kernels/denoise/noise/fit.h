@@ -53,8 +53,9 @@ struct FrameSummary {
     return features.values;
   }
 
-  // Keeps the log of a ratio within what the fit has seen.
-  HOST_DEVICE static float bounded(float log_ratio) { return clamp(log_ratio, -4.0F, 4.0F); }
+  HOST_DEVICE static float bounded(float log_ratio) {
+    return clamp(log_ratio, -tuning::kMaxLogRatio, tuning::kMaxLogRatio);
+  }
 
  private:
   static constexpr int kOtherFeatures = 12;
@@ -104,7 +105,7 @@ HOST_DEVICE float mixture(const float* outputs, int frequency,
     sum += weight * candidates[i];
     weights += weight;
   }
-  return sum / weights + clamp(output(kCandidates), -8.0F, tuning::kMaxLogGain);
+  return sum / weights + clamp(output(kCandidates), tuning::kMinLogGain, tuning::kMaxLogGain);
 }
 
 // A whole warp calls this together. `outputs` are those of Fitted::noise.
@@ -114,9 +115,9 @@ HOST_DEVICE inline void fit_model(const Summary& summary, bool continues, const 
   const Signal difference = continues ? kDifference : kFrame;
   const float* coarse_outputs = outputs + kKnots * 6;
   const float* other_outputs = coarse_outputs + kKnots * 4;
-  // A candidate that is far from the flat patches' spectrum would outweigh the others.
   const auto near = [](float candidate, float flat) {
-    return clamp(candidate, flat - 3, flat + 3);
+    return clamp(candidate, flat - tuning::kMaxCandidateLogRatio,
+                 flat + tuning::kMaxCandidateLogRatio);
   };
   team_for(0, kBlockSize, [&](int frequency) {
     // A block's mean is nearly all picture, so it goes by the next frequency.
@@ -143,7 +144,10 @@ HOST_DEVICE inline void fit_model(const Summary& summary, bool continues, const 
     const float limit = logf(tuning::kMaxLevelFunction);
     model.level_function[bin] = clamp(level, -limit, limit);
   });
-  team_once([&] { model.uncertainty = clamp(other_outputs[4], -4.0F, 1.0F); });
+  team_once([&] {
+    model.uncertainty =
+        clamp(other_outputs[4], tuning::kMinLogUncertainty, tuning::kMaxLogUncertainty);
+  });
 }
 
 }  // namespace cudafilters::denoise::noise

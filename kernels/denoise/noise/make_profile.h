@@ -71,7 +71,8 @@ struct MakeProfile {
     const NoiseModel& model = track.model;
     const float* shape = fitted->shape(track.context.features, activations[channel]);
     const bool is_plain = is_surely_white(track);
-    const float boost = is_plain ? 1 : expf(clamp(shape[0], -3.0F, logf(tuning::kMaxBoost)));
+    const float boost =
+        is_plain ? 1 : expf(clamp(shape[0], tuning::kMinLogBoost, logf(tuning::kMaxBoost)));
     const float flattening = sigmoid(shape[1]);
     const float lowest = logf(track.context.variances[kLowest]) / 2;
     const auto fine_at = [&](int i) {

@@ -45,7 +45,7 @@ struct LevelFeatures {
                  channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
     add_texture<2>(x, y, channel, local, features);
     add_texture<4>(x, y, channel, local, features);
-    if (prediction.motion.empty() || !profile.continues) return features.values;
+    if (!prediction.continues(profile)) return features.values;
 
     add_residual<2>(x, y, channel, local, features);
     add_residual<4>(x, y, channel, local, features);
