@@ -16,7 +16,8 @@ struct Setup {
 // One frame, or one field of it, to process.
 struct Task {
   // Both are in the back end's memory. When a frame passes through an analyser, `out` is empty and
-  // only the first memory plane of `in` may be read, which holds luma or packed RGB.
+  // only the first memory plane of `in` may be read, which holds luma or packed RGB, unless the
+  // processor reads_chroma().
   Image in, out;
   GstBuffer* in_buffer;        // to read metas from
   GstBuffer* out_buffer;       // writable, to add metas to
@@ -31,6 +32,8 @@ class Processor {
   virtual ~Processor() = default;
 
   virtual void process(const Task& task) = 0;
+  // For an analyser: whether it needs every plane of the next frame.
+  [[nodiscard]] virtual bool reads_chroma() const { return false; }
   // Called once for each frame; for a frame split into fields, on the top field's processor. The
   // GPU has finished by then, unless both neighbours share our CUDA stream.
   virtual void after_frame() {}

@@ -85,7 +85,8 @@ void Runner::analyse(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
   const bool on_cpu = backend_place_ == Frame::Place::kHost;
   Stream stream = on_cpu && in.place == backend_place_ ? nullptr : choose_stream(in.stream);
-  const Frame& source = stage_input(in_buffer, in, 1, stream);
+  const guint planes = processor_for(Field::kFrame).reads_chroma() ? info_.finfo->n_planes : 1;
+  const Frame& source = stage_input(in_buffer, in, planes, stream);
   Processor* processor =
       process({as_image(info_, source.planes), {}, in_buffer, out_buffer, busy_stream_, device_},
               Field::kFrame);
@@ -116,12 +117,17 @@ const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) 
   return frame ? *frame : frame.emplace(info_, backend_place_, *device_, stream);
 }
 
-Processor* Runner::process(const Task& frame, Field field) {
+Processor& Runner::processor_for(Field field) {
   std::unique_ptr<Processor>& processor = processors_[static_cast<int>(field)];
   if (!processor) processor = make_processor_(field);
-  processor->process({frame.in.field(field), frame.out.field(field), frame.in_buffer,
-                      frame.out_buffer, frame.stream, frame.device});
-  return processor.get();
+  return *processor;
+}
+
+Processor* Runner::process(const Task& frame, Field field) {
+  Processor& processor = processor_for(field);
+  processor.process({frame.in.field(field), frame.out.field(field), frame.in_buffer,
+                     frame.out_buffer, frame.stream, frame.device});
+  return &processor;
 }
 
 }  // namespace cudafilters

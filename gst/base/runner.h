@@ -39,6 +39,7 @@ class Runner {
   // is queued on `stream` afterwards may read the result.
   const Frame& stage_input(GstBuffer* buffer, const MappedFrame& in, guint planes, Stream stream);
   const Frame& staging(std::optional<StagingFrame>& frame, Stream stream);
+  Processor& processor_for(Field field);
   Processor* process(const Task& frame, Field field);
 
   GstVideoInfo info_;

@@ -86,8 +86,8 @@ GstFlowReturn transform(GstBaseTransform* filter, GstBuffer* in, GstBuffer* out)
       } else if (class_of(filter).is_analyser) {
         runner.analyse(in, out);
       }
-      // Frames in passthrough do not enter the history, which would otherwise have a gap.
-      if (state.settings_are_passthrough) runner.reset();
+      // Frames in passthrough do not enter a filter's history, which would otherwise have a gap.
+      if (state.settings_are_passthrough && !class_of(filter).is_analyser) runner.reset();
     } catch (const Stopped&) {
       flow = GST_FLOW_FLUSHING;
     }

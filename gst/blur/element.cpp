@@ -13,6 +13,7 @@ struct GstCudaGaussianBlur {
   struct State {
     Settings settings;             // under the object lock
     FrameSettings frame_settings;  // the streaming thread's copy
+    MaskWarnings warnings{nullptr};
   } state;
 };
 
@@ -32,13 +33,17 @@ GstBaseTransformClass& base_class() { return *GST_BASE_TRANSFORM_CLASS(element_p
 
 bool take_settings(GstCudaFiltersBase* filter) {
   Settings& settings = state_of(filter).frame_settings;
-  settings = locked_copy(filter, settings_of(filter));
+  const Settings next = locked_copy(filter, settings_of(filter));
+  if (g_strcmp0(next.mask.roi_type(), settings.mask.roi_type()) != 0)
+    state_of(filter).warnings.expect_match();
+  settings = next;
   settings.check();
   return settings.is_identity();
 }
 
 gboolean start(GstBaseTransform* transform) {
   state_of(transform).frame_settings.first_frame = {};
+  state_of(transform).warnings = MaskWarnings(GST_ELEMENT(transform));
   return base_class().start(transform);
 }
 
@@ -77,7 +82,8 @@ static void element_class_init(GstCudaGaussianBlurClass* klass) {
 
   klass->parent_class.take_settings = take_settings;
   klass->parent_class.make_processor = [](GstCudaFiltersBase* filter, const Setup& setup) {
-    return make_processor(GST_ELEMENT(filter), state_of(filter).frame_settings, setup);
+    GstCudaGaussianBlur::State& state = state_of(filter);
+    return make_processor(GST_ELEMENT(filter), state.frame_settings, state.warnings, setup);
   };
 }
 

@@ -1,7 +1,5 @@
 #include "gst/blur/mask.h"
 
-#include <gst/video/video.h>
-
 #include <algorithm>
 
 #include "kernels/core/backend.h"
@@ -9,22 +7,36 @@
 namespace cudafilters::blur {
 namespace {
 
-std::vector<GQuark> parse_roi_types(std::string_view text) {
-  gchar** names = g_strsplit_set(std::string(text).c_str(), ",;", -1);
-  std::vector<GQuark> types;
-  for (gchar** name = names; *name != nullptr; name++) {
-    if (*g_strstrip(*name) != '\0') types.push_back(g_quark_from_string(*name));
-  }
-  g_strfreev(names);
-  if (types.empty()) throw Error("roi-type is empty. Name a type, or * for any, or unset it.");
-  return types;
+// The caller frees the result. Text that is not UTF-8 is folded as ASCII.
+char* folded(const char* name) {
+  return g_utf8_validate(name, -1, nullptr) != FALSE ? g_utf8_casefold(name, -1)
+                                                     : g_ascii_strdown(name, -1);
 }
 
 }  // namespace
 
+BoxTypes BoxTypes::parse(std::string_view text) {
+  g_autofree char* all = folded(std::string(text).c_str());
+  g_auto(GStrv) names = g_strsplit_set(all, ",;", -1);
+  BoxTypes types;
+  for (char** name = names; *name != nullptr; name++) {
+    if (*g_strstrip(*name) != '\0') types.folded_names_.emplace_back(*name);
+  }
+  if (types.folded_names_.empty())
+    throw Error("roi-type is empty. Name a type, or * for any, or unset it.");
+  return types;
+}
+
+bool BoxTypes::contains(GQuark type) const {
+  g_autofree char* name = folded(type != 0 ? g_quark_to_string(type) : "");
+  // A label from a file with Windows line ends keeps its carriage return.
+  g_strstrip(name);
+  return std::ranges::any_of(
+      folded_names_, [&](const std::string& wanted) { return wanted == "*" || wanted == name; });
+}
+
 template <typename Value>
-auto MaskSettings::parse(const char* text, Value (*parser)(std::string_view))
-    -> std::shared_ptr<const Parsed<Value>> {
+auto MaskSettings::parse(const char* text, Value (*parser)(std::string_view)) -> Property<Value> {
   if (text == nullptr) return nullptr;
   auto parsed = std::make_shared<Parsed<Value>>();
   parsed->text = text;
@@ -40,7 +52,7 @@ void MaskSettings::set_regions(const char* text) { regions_ = parse(text, parse_
 
 void MaskSettings::set_regions_size(const char* text) { size_ = parse(text, parse_size); }
 
-void MaskSettings::set_roi_type(const char* text) { roi_types_ = parse(text, parse_roi_types); }
+void MaskSettings::set_roi_type(const char* text) { roi_types_ = parse(text, BoxTypes::parse); }
 
 void MaskSettings::check() const {
   const auto check_one = [](const auto& parsed) {
@@ -49,27 +61,6 @@ void MaskSettings::check() const {
   check_one(regions_);
   check_one(size_);
   check_one(roi_types_);
-}
-
-void MaskSettings::collect(GstBuffer* buffer, Size frame, Size first_frame,
-                           Regions& regions) const {
-  regions.clear();
-  if (regions_) regions.add_scaled(regions_->value, size_ ? size_->value : first_frame, frame);
-  if (!roi_types_) return;
-
-  const auto is_named = [&types = roi_types_->value](GQuark type) {
-    return std::find(types.begin(), types.end(), type) != types.end();
-  };
-  const bool takes_any = is_named(g_quark_from_static_string("*"));
-  gpointer position = nullptr;
-  while (const GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    const auto& roi = *reinterpret_cast<const GstVideoRegionOfInterestMeta*>(meta);
-    if (!takes_any && !is_named(roi.roi_type)) continue;
-    // Detectors put negative numbers in these unsigned fields when a box crosses the edge.
-    const Point corner{1.0 * static_cast<gint>(roi.x), 1.0 * static_cast<gint>(roi.y)};
-    regions.add_rectangle(corner, {corner.x + roi.w, corner.y + roi.h});
-  }
 }
 
 }  // namespace cudafilters::blur

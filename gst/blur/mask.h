@@ -1,4 +1,4 @@
-// Where cudagaussianblur's regions come from: its text properties, and each frame's metas.
+// cudagaussianblur's text properties, which say what its mask is made of.
 #pragma once
 
 #include <gst/gst.h>
@@ -9,6 +9,17 @@
 #include "kernels/blur/regions.h"
 
 namespace cudafilters::blur {
+
+// The types of box that are masked. Letter case does not matter, and * stands for any.
+class BoxTypes {
+ public:
+  static BoxTypes parse(std::string_view text);
+
+  [[nodiscard]] bool contains(GQuark type) const;
+
+ private:
+  std::vector<std::string> folded_names_;
+};
 
 // Text is parsed when it is set. A property setter cannot fail, so a syntax error is kept for
 // check().
@@ -27,8 +38,10 @@ class MaskSettings {
   void check() const;
   [[nodiscard]] bool is_whole_frame() const { return !regions_ && !roi_types_; }
 
-  // Replaces `regions` with those of this buffer, scaled to a frame of size `frame`.
-  void collect(GstBuffer* buffer, Size frame, Size first_frame, Regions& regions) const;
+  // Each is null if its property is unset, and is another object each time that it is set.
+  [[nodiscard]] std::shared_ptr<const Regions> drawn() const { return value_of(regions_); }
+  [[nodiscard]] std::shared_ptr<const Size> drawn_for() const { return value_of(size_); }
+  [[nodiscard]] std::shared_ptr<const BoxTypes> box_types() const { return value_of(roi_types_); }
 
  private:
   template <typename Value>
@@ -36,19 +49,24 @@ class MaskSettings {
     std::string text, error;
     Value value;
   };
+  // Shared, so that a copy for each frame allocates nothing.
+  template <typename Value>
+  using Property = std::shared_ptr<const Parsed<Value>>;
 
   template <typename Value>
-  static std::shared_ptr<const Parsed<Value>> parse(const char* text,
-                                                    Value (*parser)(std::string_view));
-  template <typename Pointer>
-  static const char* text_of(const Pointer& parsed) {
+  static Property<Value> parse(const char* text, Value (*parser)(std::string_view));
+  template <typename Value>
+  static const char* text_of(const Property<Value>& parsed) {
     return parsed ? parsed->text.c_str() : nullptr;
   }
+  template <typename Value>
+  static std::shared_ptr<const Value> value_of(const Property<Value>& parsed) {
+    return {parsed, parsed ? &parsed->value : nullptr};
+  }
 
-  // Shared, so that a copy for each frame allocates nothing.
-  std::shared_ptr<const Parsed<Regions>> regions_;
-  std::shared_ptr<const Parsed<Size>> size_;
-  std::shared_ptr<const Parsed<std::vector<GQuark>>> roi_types_;
+  Property<Regions> regions_;
+  Property<Size> size_;
+  Property<BoxTypes> roi_types_;
 };
 
 }  // namespace cudafilters::blur

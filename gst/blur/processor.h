@@ -3,6 +3,7 @@
 
 #include "gst/base/processor.h"
 #include "gst/blur/settings.h"
+#include "gst/blur/warnings.h"
 
 GST_DEBUG_CATEGORY_EXTERN(cudagaussianblur_debug);
 
@@ -10,6 +11,6 @@ namespace cudafilters::blur {
 
 // `settings` is the element's copy for the current frame.
 std::unique_ptr<Processor> make_processor(GstElement* element, const FrameSettings& settings,
-                                          const Setup& setup);
+                                          MaskWarnings& warnings, const Setup& setup);
 
 }  // namespace cudafilters::blur

@@ -45,11 +45,13 @@ void install_properties(const PropertyTable<Settings>& table) {
                  "WxH: the frame size that regions was drawn for; unset, the first frame's",
                  kLiveStepProperty},
                 &MaskSettings::set_regions_size, &MaskSettings::regions_size);
-  mask.add_text(
-      {"roi-type", "ROI type",
-       "Also treat each frame's regions of interest of these types, joined by commas; * is any",
-       kLiveStepProperty},
-      &MaskSettings::set_roi_type, &MaskSettings::roi_type);
+  mask.add_text({"roi-type", "ROI type",
+                 "Also treat each frame's boxes of these types, joined by commas; * is any",
+                 kLiveStepProperty},
+                &MaskSettings::set_roi_type, &MaskSettings::roi_type);
+  table.add({"margin", "Margin",
+             "Grow each box of roi-type by this share of its width and height, on every side"},
+            &Settings::margin, 0, 10);
   table.add({"invert", "Invert", "Treat everything outside the regions instead"},
             &Settings::invert);
   table.add({"fill", "Fill", "How to treat the regions"}, &Settings::fill,

@@ -9,6 +9,7 @@ namespace cudafilters::blur {
 
 struct Settings : Params {
   MaskSettings mask;
+  double margin = 0;
   guint32 fill_color = 0xff000000;
 
   // Throws Error if a property has a value that its GParamSpec could not refuse.

@@ -2,6 +2,7 @@
 
 #include "gst/base/caps.h"
 #include "gst/base/filter.h"
+#include "gst/base/search_mark.h"
 #include "gst/hog/caps.h"
 #include "gst/hog/metas.h"
 #include "gst/hog/model_file.h"
@@ -46,6 +47,8 @@ bool take_settings(GstCudaFiltersBase* filter) {
     GST_DEBUG_OBJECT(filter, "reading the model %s", name);
     next.model = std::make_shared<Model>(load_model(name));
   }
+  if (next.mode == Mode::kCover && !next.model)
+    throw Error("mode=cover has no model, so it would cover nothing. Set model=people.");
   if (next.model) next.params = next.model->params;
   // The caps of application/x-hog describe the params.
   if (state.has_frame_settings && next.params != last.params)
@@ -108,6 +111,15 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
   return base_class().set_caps(transform, in_caps, out_caps);
 }
 
+gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery* query) {
+  if (direction == GST_PAD_SRC) {
+    const ObjectLock lock(transform);
+    const FrameSettings& settings = state_of(transform).frame_settings;
+    if (settings.model) answer_detector_query(query, {transform, settings.effective_label()});
+  }
+  return base_class().query(transform, direction, query);
+}
+
 void finalize(GObject* object) {
   std::destroy_at(&state_of(object));
   G_OBJECT_CLASS(element_parent_class)->finalize(object);
@@ -124,7 +136,7 @@ static void element_class_init(GstCudaHogClass* klass) {
       GST_ELEMENT_CLASS(klass), "HOG descriptor and detector", "Filter/Analyzer/Video",
       "Computes histograms of oriented gradients and finds people, on an NVIDIA GPU or the CPU",
       "The gst-cudafilters authors");
-  register_meta();
+  register_metas();
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;
@@ -132,6 +144,7 @@ static void element_class_init(GstCudaHogClass* klass) {
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
   transform_class->set_caps = set_caps;
+  transform_class->query = query;
 
   klass->parent_class.is_analyser = true;
   klass->parent_class.take_settings = take_settings;

@@ -6,7 +6,7 @@
 
 namespace cudafilters::hog {
 
-void register_meta();
+void register_metas();
 
 // Replaces any GstHogMeta that the buffer has.
 void attach_descriptor(GstBuffer* buffer, const Params& params, Size frame, GstBuffer* data);

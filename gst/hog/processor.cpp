@@ -1,8 +1,10 @@
 #include "gst/hog/processor.h"
 
 #include "gst/base/colour.h"
+#include "gst/base/search_mark.h"
 #include "gst/hog/descriptor_pool.h"
 #include "gst/hog/metas.h"
+#include "gst/hog/timeline.h"
 #include "kernels/draw/draw.h"
 
 namespace cudafilters::hog {
@@ -15,10 +17,12 @@ constexpr guint32 kGreen = 0xff00ff00;
 class HogProcessor final : public Processor {
  public:
   HogProcessor(GstElement* element, const FrameSettings& settings, const Setup& setup)
-      : element_(element), settings_(settings), setup_(setup) {}
+      : element_(element), settings_(settings), setup_(setup), timeline_(setup.info) {}
 
   void process(const Task& task) override {
-    if (!describer_ || settings_.params != params_ || settings_.model != model_) configure(task);
+    if (!describer_ || settings_.params != params_ || settings_.model != model_ ||
+        settings_.mode != mode_)
+      configure(task);
     Stream stream = task.stream.handle;
     DescriptorPool::Descriptor descriptor{};
     if (settings_.attach_descriptor || shows_glyphs()) {
@@ -28,17 +32,26 @@ class HogProcessor final : public Processor {
     if (settings_.attach_descriptor)
       attach_descriptor(task.out_buffer, params_, frame(), descriptor.buffer.get());
 
-    detections_ = detector_ ? detector_->detect(task.in, settings_.search, stream) : Detections();
-    attach_detections(task.out_buffer, settings_.effective_label(), detections_);
     timestamp_ = GST_BUFFER_PTS(task.in_buffer);
+    detections_ = {};
+    if (model_) search(task);
+    mark_as_searched(task.out_buffer, {element_, model_ ? settings_.effective_label() : 0},
+                     frame());
     if (!task.out.planes[0].empty()) draw_view(task, descriptor.data);
   }
+
+  [[nodiscard]] bool reads_chroma() const override { return settings_.mode == Mode::kCover; }
 
   void after_frame() override {
     if (!settings_.post_messages) return;
     gst_element_post_message(element_,
                              new_detections_message(GST_OBJECT(element_), timestamp_,
                                                     settings_.effective_label(), detections_));
+  }
+
+  void reset() override {
+    if (coverer_) (*coverer_).reset();
+    timeline_.reset();
   }
 
  private:
@@ -54,16 +67,34 @@ class HogProcessor final : public Processor {
     // Frees the old memory before the new is allocated.
     describer_.reset();
     detector_.reset();
+    coverer_.reset();
+    timeline_.reset();
     pool_.reset();
     params_ = settings_.params;
     model_ = settings_.model;
+    mode_ = settings_.mode;
     Backend backend = setup_.backend;
     backend.stream = task.stream.handle;
     pool_ = std::make_unique<DescriptorPool>(
         params_.descriptor_floats(frame()),
         backend.kind == Backend::Kind::kCuda ? task.device : nullptr);
-    if (model_) detector_ = make_detector(task.in, *model_, backend);
+    if (mode_ == Mode::kCover) {
+      coverer_ = make_coverer(task.in, *model_, backend);
+    } else if (model_) {
+      detector_ = make_detector(task.in, *model_, backend);
+    }
     describer_ = make_describer(task.in, params_, backend);
+  }
+
+  void search(const Task& task) {
+    if (coverer_) {
+      detections_ =
+          coverer_->cover(task.in, {settings_.camera, settings_.search.hit_threshold},
+                          {timeline_.advance(timestamp_), timestamp_}, task.stream.handle);
+    } else {
+      detections_ = detector_->detect(task.in, settings_.search, task.stream.handle);
+    }
+    attach_detections(task.out_buffer, settings_.effective_label(), detections_);
   }
 
   void draw_view(const Task& task, const float* descriptor) {
@@ -100,13 +131,16 @@ class HogProcessor final : public Processor {
   GstElement* element_;
   const FrameSettings& settings_;
   Setup setup_;
+  Timeline timeline_;
 
-  // All of this is made anew when the params or the model change.
+  // All of this is made anew when the params, the model or the mode change.
   Params params_;
   std::shared_ptr<const Model> model_;
+  Mode mode_ = Mode::kDetect;
   std::unique_ptr<DescriptorPool> pool_;
   std::unique_ptr<Describer> describer_;
   std::unique_ptr<Detector> detector_;
+  std::unique_ptr<Coverer> coverer_;
 
   std::optional<draw::Painter> painter_;
   std::vector<draw::Rect> outlines_;

@@ -14,6 +14,15 @@ constexpr GEnumValue kNorms[] = {choice(Norm::kL2, "l2", "L2"),
                                  choice(Norm::kL1, "l1", "L1"),
                                  choice(Norm::kL1Sqrt, "l1-sqrt", "The square root of L1"),
                                  {}};
+constexpr GEnumValue kModes[] = {
+    choice(Mode::kDetect, "detect", "OpenCV's boxes, frame by frame"),
+    choice(Mode::kCover, "cover", "Boxes that keep people covered, for masks"),
+    {}};
+constexpr GEnumValue kCameras[] = {
+    choice(Camera::kAuto, "auto", "Fixed, until the picture shows that it moves"),
+    choice(Camera::kFixed, "fixed", "Also cover whatever differs from the background"),
+    choice(Camera::kMoving, "moving", "Cover only what the detector finds and tracks"),
+    {}};
 constexpr GEnumValue kViews[] = {
     choice(View::kNone, "none", "The picture as it is"),
     choice(View::kGlyphs, "glyphs", "Each cell's edge directions, on black"),
@@ -93,6 +102,10 @@ void install_properties(const PropertyTable<Settings>& table) {
        kLiveStepProperty},
       [](Settings& settings, const char* text) { settings.label = quark_of(text); },
       [](const Settings& settings) { return g_quark_to_string(settings.effective_label()); });
+  table.add({"mode", "Mode", "What the boxes are for", kLiveStepProperty}, &Settings::mode,
+            g_enum_register_static("GstCudaHogMode", kModes));
+  table.add({"camera", "Camera", "For mode=cover: whether the camera moves", kLiveStepProperty},
+            &Settings::camera, g_enum_register_static("GstCudaHogCamera", kCameras));
   install_search_properties(table.within(&Settings::search));
   table.add({"attach-descriptor", "Attach descriptor",
              "Attach GstHogMeta, which encoders pass on: turn it off if encoded frames are queued"},

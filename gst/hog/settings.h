@@ -8,11 +8,14 @@
 
 namespace cudafilters::hog {
 
+enum class Mode { kDetect, kCover };
 enum class View { kNone, kGlyphs, kOverlay, kBoxes };
 
 struct Settings {
   Params params;
   Search search;
+  Mode mode = Mode::kDetect;
+  Camera camera = Camera::kAuto;
   View view = View::kNone;
   bool attach_descriptor = true;
   bool post_messages = false;

@@ -3,6 +3,7 @@ kernel_sources += files(
   'filter.cpp',
   'mask.cpp',
   'parse.cpp',
+  'placement.cpp',
   'regions.cpp',
   'surface_blurrer.cpp',
   'cpu/engine.cpp',

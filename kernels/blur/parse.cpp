@@ -74,7 +74,11 @@ void add_region(Regions& regions, const std::vector<double>& numbers, const Scan
   if (count > 4) return regions.add_polygon(points);
   const auto [corner, size] = std::pair(points[0], points[1]);
   if (size.x < 0 || size.y < 0) scanner.fail(start, "this width or height is negative");
-  regions.add_rectangle(corner, {corner.x + size.x, corner.y + size.y});
+  const Point opposite{corner.x + size.x, corner.y + size.y};
+  // One with no area is kept as a line, so that find_empty_region() can report it.
+  if (opposite.x == corner.x || opposite.y == corner.y)
+    return regions.add_polygon(std::array{corner, opposite});
+  regions.add_rectangle(corner, opposite);
 }
 
 }  // namespace

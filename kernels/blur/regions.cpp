@@ -17,18 +17,22 @@ void Regions::add_polygon(std::span<const Point> corners) {
   points_.insert(points_.end(), corners.begin(), corners.end());
 }
 
-void Regions::add_scaled(const Regions& others, Size drawn_for, Size frame) {
+void Regions::add_scaled(const Regions& others, Size drawn_for, Size frame, Point zoom) {
   // Dividing last keeps whole results exact, so that they do not round outwards.
   const auto scaled = [&](Point point) {
-    return Point{point.x * frame.width / drawn_for.width,
-                 point.y * frame.height / drawn_for.height};
+    return Point{
+        zoom.x * point.x * frame.width / drawn_for.width + (1 - zoom.x) * frame.width / 2,
+        zoom.y * point.y * frame.height / drawn_for.height + (1 - zoom.y) * frame.height / 2};
   };
   for (int i = 0; i < others.size(); i++) {
     const std::span<const Point> corners = others.corners(i);
     if (others.shapes_[i].is_rectangle) {
       const Point low = scaled(corners[0]);
       const Point high = scaled(corners[2]);
-      add_rectangle({std::floor(low.x), std::floor(low.y)}, {std::ceil(high.x), std::ceil(high.y)});
+      // Rounding can make a tiny rectangle empty, and each region must keep its index.
+      const Point corner{std::floor(low.x), std::floor(low.y)};
+      add_rectangle(corner, {std::max(std::ceil(high.x), corner.x + 1),
+                             std::max(std::ceil(high.y), corner.y + 1)});
     } else {
       add_polygon(corners);
       std::transform(corners.begin(), corners.end(), &points_[shapes_.back().first], scaled);
@@ -46,13 +50,16 @@ std::span<const Point> Regions::corners(int region) const {
 }
 
 double Regions::shorter_side(int region) const {
-  const std::span<const Point> points = corners(region);
-  const auto extent = [&](double Point::*axis) {
-    const auto [low, high] = std::minmax_element(
-        points.begin(), points.end(), [&](Point a, Point b) { return a.*axis < b.*axis; });
-    return (*high).*axis - (*low).*axis;
-  };
-  return std::min(extent(&Point::x), extent(&Point::y));
+  return std::min(extent(region, &Point::x), extent(region, &Point::y));
+}
+
+double Regions::longer_side(int region) const {
+  return std::max(extent(region, &Point::x), extent(region, &Point::y));
+}
+
+double Regions::extent(int region, double Point::*axis) const {
+  const auto [low, high] = std::ranges::minmax(corners(region), {}, axis);
+  return high.*axis - low.*axis;
 }
 
 }  // namespace cudafilters::blur

@@ -24,14 +24,16 @@ class Regions {
   void add_rectangle(Point corner, Point opposite);
   void add_polygon(std::span<const Point> corners);
   // Adds regions that were drawn on a frame of any size. Rectangles grow to whole pixels.
-  void add_scaled(const Regions& others, Size drawn_for, Size frame);
+  // `zoom` enlarges them further, about the middle of the frame.
+  void add_scaled(const Regions& others, Size drawn_for, Size frame, Point zoom = {1, 1});
   // Keeps the capacity, so that refilling the list for each frame does not allocate.
   void clear();
 
   [[nodiscard]] int size() const { return static_cast<int>(shapes_.size()); }
   [[nodiscard]] std::span<const Point> corners(int region) const;
-  // Measures the region's bounding box, including any part outside the frame.
+  // These measure the region's bounding box, including any part outside the frame.
   [[nodiscard]] double shorter_side(int region) const;
+  [[nodiscard]] double longer_side(int region) const;
 
   bool operator==(const Regions&) const = default;
 
@@ -42,6 +44,8 @@ class Regions {
 
     bool operator==(const Shape&) const = default;
   };
+
+  [[nodiscard]] double extent(int region, double Point::*axis) const;
 
   std::vector<Shape> shapes_;
   std::vector<Point> points_;

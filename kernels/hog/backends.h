@@ -54,10 +54,19 @@ class Scanner {
  public:
   virtual ~Scanner() = default;
 
-  // Returns the hits in any order. It stops at kMaxHits + 1, so that the caller can detect an
-  // overflow.
-  virtual std::span<const Hit> scan(const Source& frame, const Search& search, Stream stream) = 0;
+  // With CUDA this only queues the work.
+  virtual void start(const Source& frame, const Search& search, Stream stream) = 0;
+  // Waits for it, and returns the hits in any order. More than kMaxHits throw an Error.
+  std::span<const Hit> finish();
+
+ private:
+  // It stops at kMaxHits + 1, which shows an overflow.
+  virtual std::span<const Hit> wait_for_hits() = 0;
 };
+
+// Null if the pyramid has no level.
+std::unique_ptr<Scanner> make_scanner(const Source& shape, const Model& model,
+                                      const Pyramid& pyramid, const Backend& backend);
 
 std::unique_ptr<Describer> make_cpu_describer(const Source& shape, const Params& params,
                                               int threads);

@@ -21,12 +21,8 @@ class PyramidDetector final : public Detector {
     boxes_.clear();
     if (!scanner_) return boxes_;
 
-    const std::span<const Hit> hits = scanner_->scan(frame, search, stream);
-    if (hits.size() > kMaxHits) {
-      throw Error("More than " + std::to_string(kMaxHits) +
-                  " windows of one frame reach hit-threshold. Raise it.");
-    }
-    for (const Hit& hit : hits) boxes_.push_back(box_of(hit));
+    scanner_->start(frame, search, stream);
+    for (const Hit& hit : scanner_->finish()) boxes_.push_back(box_of(hit));
     if (search.group_threshold > 0) grouper_.group(boxes_, search.group_threshold);
     for (Detection& box : boxes_) {
       box.width = std::min(box.width, frame.size.width - box.x);
@@ -36,6 +32,7 @@ class PyramidDetector final : public Detector {
       return std::tie(b.score, a.y, a.x, a.width, a.height) <
              std::tie(a.score, b.y, b.x, b.width, b.height);
     });
+    for (int id = 0; Detection & box : boxes_) box.id = id++;
     return boxes_;
   }
 
@@ -43,12 +40,9 @@ class PyramidDetector final : public Detector {
   void configure(const Source& frame, double scale_step, Stream stream) {
     scale_step_.reset();
     scanner_.reset();
-    pyramid_.emplace(frame.size, model_, scale_step);
-    if (!pyramid_->levels.empty()) {
-      scanner_ = backend_.kind == Backend::Kind::kCuda
-                     ? make_cuda_scanner(frame, model_, *pyramid_, stream)
-                     : make_cpu_scanner(frame, model_, *pyramid_, backend_.threads);
-    }
+    pyramid_.emplace(frame.size, model_, Scales{.step = scale_step});
+    backend_.stream = stream;
+    scanner_ = make_scanner(frame, model_, *pyramid_, backend_);
     scale_step_ = scale_step;
   }
 
@@ -87,6 +81,22 @@ size_t Params::descriptor_floats(Size picture) const {
                 ". Use larger cells, smaller blocks, fewer bins or smaller frames.");
   }
   return floats;
+}
+
+std::span<const Hit> Scanner::finish() {
+  const std::span<const Hit> hits = wait_for_hits();
+  if (hits.size() <= kMaxHits) return hits;
+  throw Error("More than " + std::to_string(kMaxHits) +
+              " windows of one frame reach hit-threshold. Raise it.");
+}
+
+std::unique_ptr<Scanner> make_scanner(const Source& shape, const Model& model,
+                                      const Pyramid& pyramid, const Backend& backend) {
+  if (pyramid.levels.empty()) return nullptr;
+  std::ignore = model.params.descriptor_floats(pyramid.levels[0].size);
+  return backend.kind == Backend::Kind::kCuda
+             ? make_cuda_scanner(shape, model, pyramid, backend.stream)
+             : make_cpu_scanner(shape, model, pyramid, backend.threads);
 }
 
 std::unique_ptr<Describer> make_describer(const Image& shape, const Params& params,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -90,6 +91,11 @@ struct Search {
 struct Detection {
   int x, y, width, height;
   float score;
+  // A Detector numbers its boxes from 0. A Coverer's tracks keep their numbers, from 1 on, and each
+  // frame's other boxes count down from -1.
+  int id = 0;
+  // For a track, the FrameTime::stamp of its first frame.
+  std::optional<uint64_t> first_seen{};
 
   bool operator==(const Detection&) const = default;
 };
@@ -106,5 +112,35 @@ class Detector {
 
 std::unique_ptr<Detector> make_detector(const Image& shape, const Model& model,
                                         const Backend& backend);
+
+constexpr size_t kMaxCoverBoxes = 256;
+
+enum class Camera { kAuto, kFixed, kMoving };
+
+struct CoverSettings {
+  Camera camera = Camera::kAuto;
+  double hit_threshold = 0;
+};
+
+struct FrameTime {
+  double elapsed;  // seconds since the previous frame
+  uint64_t stamp;  // the caller's own
+};
+
+// Finds boxes that keep the model's objects covered in a video. docs/dev/cover.md has the method.
+class Coverer {
+ public:
+  virtual ~Coverer() = default;
+
+  // Reads every plane but alpha, and waits for the GPU. The boxes are valid until the next call.
+  // More than kMaxHits hits throw an Error.
+  virtual std::span<const Detection> cover(const Image& in, const CoverSettings& settings,
+                                           FrameTime time, Stream stream) = 0;
+  // The next frame does not follow the earlier ones.
+  virtual void reset() = 0;
+};
+
+std::unique_ptr<Coverer> make_coverer(const Image& shape, const Model& model,
+                                      const Backend& backend);
 
 }  // namespace cudafilters::hog

@@ -4,6 +4,16 @@ kernel_sources += files(
   'pyramid.cpp',
   'source.cpp',
   'tables.cpp',
+  'cover/background.cpp',
+  'cover/blobs.cpp',
+  'cover/boxes.cpp',
+  'cover/candidates.cpp',
+  'cover/cover.cpp',
+  'cover/foreground.cpp',
+  'cover/light.cpp',
+  'cover/registration.cpp',
+  'cover/thumbnail.cpp',
+  'cover/tracker.cpp',
   'cpu/blocks.cpp',
   'cpu/describer.cpp',
   'cpu/scanner.cpp',
@@ -14,10 +24,11 @@ cuda_host_sources += files(
   'cuda/scanner.cpp',
 )
 cuda_device_sources += [
+  'hog/cover/launches.cpp',
   'hog/cuda/general.cu',
   'hog/cuda/glyphs.cu',
   'hog/cuda/resize.cu',
   'hog/cuda/score.cu',
   'hog/cuda/standard.cu',
 ]
-cuda_absent_sources += files('cuda/absent.cpp')
+cuda_absent_sources += files('cover/launches.cpp', 'cuda/absent.cpp')

@@ -24,12 +24,18 @@ struct alignas(4) Tap {
 
 struct PyramidLevel {
   double scale;
-  Size size;
+  Size size;         // with the padding
   size_t first_tap;  // the taps for its columns start here, and those for its rows follow
 };
 
+struct Scales {
+  double first = 1;  // below 1, the frame is enlarged
+  double step = 1;
+  int padding = 0;  // each level's edge is repeated this many times on every side
+};
+
 struct Pyramid {
-  Pyramid(Size frame, const Model& model, double scale_step);
+  Pyramid(Size frame, const Model& model, const Scales& scales);
 
   std::vector<PyramidLevel> levels;  // each is large enough for a window
   std::vector<Tap> taps;

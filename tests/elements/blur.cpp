@@ -64,10 +64,9 @@ TEST(a_mask_stays_on_its_target_when_the_size_changes) {
   gst_harness_add_propose_allocation_meta(harness.get(), GST_VIDEO_META_API_TYPE, nullptr);
   ck_assert(harness.process(noise(96, 64)) == noise(96, 64));
   set_properties(harness.element(), {{"sigma", "3"}});
-  ck_assert(harness.process(noise(192, 32)) ==
-            by_kernels(noise(192, 32), {.sigma = 3}, "48,8,96,8"));
-  ck_assert(harness.process(noise(50, 50)) ==
-            by_kernels(noise(50, 50), {.sigma = 3}, "12,12,26,13"));
+  ck_assert(harness.process(noise(192, 128)) ==
+            by_kernels(noise(192, 128), {.sigma = 3}, "48,32,96,32"));
+  ck_assert(harness.process(noise(51, 34)) == by_kernels(noise(51, 34), {.sigma = 3}, "12,8,27,9"));
 }
 
 TEST(decimals_are_rounded_only_in_the_frames_pixels) {
@@ -148,7 +147,7 @@ TEST(regions_may_have_spaces_decimals_and_spare_semicolons) {
   ck_assert_int_eq(clean.size(), 2);
   for (const char* text :
        {" 1, 2 ,30,40 ; -5,6, 70,8, 9,10 ; ", "1,2,30,40;\r\n\t-5,6,70,8,9,10\r\n",
-        ";1.0,2,030,40.;;-5,6,70,8,9,10;7,7,0,0"}) {
+        ";1.0,2,030,40.;;-5,6,70,8,9,10"}) {
     ck_assert_msg(blur::parse_regions(text) == clean, "%s", text);
   }
 }

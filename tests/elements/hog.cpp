@@ -1,12 +1,12 @@
 // cudahog's own properties, metas and caps. The kernels' tests cover the numbers.
 #include "tests/support/hog.h"
 
-#include <dlfcn.h>
 #include <gst/controller/controller.h>
 
 #include <algorithm>
 
-#include "tests/support/harness.h"
+#include "tests/elements/hog_boxes.h"
+#include "tests/support/analytics.h"
 
 namespace cudafilters::test {
 namespace {
@@ -46,31 +46,6 @@ void expect_fields(const GstStructure* structure, const std::string& fields) {
   ck_assert_msg(gst_structure_is_subset(structure, wanted), "%s lacks %s",
                 gst_structure_to_string(structure), fields.c_str());
   gst_structure_free(wanted);
-}
-
-Detection detection_in(const GstStructure* structure) {
-  Detection box{};
-  double score = 0;
-  ck_assert(gst_structure_get(structure, "x", G_TYPE_INT, &box.x, "y", G_TYPE_INT, &box.y, "width",
-                              G_TYPE_INT, &box.width, "height", G_TYPE_INT, &box.height, "score",
-                              G_TYPE_DOUBLE, &score, nullptr));
-  box.score = static_cast<float>(score);
-  return box;
-}
-
-std::vector<Detection> regions_on(GstBuffer* buffer, const char* label) {
-  std::vector<Detection> boxes;
-  gpointer position = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             buffer, &position, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    auto* roi = reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-    const Detection box =
-        detection_in(gst_video_region_of_interest_meta_get_param(roi, "detection"));
-    ck_assert(roi->roi_type == g_quark_from_string(label) && roi->x == static_cast<guint>(box.x) &&
-              roi->h == static_cast<guint>(box.height));
-    boxes.push_back(box);
-  }
-  return boxes;
 }
 
 void pass_video_meta(Harness& harness) {
@@ -234,29 +209,20 @@ TEST(detections_are_regions_and_on_request_messages) {
   }
 }
 
-void* analytics() { return dlopen("libgstanalytics-1.0.so.0", RTLD_NOW); }
-
 TEST_IF(analytics() != nullptr, detections_are_analytics_objects_too) {
-  struct Object {
-    guint id;
-    GstMeta* meta;
-  } object{};
-  const auto call = []<typename Result>(Result /*kind*/, const char* name, auto... arguments) {
-    return reinterpret_cast<Result (*)(decltype(arguments)...)>(dlsym(analytics(), name))(
-        arguments...);
-  };
   Harness harness(kEveryWindow);
   const Owned<GstBuffer> out = harness.process(harness.buffer_of(noise()));
   const std::vector<Detection> boxes = regions_on(out.get(), "person");
-  gpointer meta = call(gpointer{}, "gst_buffer_get_analytics_relation_meta", out.get());
+  auto* meta = call_analytics<GstMeta*>("gst_buffer_get_analytics_relation_meta", out.get());
   ck_assert(meta != nullptr &&
-            call(gsize{}, "gst_analytics_relation_get_length", meta) == boxes.size());
-  ck_assert(call(TRUE, "gst_analytics_relation_meta_get_od_mtd", meta, 0U, &object));
+            call_analytics<gsize>("gst_analytics_relation_get_length", meta) == boxes.size());
+  AnalyticsEntry object{};
+  ck_assert(call_analytics("gst_analytics_relation_meta_get_od_mtd", meta, 0U, &object));
   Detection box{};
-  call(TRUE, "gst_analytics_od_mtd_get_location", &object, &box.x, &box.y, &box.width, &box.height,
-       &box.score);
-  ck_assert(box == boxes[0] && call(GQuark{}, "gst_analytics_od_mtd_get_obj_type", &object) ==
-                                   g_quark_from_string("person"));
+  call_analytics("gst_analytics_od_mtd_get_location", &object, &box.x, &box.y, &box.width,
+                 &box.height, &box.score);
+  ck_assert(box == boxes[0] && call_analytics<GQuark>("gst_analytics_od_mtd_get_obj_type",
+                                                      &object) == g_quark_from_string("person"));
 }
 
 TEST(a_controller_drives_the_threshold) {

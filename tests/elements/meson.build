@@ -1,7 +1,7 @@
 element_tests = {
-  'blur': files('blur.cpp'),
+  'blur': files('blur.cpp', 'blur_masks.cpp'),
   'bm3d': files('bm3d.cpp'),
-  'hog': files('hog.cpp'),
+  'hog': files('hog.cpp', 'hog_cover.cpp'),
 }
 contract_sources = files(
   'contract/failures.cpp',

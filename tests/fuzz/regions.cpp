@@ -4,6 +4,7 @@
 
 #include "kernels/blur/blur.h"
 #include "kernels/blur/mask.h"
+#include "kernels/blur/placement.h"
 #include "tests/fuzz/target.h"
 
 namespace cudafilters::test {
@@ -58,7 +59,11 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     const Size drawn_for =
         bar != std::string_view::npos ? blur::parse_size(text.substr(bar + 1)) : test::kFrame;
-    regions.add_scaled(blur::parse_regions(text.substr(0, bar)), drawn_for, test::kFrame);
+    const blur::Regions drawn = blur::parse_regions(text.substr(0, bar));
+    regions.add_scaled(drawn, drawn_for, test::kFrame);
+    g_assert_true(g_str_is_ascii(blur::find_empty_region(drawn, drawn_for).c_str()));
+    for (const bool are_shown : {false, true})
+      test::use(blur::place_for_any_aspect(drawn, drawn_for, test::kFrame, 1, are_shown));
   } catch (const Error& error) {
     test::expect_readable(error);
     return 0;

@@ -44,3 +44,13 @@ def test_python_reads_the_descriptor_into_numpy(tmp_path):
 
     missing = subprocess.run([example, "no.png", "out.npy"], capture_output=True, timeout=120)
     assert (missing.returncode, missing.stderr) == (1, b"Resource not found.\n")
+
+
+def test_an_application_hides_its_own_boxes(tmp_path):
+    picture = np.full((48, 64, 3), 150, np.uint8)
+    picture[10:30, 20:50] = (200, 20, 20)
+    Image.fromarray(picture).save(tmp_path / "in.png")
+    example = ROOT / "examples/embedding/own_boxes.py"
+    subprocess.run([example, "in.png", "a ! b.png"], cwd=tmp_path, check=True, timeout=120)
+    picture[8:32, 17:53] = 0
+    np.testing.assert_array_equal(Image.open(tmp_path / "a ! b.png").convert("RGB"), picture)

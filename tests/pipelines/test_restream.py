@@ -96,54 +96,6 @@ def test_a_stalled_client_holds_up_no_other(tmp_path):
                 restreamer.wait_for("3 clients", since=len(restreamer.log))
 
 
-def test_a_mask_stays_on_its_target_when_the_camera_changes_size():
-    mask = ("--set=door:regions=320,240,320,240", "--set=door:regions-size=640x480")
-    with (
-        Camera("--fps", 10, "--later-size", 192, 144) as camera,
-        Restreamer(f"door={camera.url}", *mask) as restreamer,
-        Viewer(restreamer.url("door")) as viewer,
-    ):
-        restreamer.wait_for("door: playing 192x144")
-        viewer.next(10)
-        assert streams(restreamer.url("door"))["video"]["width"] == 192
-        for frame in (frame for frame in viewer.frames if frame.delay is not None):
-            assert frame.luma[128:, 168:].max() < 30
-            assert frame.luma[40:, :152].min() > 80
-
-
-@pytest.mark.parametrize(
-    "defaults",
-    [
-        [],
-        ["cudagaussianblur.fill=solid"],
-        ["cudagaussianblur.fill=blur", "cudagaussianblur.sigma=30"],
-    ],
-)
-def test_defaults_for_masks_leave_a_camera_without_one_alone(defaults, tmp_path):
-    stripes = "color=s=320x240:r=10:d=1,geq=lum='40+160*mod(floor(X/2),2)':cb=128:cr=128"
-    clip = make_clip(tmp_path / "stripes.mkv", "-c:v", "ffv1", source=stripes)
-    flags = (f"--set={key}" for key in ["cudabm3d.sigma=0", "regions-size=320x240", *defaults])
-    with Restreamer(f"door={clip}", *flags) as server:
-        server.wait_for(PLAYING)
-        with Viewer(server.url("door")) as viewer:
-            assert viewer.next(4)[-1].luma.std() > 70
-
-
-@pytest.mark.parametrize("hides", [True, False])
-def test_people_are_hidden(hides, tmp_path):
-    street = f"movie={VTEST},trim=start_frame=200"
-    clip = make_clip(tmp_path / "street.mkv", "-frames:v", "3", "-c:v", "ffv1", source=street)
-    with (
-        Restreamer(
-            f"door={clip}", f"--set=hide-people={hides}", "-s", "cudabm3d.sigma=0"
-        ) as server,
-        Viewer(server.url("door")) as viewer,
-    ):
-        for frame in viewer.next(4):
-            blocks = np.lib.stride_tricks.sliding_window_view(frame.luma, (40, 20))
-            assert (blocks.max(axis=(2, 3)) < 25).any() == hides
-
-
 def test_a_slow_filter_drops_and_counts_frames():
     slow = ("--set=gpu=none", "--set=cudabm3d.search-radius=40", "--set=cudabm3d.block-step=2")
     # On a busy machine a frame can take so long that the camera would count as down.

@@ -48,6 +48,12 @@ def assert_refused(result, *words):
         ("rtsp://admin:5ecret@camera/?channel=1", "this is no key"),
         ("regions=0,0,10,10", "regions needs regions-size"),
         ("regions=0,0,10,x", "regions"),
+        *(
+            (f"regions={region}\nregions-size=1920x1080", "regions-size=1x1")
+            for region in ("0.1,0.1,0.4,0.4", "2000,0,99,99", "9,9,0,50", "0,0,50,50,99,99")
+        ),
+        ("cudahog.mode=cover", "Set model=people"),
+        ("cudahog.mode=detect\nhide-people=true", "hide-people needs cudahog.mode=cover"),
         ("regions-size=1920", "regions-size"),
         ("cudabm3d.sigm=3", "'sigm' is no property to set on cudabm3d. Use"),
         ("cudabm3d.name=x", "'name' is no property"),
@@ -118,8 +124,24 @@ def test_an_error_in_the_flags_is_refused(arguments, words):
 
 
 def test_a_mask_may_name_the_detectors_label_among_others():
-    keys = ("cudahog.model=people", "cudahog.label=guest", "cudagaussianblur.roi-type=car, guest")
+    keys = ("cudahog.model=people", "cudahog.label=guest", "cudagaussianblur.roi-type=car, Guest")
     assert check("door=rtsp://127.0.0.1:1/", *(f"--set={key}" for key in keys)).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "flag"),
+    [("regions=0,0,9,9", "regions=50,50,9,9"), ("hide-people=false", "hide-people=true")],
+)
+def test_a_mask_from_a_flag_is_not_dropped_for_a_cameras_own(line, flag, tmp_path):
+    path = tmp_path / "cameras.conf"
+    path.write_text(f"{DOOR}{line}\nregions-size=100x100\n")
+    assert_refused(check("-c", path, "-s", flag), f"{path}, line 3", "use --set door:")
+    assert check("-c", path, "-s", f"door:{flag}").returncode == 0
+
+    path.write_text(f"{path.read_text()}[defaults]\n{flag}\n")
+    result = check("-c", path)
+    assert result.returncode == 0
+    assert f"line 3 replaces the default from {path}, line 6" in result.stdout
 
 
 def test_a_file_as_people_save_it_works_and_flags_override_it(tmp_path):

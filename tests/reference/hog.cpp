@@ -210,6 +210,20 @@ Samples resized(const Samples& from, Size size) {
   return to;
 }
 
+// cv2.copyMakeBorder with BORDER_REPLICATE.
+Samples padded(const Samples& from, int padding) {
+  const auto [width, height] = from.size;
+  Samples to{{width + 2 * padding, height + 2 * padding}, {}};
+  for (const std::vector<double>& channel : from.channels) {
+    std::vector<double>& out = to.channels.emplace_back();
+    for (int y = -padding; y < height + padding; y++) {
+      for (int x = -padding; x < width + padding; x++)
+        out.push_back(channel[std::clamp(y, 0, height - 1) * width + std::clamp(x, 0, width - 1)]);
+    }
+  }
+  return to;
+}
+
 }  // namespace
 
 std::vector<double> describe(const Image& in, const Params& params) {
@@ -229,16 +243,19 @@ std::vector<double> describe(const Image& in, const Params& params) {
 }
 
 std::vector<hog::Detection> score_windows(const Image& in, const hog::Model& model,
-                                          const hog::Search& search) {
+                                          const hog::Search& search, double first_scale,
+                                          int padding) {
   const Samples frame = samples_of(in, Variant::kOpenCv);
   const Size blocks = model.params.blocks(model.window);
   std::vector<hog::Detection> windows;
-  double scale = 1;
+  double scale = first_scale;
   for (int level = 0; level < (search.scale_step > 1 ? model.max_levels : 1); level++) {
     const auto nearest = [](double value) { return static_cast<int>(std::nearbyint(value)); };
-    const Size size{nearest(frame.size.width / scale), nearest(frame.size.height / scale)};
+    const Size own{nearest(frame.size.width / scale), nearest(frame.size.height / scale)};
+    const Size size{own.width + 2 * padding, own.height + 2 * padding};
     if (size.width < model.window.width || size.height < model.window.height) break;
-    const Votes votes(resized(frame, size), model.params);
+    if (2 * own.width < model.window.width || 2 * own.height < model.window.height) break;
+    const Votes votes(padded(resized(frame, own), padding), model.params);
     std::map<std::pair<int, int>, std::vector<double>> known;
     const auto score = [&](int left, int top) {
       double sum = model.bias;

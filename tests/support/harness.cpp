@@ -124,6 +124,8 @@ Harness::~Harness() {
 void Harness::negotiate(const GstVideoInfo& info) {
   GstVideoInfo wanted = info;
   wanted.interlace_mode = interlace_mode;
+  wanted.par_n = pixel_aspect.width;
+  wanted.par_d = pixel_aspect.height;
   Owned<GstCaps> caps = caps_of(wanted, in_);
   if (caps_ && gst_caps_is_equal(caps.get(), caps_.get()) != FALSE) return;
   caps_ = std::move(caps);

@@ -48,9 +48,11 @@ class Harness {
   [[nodiscard]] GstHarness* get() const { return harness_; }
   [[nodiscard]] GstElement* element() const { return harness_->element; }
 
-  // Sends caps for `info` with `interlace_mode`, unless they are the current ones.
+  // Sends caps for `info` with `interlace_mode` and `pixel_aspect`, unless they are the current
+  // ones.
   void negotiate(const GstVideoInfo& info);
   GstVideoInterlaceMode interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  Size pixel_aspect{1, 1};
   const char* downstream_caps = nullptr;  // null for the same video as the input
 
   // Stops the element, and starts it again with the same caps.

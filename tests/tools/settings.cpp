@@ -36,6 +36,17 @@ TEST(where_a_setting_is_written_does_not_affect_equality) {
   ck_assert(parse(kDoor + "bitrate=500", {flag}).cameras[0] == camera(kDoor + "bitrate=900"));
 }
 
+TEST(regions_keep_the_size_that_they_were_drawn_for) {
+  const std::string small = "regions-size=64x48\n";
+  const std::string large = "regions-size=640x480\n";
+  const std::string regions = "regions=0,0,8,8\n";
+  const config::Config shared = parse("[defaults]\n" + regions + small + kDoor + large);
+  ck_assert(shared.cameras[0] == camera(kDoor + regions + small) && shared.notices.size() == 1);
+  // Regions with no size beside them take the one that there is.
+  ck_assert(camera("[defaults]\n" + regions + kDoor + large) == camera(kDoor + regions + large));
+  ck_assert(camera("[defaults]\n" + small + kDoor + regions) == camera(kDoor + regions + small));
+}
+
 TEST(spellings_of_one_value_are_equal) {
   ck_assert(camera(kDoor + "Audio = NO\ntransport=TCP") ==
             camera(kDoor + "audio=0\ntransport=tcp"));

@@ -20,6 +20,7 @@ void clear(void* /*memory*/, size_t /*bytes*/, Stream /*stream*/) { throw_absent
 void upload(void* /*memory*/, std::span<const std::byte> /*bytes*/, Stream /*stream*/) {
   throw_absent();
 }
+void wait(Stream /*stream*/) { throw_absent(); }
 
 }  // namespace cuda
 }  // namespace cudafilters

@@ -32,4 +32,6 @@ void upload(void* memory, std::span<const std::byte> bytes, Stream stream) {
         "upload a table");
 }
 
+void wait(Stream stream) { check(cudaStreamSynchronize(stream), "finish a frame"); }
+
 }  // namespace cudafilters::cuda

@@ -29,5 +29,7 @@ void free_pinned(void* memory);
 // Both only queue their work.
 void clear(void* memory, size_t bytes, Stream stream);
 void upload(void* memory, std::span<const std::byte> bytes, Stream stream);
+// Returns when all that was queued has finished.
+void wait(Stream stream);
 
 }  // namespace cudafilters::cuda

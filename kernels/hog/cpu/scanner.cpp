@@ -29,29 +29,31 @@ class CpuScanner final : public Scanner {
         pyramid_(pyramid),
         tables_(model.params),
         weights_(weights_by_rows(model)),
+        largest_(packed_source(nullptr, pyramid.levels[0].size, shape.channels)),
         threads_(threads),
         workers_(threads_.size(),
-                 {{model.params, tables_, shape},
+                 {{model.params, tables_, largest_},
                   std::vector<uint16_t>(static_cast<size_t>(shape.size.width + 1) * shape.channels),
-                  Row(shape.size.width + kChunk)}),
+                  Row(largest_.size.width + kChunk)}),
         frame_(static_cast<size_t>(shape.size.width) * shape.size.height * shape.channels),
-        level_(frame_.size()),
+        level_(largest_.stride * largest_.size.height),
         hits_(kMaxHits + 1) {
-    const Size max_blocks = model.params.blocks(shape.size);
+    const Size max_blocks = model.params.blocks(largest_.size);
     blocks_.resize(BlockRows(nullptr, model.params, max_blocks.width).size(max_blocks.height) +
                    kChunk);
   }
 
-  std::span<const Hit> scan(const Source& frame, const Search& search, Stream /*stream*/) override {
+  void start(const Source& frame, const Search& search, Stream /*stream*/) override {
     const Source packed = pack(frame);
     found_ = 0;
     for (int i = 0; i < static_cast<int>(pyramid_.levels.size()); i++) {
-      const Source level = i == 0 ? packed : resize(packed, pyramid_.levels[i]);
+      const PyramidLevel& level = pyramid_.levels[i];
+      const bool is_frame = level.scale == 1 && level.size == frame.size;
+      const Source resized = is_frame ? packed : resize(packed, level);
       for_each_phase(model_.params, search, [&](const Phase& phase) {
-        if (found_ <= kMaxHits) scan_phase(level, i, phase);
+        if (found_ <= kMaxHits) scan_phase(resized, i, phase);
       });
     }
-    return {hits_.data(), std::min(found_.load(), hits_.size())};
   }
 
  private:
@@ -60,6 +62,10 @@ class CpuScanner final : public Scanner {
     std::vector<uint16_t> interpolated;
     Row scores;
   };
+
+  std::span<const Hit> wait_for_hits() override {
+    return {hits_.data(), std::min(found_.load(), hits_.size())};
+  }
 
   Source pack(const Source& frame) {
     const Source packed = packed_source(frame_.data(), frame.size, frame.channels);
@@ -113,6 +119,7 @@ class CpuScanner final : public Scanner {
   const Pyramid& pyramid_;
   Tables tables_;
   std::vector<float> weights_;
+  Source largest_;  // the shape of the first level
   Threads threads_;
   std::vector<Worker> workers_;
   std::vector<uint8_t> frame_, level_;

@@ -66,7 +66,7 @@ class CudaScanner final : public Scanner {
       : model_(model),
         plan_(plan_batches(model.params, pyramid)),
         queue_(make_queue(stream)),
-        levels_(packed_source(nullptr, shape.size, shape.channels)),
+        levels_(packed_source(nullptr, pyramid.levels[0].size, shape.channels)),
         blocks_(model.params, levels_, plan_.max_pixels, workspace_, stream) {
     const std::vector<float> weights = weights_by_quads(model);
     workspace_.allocate(stream, [&](Workspace::Arenas& arenas) {
@@ -79,7 +79,7 @@ class CudaScanner final : public Scanner {
     });
   }
 
-  std::span<const Hit> scan(const Source& frame, const Search& search, Stream stream) override {
+  void start(const Source& frame, const Search& search, Stream stream) override {
     queue_.stream = stream;
     Classifier classifier{reinterpret_cast<const float4*>(weights_),
                           model_.bias,
@@ -105,8 +105,6 @@ class CudaScanner final : public Scanner {
     check(
         cudaMemcpyAsync(&results_->found, found_, sizeof(unsigned), cudaMemcpyDeviceToHost, stream),
         "count the hits");
-    check(cudaStreamSynchronize(stream), "finish a search");
-    return {results_->hits.data(), std::min<size_t>(results_->found, results_->hits.size())};
   }
 
  private:
@@ -114,6 +112,11 @@ class CudaScanner final : public Scanner {
     unsigned found;
     std::array<Hit, kMaxHits + 1> hits;
   };
+
+  std::span<const Hit> wait_for_hits() override {
+    wait(queue_.stream);
+    return {results_->hits.data(), std::min<size_t>(results_->found, results_->hits.size())};
+  }
 
   const Model& model_;
   Plan plan_;

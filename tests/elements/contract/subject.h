@@ -36,7 +36,8 @@ inline const Subject& subject() {
        {{{"view", "overlay"}},
         {{"view", "glyphs"}, {"model", "people"}},
         {{"view", "none"}},
-        nullptr}},
+        nullptr,
+        Properties{{"model", "people"}, {"mode", "cover"}, {"view", "boxes"}}}},
   };
   return subjects.at(arguments().element);
 }

@@ -1,5 +1,7 @@
 #include "tests/elements/torture/chain.h"
 
+#include <algorithm>
+
 #include "tests/elements/torture/segment.h"
 
 namespace cudafilters::test {
@@ -49,8 +51,9 @@ const Choices& choices_for(const std::string& element) {
         {"relative-sigma", {"0", "0", "0", "0.2", "10"}},
         {"border", {"reflect101", "reflect", "replicate", "constant"}},
         {"regions", {"", "0,0,1,1", "-9,-9,999,999", "9,9,50,40; 70,5,90,60,40,50,99,-7"}},
-        {"regions-size", {"100x100", "1x1", "1920x1080"}},
+        {"regions-size", {"100x100", "16x9", "1920x1080"}},
         {"roi-type", {"person", "face", "*", "walker,face"}},
+        {"margin", {"0", "0.2", "10"}},
         {"invert", either},
         {"fill", {"blur", "blur", "solid"}},
         {"fill-color", {"0", "0xff102030", "0xffffffff"}}}},
@@ -97,6 +100,12 @@ Properties random_properties(const std::string& element, Rng& rng) {
     properties[name] = rng.pick(values);
   }
   return properties;
+}
+
+bool is_about_a_random_mask(const std::string& warning) {
+  return std::ranges::any_of(
+      std::array{"of regions hides nothing", "regions was drawn for", "none so far has matched"},
+      [&](const char* words) { return warning.find(words) != std::string::npos; });
 }
 
 Owned<GstElement> make_chain(const Links& links) {

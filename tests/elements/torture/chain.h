@@ -23,6 +23,9 @@ Links random_links(Rng& rng);
 Properties random_properties(const std::string& element, Rng& rng);
 
 // A bin with the pads "sink" and "src". Each element in it has its factory's name.
+// Random masks, sizes and labels often do not suit each other, and the blur rightly says so.
+bool is_about_a_random_mask(const std::string& warning);
+
 Owned<GstElement> make_chain(const Links& links);
 Owned<GstElement> element_in(GstElement* chain, const std::string& name);
 

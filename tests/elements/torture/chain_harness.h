@@ -25,7 +25,8 @@ class ChainHarness {
 
   Owned<GstBuffer> process(Owned<GstBuffer> buffer) {
     const GstFlowReturn flow = gst_harness_push(harness_, buffer.release());
-    for (const std::string& text : pop_messages(bus_.get(), kWarningOrError)) throw Error(text);
+    for (const std::string& text : pop_messages(bus_.get(), kWarningOrError))
+      expect(is_about_a_random_mask(text), text);
     expect(flow == GST_FLOW_OK, gst_flow_get_name(flow));
     Owned<GstBuffer> out(gst_harness_try_pull(harness_));
     expect(out != nullptr, "a frame was dropped");

@@ -1,5 +1,7 @@
 #include "tests/elements/torture/checking_sink.h"
 
+#include "tests/elements/torture/chain.h"
+
 #include <gst/base/gstbasetransform.h>
 
 namespace cudafilters::test {
@@ -65,7 +67,8 @@ void CheckingSink::run_check(const Check& check) {
 void CheckingSink::watch(GstElement* pipeline, GstElement* sink) {
   const auto on_message = [](GstBus* /*bus*/, GstMessage* message, gpointer self) {
     const Owned<GstMessage> dropped(message);
-    if ((GST_MESSAGE_TYPE(message) & kWarningOrError) != 0 && !is_capsfilter_flush_warning(message))
+    if ((GST_MESSAGE_TYPE(message) & kWarningOrError) != 0 &&
+        !is_capsfilter_flush_warning(message) && !is_about_a_random_mask(text_of(message)))
       static_cast<CheckingSink*>(self)->run_check([&] { throw Error(text_of(message)); });
     return GST_BUS_DROP;
   };
