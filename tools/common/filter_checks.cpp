@@ -15,27 +15,52 @@ constexpr double kMinSigma = 2;
 constexpr double kMinRelativeSigma = 0.02;
 constexpr int kMinKernelSize = 9;
 
-void play_a_frame(const Pipeline& pipeline, std::vector<GstElement*> filters,
-                  const std::string& origin) {
+// Throws ConfigError on an error. Returns the first warning about a setting, or "".
+std::string play_a_frame(const Pipeline& pipeline, std::vector<GstElement*> filters,
+                         const std::string& origin) {
   for (GstElement* filter : filters) set_properties(filter, {{"backend", "cpu"}});
   filters.insert(filters.begin(),
                  {pipeline.add("videotestsrc", {{"num-buffers", "1"}}),
                   pipeline.add_caps_filter("video/x-raw, format=NV12, width=32, height=32")});
   filters.push_back(pipeline.add("fakesink", {{"async", "false"}}));
   link(filters);
+  std::string complaint;
   try {
-    pipeline.run_to_eos();
+    pipeline.run_to_eos([&](const GError& warning) {
+      if (complaint.empty() && warning.domain == GST_RESOURCE_ERROR &&
+          warning.code == GST_RESOURCE_ERROR_SETTINGS)
+        complaint = warning.message;
+    });
   } catch (const Failure& failure) {
     throw ConfigError(origin, failure.what());
   }
+  return complaint;
+}
+
+// The element only warns of a region that hides nothing.
+void check_regions(const Setting& regions, const Setting* size) {
+  if (size == nullptr) {
+    throw ConfigError(regions,
+                      "regions needs regions-size=WxH, the frame size that it was drawn for, so "
+                      "that it stays in place when the camera changes size. For fractions of the "
+                      "frame, that is 1x1.");
+  }
+  const Pipeline pipeline;
+  GstElement* blur = pipeline.add("cudagaussianblur");
+  set_property(blur, regions);
+  set_property(blur, *size);
+  const std::string complaint = play_a_frame(pipeline, {blur}, regions.origin.text);
+  if (!complaint.empty()) throw ConfigError(regions, complaint);
 }
 
 void check_label(GstElement* detector, const Setting& roi_type) {
   g_autofree char* label = nullptr;
   g_object_get(detector, "label", &label, nullptr);
-  g_auto(GStrv) types = g_strsplit_set(roi_type.value.c_str(), ",;", -1);
+  g_autofree char* folded_label = g_utf8_casefold(label, -1);
+  g_autofree char* folded_types = g_utf8_casefold(roi_type.value.c_str(), -1);
+  g_auto(GStrv) types = g_strsplit_set(folded_types, ",;", -1);
   for (char** type = types; *type != nullptr; type++) {
-    if (stripped(*type) == label || stripped(*type) == "*") return;
+    if (stripped(*type) == folded_label || stripped(*type) == "*") return;
   }
   throw ConfigError(roi_type, "nothing would be hidden, since cudahog labels what it finds " +
                                   quoted(label) + ". Name that type, or *.");
@@ -69,6 +94,9 @@ void check_masks(const FilterSettings& settings) {
     if (const Setting* setting = settings.property(key); setting != nullptr && settings.hide_people)
       throw ConfigError(*setting, key + " could show what hide-people hides. Remove one of them.");
   }
+  const Setting* mode = settings.property("cudahog.mode");
+  if (settings.hide_people && mode != nullptr && lower_case(mode->value) != "cover")
+    throw ConfigError(*mode, "hide-people needs cudahog.mode=cover. Remove this setting.");
   const Pipeline pipeline;
   const FilterChain filters = add_filters(pipeline, settings);
   if (roi_type != nullptr) check_label(filters.detector, *roi_type);
@@ -85,22 +113,21 @@ void check_property(const Setting& setting) {
   const Pipeline pipeline;
   GstElement* element = pipeline.add(name.c_str());
   set_property(element, setting);
-  play_a_frame(pipeline, {element}, setting.origin.text);
+  // The mode is valid only with a model, so check_filters() tries the two together.
+  if (setting.key != "cudahog.mode") play_a_frame(pipeline, {element}, setting.origin.text);
 }
 
 void check_filters(const FilterSettings& settings, const std::string& name) {
   for (const auto& [key, setting] : settings.properties) check_property(setting);
-  const Setting* regions = settings.property("cudagaussianblur.regions");
-  if (regions != nullptr && settings.property("cudagaussianblur.regions-size") == nullptr) {
-    throw ConfigError(*regions,
-                      "regions needs regions-size=WxH, the frame size that it was drawn for, so "
-                      "that it stays in place when the camera changes size");
-  }
+  if (const Setting* regions = settings.property("cudagaussianblur.regions"))
+    check_regions(*regions, settings.property("cudagaussianblur.regions-size"));
   if (settings.has_mask()) check_masks(settings);
-  if (settings.hide_people) {
-    // This fails in a build that lacks the people detector.
+  const Setting* mode = settings.property("cudahog.mode");
+  if (settings.hide_people || mode != nullptr) {
+    // This fails with no model, and in a build that lacks the people detector.
     const Pipeline pipeline;
-    play_a_frame(pipeline, add_filters(pipeline, settings).elements(), "hide-people of " + name);
+    play_a_frame(pipeline, add_filters(pipeline, settings).elements(),
+                 mode != nullptr ? mode->origin.text : "hide-people of " + name);
   }
 }
 

@@ -23,9 +23,12 @@ const Setting* FilterSettings::property(const std::string& key) const {
   return found != properties.end() ? &found->second : nullptr;
 }
 
+bool FilterSettings::masks_detections() const {
+  return hide_people || properties.contains("cudagaussianblur.roi-type");
+}
+
 bool FilterSettings::has_mask() const {
-  return hide_people || properties.contains("cudagaussianblur.regions") ||
-         properties.contains("cudagaussianblur.roi-type");
+  return masks_detections() || properties.contains("cudagaussianblur.regions");
 }
 
 std::string canonical_key(const std::string& key) {

@@ -25,6 +25,7 @@ struct FilterSettings {
 
   // Null if it is not set.
   [[nodiscard]] const Setting* property(const std::string& key) const;
+  [[nodiscard]] bool masks_detections() const;
   [[nodiscard]] bool has_mask() const;
 
   bool operator==(const FilterSettings&) const = default;

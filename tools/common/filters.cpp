@@ -23,6 +23,7 @@ void set_defaults(GstElement* element, const std::string& name, const FilterSett
   if (name == "cudahog") {
     set_properties(element, {{"attach-descriptor", "false"}});
     if (settings.hide_people) set_properties(element, {{"model", "people"}});
+    if (settings.masks_detections()) set_properties(element, {{"mode", "cover"}});
   } else if (name == "cudagaussianblur" && settings.has_mask()) {
     set_properties(element, {{"fill", "solid"}});
     if (settings.hide_people) set_properties(element, {{"roi-type", "*"}});

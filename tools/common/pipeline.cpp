@@ -75,10 +75,17 @@ Owned<GstMessage> Pipeline::pop(int types, GstClockTime timeout) const {
                                                       static_cast<GstMessageType>(types)));
 }
 
-void Pipeline::run_to_eos() const {
+void Pipeline::run_to_eos(const std::function<void(const GError&)>& on_warning) const {
   gst_element_set_state(get(), GST_STATE_PLAYING);
-  const Owned<GstMessage> end = pop(GST_MESSAGE_EOS | GST_MESSAGE_ERROR, GST_CLOCK_TIME_NONE);
-  if (GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR) throw failure_of(end.get());
+  for (;;) {
+    const Owned<GstMessage> message =
+        pop(GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING, GST_CLOCK_TIME_NONE);
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) return;
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) throw failure_of(message.get());
+    g_autoptr(GError) warning = nullptr;
+    gst_message_parse_warning(message.get(), &warning, nullptr);
+    if (on_warning) on_warning(*warning);
+  }
 }
 
 void Pipeline::guarded(const std::function<void()>& work) const {

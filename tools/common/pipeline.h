@@ -72,7 +72,7 @@ class Pipeline {
   // The next bus message of these types, or null after the timeout. Others are discarded.
   [[nodiscard]] Owned<GstMessage> pop(int types, GstClockTime timeout) const;
   // Plays to the end, and throws Failure on an error.
-  void run_to_eos() const;
+  void run_to_eos(const std::function<void(const GError&)>& on_warning = {}) const;
 
   // Runs `work`, and posts any Failure on the bus. Callbacks from GStreamer must not throw.
   void guarded(const std::function<void()>& work) const;

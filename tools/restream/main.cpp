@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "tools/common/filter_checks.h"
+#include "tools/common/log.h"
 #include "tools/restream/config/command_line.h"
 #include "tools/restream/config/key_file.h"
 #include "tools/restream/service.h"
@@ -62,6 +63,7 @@ void run(char** argv) {
       flags.key_file ? config::read_key_file(*flags.key_file) : config::Entries(), flags.entries);
   gst_init(nullptr, nullptr);
   check_filters(settings);
+  for (const auto& [camera, text] : settings.notices) common::log(camera, text);
   common::GpuPool gpus;
   std::vector<common::GpuLease> leases = gpus.assign(gpu_choices(settings));
   if (flags.only_check) return;

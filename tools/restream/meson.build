@@ -4,6 +4,7 @@ restream_config = static_library('restream-config',
   'config/config.cpp',
   'config/entry.cpp',
   'config/key_file.cpp',
+  'config/masks.cpp',
   dependencies: tools_common_dep,
   override_options: as_one_file,
   build_by_default: false)

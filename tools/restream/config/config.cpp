@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <tuple>
+
+#include "tools/restream/config/masks.h"
 
 namespace cudafilters::restream::config {
 namespace {
@@ -105,9 +105,6 @@ std::vector<std::string> names_of(const Keys<Target>& keys) {
   return names;
 }
 
-// By scope, camera and key. In this order the defaults come before any camera's own settings.
-using Table = std::map<std::tuple<Scope, std::string, std::string>, Setting>;
-
 Table to_table(const Entries& entries) {
   Table table;
   for (auto [scope, camera, setting] : entries) {
@@ -161,32 +158,13 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
   return camera;
 }
 
-// If the defaults say how to mask, their blur properties are meant for masks. On a camera that has
-// no mask they would blur or black out the whole picture, so they move from it to `skipped`.
-void skip_mask_defaults(CameraSettings& camera, const Table& table,
-                        std::map<std::string, Setting>& skipped) {
-  const std::string blur = "cudagaussianblur.";
-  auto& properties = camera.filters.properties;
-  const auto is_blur_default = [&](const std::string& key) {
-    return key.starts_with(blur) && properties.contains(key) &&
-           !table.contains({Scope::kCamera, camera.name, key});
-  };
-  const bool describe_masks = std::ranges::any_of(
-      std::array{"fill", "fill-color", "invert", "regions-size", "relative-sigma"},
-      [&](const char* name) { return is_blur_default(blur + name); });
-  if (camera.filters.has_mask() || !describe_masks) return;
-  for (auto property = properties.begin(); property != properties.end();) {
-    const auto current = property++;
-    if (is_blur_default(current->first)) skipped.insert(properties.extract(current));
-  }
-}
-
 }  // namespace
 
 Config make_config(const Entries& from_file, const Entries& from_flags) {
-  Table table = to_table(from_flags);
+  const Table flags = to_table(from_flags);
+  Table table = flags;
   table.merge(to_table(from_file));
-  Config config{make_server(table), {}, {}};
+  Config config{make_server(table), {}, {}, {}};
   for (const Entries* entries : {&from_file, &from_flags}) {
     for (const Entry& entry : *entries) {
       const auto is_named = [&](const auto& camera) { return camera.name == entry.camera; };
@@ -196,7 +174,7 @@ Config make_config(const Entries& from_file, const Entries& from_flags) {
                           "one server takes 256 cameras at most. Start a second one.");
       }
       config.cameras.push_back(make_camera(entry, table));
-      skip_mask_defaults(config.cameras.back(), table, config.skipped_defaults);
+      reconcile_masks(config.cameras.back(), table, flags, config);
     }
   }
   if (config.cameras.empty())

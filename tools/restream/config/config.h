@@ -55,6 +55,8 @@ struct Config {
   std::vector<CameraSettings> cameras;
   // Default properties that a camera with no mask leaves out. They must be valid all the same.
   std::map<std::string, common::Setting> skipped_defaults;
+  // For the log: each camera and text about a setting of a mask that another one replaces.
+  std::vector<std::pair<std::string, std::string>> notices;
 };
 
 // A flag overrides the same setting in the file. Throws ConfigError. It loads no plugin, so the

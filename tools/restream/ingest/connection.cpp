@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include "tools/common/filters.h"
+#include "tools/common/orientation.h"
 #include "tools/restream/ingest/rtsp_source.h"
 #include "tools/restream/stream/audio.h"
 
@@ -50,6 +51,7 @@ void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
   filter_queue_ = add_leaky_queue();
   const common::FilterChain filters = common::add_filters(pipeline_, camera.filters);
   denoiser_ = filters.denoiser;
+  blur_ = filters.blur;
   GstElement* encoder_queue = add_leaky_queue();
   encoder_ =
       common::add_video_encoder(pipeline_, camera.bitrate, fallbacks_.no_nvenc ? nullptr : gpu_);
@@ -114,6 +116,7 @@ void Connection::link_video(GstPad* pad, const GstCaps* caps) {
   decoder_ = common::add_video_decoder(pipeline_, caps, fallbacks_.no_nvdec ? nullptr : gpu_);
   std::vector<GstElement*> chain{queue};
   append(chain, decoder_.elements);
+  append(chain, common::add_upright_turn(pipeline_, pad));
   if (settings_.is_file) {
     // The pipeline goes to PLAYING only at the first decoded frame. If its clock ran while the file
     // was being opened, the first frames would be late and leave in a burst.
@@ -219,7 +222,7 @@ void Connection::handle(GstMessage* message, const std::stop_token& stop,
     const bool is_from_rtsp = !settings_.is_file && gst_object_has_as_ancestor(
                                                         message->src, GST_OBJECT(source_)) != FALSE;
     throw is_from_rtsp ? rtsp_failure(message, settings_, stop) : common::failure_of(message);
-  } else if (message->src == GST_OBJECT(denoiser_)) {
+  } else if (message->src == GST_OBJECT(denoiser_) || message->src == GST_OBJECT_CAST(blur_)) {
     g_autoptr(GError) warning = nullptr;
     gst_message_parse_warning(message, &warning, nullptr);
     callbacks.on_warning(warning->message);

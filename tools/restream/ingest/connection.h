@@ -53,7 +53,7 @@ class Connection {
   const Fallbacks fallbacks_;
   stream::Stream& stream_;
   Counters& counters_;
-  GstElement *source_ = nullptr, *filter_queue_ = nullptr, *denoiser_ = nullptr;
+  GstElement *source_ = nullptr, *filter_queue_ = nullptr, *denoiser_ = nullptr, *blur_ = nullptr;
   common::Codec decoder_, encoder_;
 
   Watchdog watchdog_;

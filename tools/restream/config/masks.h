@@ -1,0 +1,14 @@
+// How a camera's own settings for masks combine with the defaults.
+#pragma once
+
+#include "tools/restream/config/config.h"
+
+namespace cudafilters::restream::config {
+
+// Takes a camera whose own settings have simply replaced the defaults, and mends what that gets
+// wrong. `flags` are those of `all` that came from the command line. It adds to the config's
+// notices and skipped defaults, and throws ConfigError if a mask that a flag asks for would be
+// dropped.
+void reconcile_masks(CameraSettings& camera, const Table& all, const Table& flags, Config& config);
+
+}  // namespace cudafilters::restream::config
