@@ -21,18 +21,11 @@ GstStructure* describe(GQuark label, const Detection& box) {
                            "score", G_TYPE_DOUBLE, double{box.score}, nullptr);
 }
 
-// Appends to the structure's array `detections`, which it need not have yet.
-void append_detections(GstStructure* fields, GQuark label, std::span<const Detection> detections) {
-  GValue array = G_VALUE_INIT;
-  gst_value_array_init(&array, detections.size());
-  if (const GValue* earlier = gst_structure_get_value(fields, "detections"))
-    g_value_copy(earlier, &array);
-  for (const Detection& box : detections) {
-    GValue item = G_VALUE_INIT;
-    g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), describe(label, box));
-    gst_value_array_append_and_take_value(&array, &item);
-  }
-  gst_structure_take_value(fields, "detections", &array);
+// Takes over the structure.
+void append(GValue& array, GstStructure* structure) {
+  GValue item = G_VALUE_INIT;
+  g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), structure);
+  gst_value_array_append_and_take_value(&array, &item);
 }
 
 void remove_descriptor(GstBuffer* buffer) {
@@ -68,11 +61,21 @@ Owned<GstBuffer> into_descriptor(Owned<GstBuffer> frame) {
 }
 
 void attach_detections(GstBuffer* buffer, GQuark label, std::span<const Detection> detections) {
+  GstCustomMeta* list = gst_buffer_get_custom_meta(buffer, kDetectionsMeta);
+  if (list == nullptr) list = gst_buffer_add_custom_meta(buffer, kDetectionsMeta);
+  GstStructure* fields = gst_custom_meta_get_structure(list);
+  GValue array = G_VALUE_INIT;
+  gst_value_array_init(&array, detections.size());
+  if (const GValue* earlier = gst_structure_get_value(fields, "detections"))
+    g_value_copy(earlier, &array);
+
   for (size_t i = 0; const Detection& box : detections) {
     GstVideoRegionOfInterestMeta* region = gst_buffer_add_video_region_of_interest_meta_id(
         buffer, label, box.x, box.y, box.width, box.height);
     region->id = box.id;
-    gst_video_region_of_interest_meta_add_param(region, describe(label, box));
+    GstStructure* description = describe(label, box);
+    append(array, gst_structure_copy(description));
+    gst_video_region_of_interest_meta_add_param(region, description);
 
     const analytics::Object object{label, box.x, box.y, box.width, box.height, box.score};
     if (box.first_seen) {
@@ -82,16 +85,17 @@ void attach_detections(GstBuffer* buffer, GQuark label, std::span<const Detectio
     }
     i++;
   }
-  GstCustomMeta* list = gst_buffer_get_custom_meta(buffer, kDetectionsMeta);
-  if (list == nullptr) list = gst_buffer_add_custom_meta(buffer, kDetectionsMeta);
-  append_detections(gst_custom_meta_get_structure(list), label, detections);
+  gst_structure_take_value(fields, "detections", &array);
 }
 
 GstMessage* new_detections_message(GstObject* sender, GstClockTime timestamp, GQuark label,
                                    std::span<const Detection> detections) {
   GstStructure* fields =
       gst_structure_new("cudahog", "timestamp", G_TYPE_UINT64, timestamp, nullptr);
-  append_detections(fields, label, detections);
+  GValue array = G_VALUE_INIT;
+  gst_value_array_init(&array, detections.size());
+  for (const Detection& box : detections) append(array, describe(label, box));
+  gst_structure_take_value(fields, "detections", &array);
   return gst_message_new_element(sender, fields);
 }
 

@@ -100,24 +100,27 @@ void Background::choose_thresholds() {
 }
 
 void Background::subtract(const Mask& differs) {
-  const float edge_share = alignment_.is_moving ? tuning::kEdgeShare : 0;
-  const int width = differs.width;
   std::fill_n(differs.data, differs.size(), 0);
   for (size_t i = 0; i < mean_.size(); i++) {
     const float threshold = thresholds_[i];
+    const Table<float>& mean = mean_[i];
     for (int y = 0; y < differs.height; y++) {
-      const float* mean = mean_[i].row(y);
-      const float* above = &mean_[i].nearest(0, y - 1);
-      const float* below = &mean_[i].nearest(0, y + 1);
+      const float* own = mean.row(y);
+      const float* above = &mean.nearest(0, y - 1);
+      const float* below = &mean.nearest(0, y + 1);
       const float* view = view_[i].row(y);
       uint8_t* __restrict out = differs.row(y);
-      const auto mark = [&](int x, int left, int right) {
-        const float edge = max(std::abs(mean[right] - mean[left]), std::abs(below[x] - above[x]));
-        out[x] |= std::abs(view[x] - mean[x]) > threshold + edge_share * edge ? 1 : 0;
+      const auto mark = [&](int x, float tolerance) {
+        out[x] |= std::abs(view[x] - own[x]) > threshold + tolerance ? 1 : 0;
       };
-      mark(0, 0, min(1, width - 1));
-      for (int x = 1; x < width - 1; x++) mark(x, x - 1, x + 1);
-      mark(width - 1, max(width - 2, 0), width - 1);
+      if (alignment_.is_moving) {
+        visit_row(mean.width, [&](int x, int left, int right) {
+          mark(x, tuning::kEdgeShare *
+                      max(std::abs(own[right] - own[left]), std::abs(below[x] - above[x])));
+        });
+      } else {
+        for (int x = 0, end = mean.width; x < end; x++) mark(x, 0);
+      }
     }
   }
 }

@@ -1,7 +1,7 @@
 // A running mean of the scene without what moves in it. It follows changes of light and slow pans.
 #pragma once
 
-#include <limits>
+#include <cstring>
 
 #include "kernels/core/workspace.h"
 #include "kernels/hog/cover/blobs.h"
@@ -26,15 +26,18 @@ struct Alignment {
 template <typename T, typename Fresh>
 void scroll(const Table<T>& table, const Alignment& alignment, Fresh fresh) {
   if (alignment.scroll_x == 0 && alignment.scroll_y == 0) return;
-  // The order keeps a cell from being overwritten before it is read.
+  const int left = clamp(alignment.scroll_x, 0, table.width);
+  const int right = clamp(table.width + alignment.scroll_x, 0, table.width);
   for (int row = 0; row < table.height; row++) {
+    // This order reads each row before it is overwritten.
     const int y = alignment.scroll_y > 0 ? table.height - 1 - row : row;
-    for (int column = 0; column < table.width; column++) {
-      const int x = alignment.scroll_x > 0 ? table.width - 1 - column : column;
-      const int from_x = x - alignment.scroll_x;
-      const int from_y = y - alignment.scroll_y;
-      table.at(x, y) = table.contains(from_x, from_y) ? table.at(from_x, from_y) : fresh(x, y);
+    const bool is_kept = left < right && table.contains(0, y - alignment.scroll_y);
+    if (is_kept) {
+      std::memmove(&table.at(left, y), &table.at(left - alignment.scroll_x, y - alignment.scroll_y),
+                   (right - left) * sizeof(T));
     }
+    for (int x = 0; x < (is_kept ? left : right); x++) table.at(x, y) = fresh(x, y);
+    for (int x = right; x < table.width; x++) table.at(x, y) = fresh(x, y);
   }
 }
 

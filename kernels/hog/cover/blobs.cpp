@@ -1,6 +1,7 @@
 #include "kernels/hog/cover/blobs.h"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 namespace cudafilters::hog::cover {
@@ -42,11 +43,15 @@ std::span<const Blob> BlobFinder::find(const Mask& mask) {
 void BlobFinder::add_runs(const Mask& mask, int y) {
   const uint8_t* row = mask.row(y);
   const uint8_t* end = row + mask.width;
-  for (const uint8_t* left = std::find(row, end, 1); left != end;) {
+  // Most cells are 0, and memchr passes over them many at a time.
+  const auto next_run = [&](const uint8_t* from) {
+    return static_cast<const uint8_t*>(std::memchr(from, 1, end - from));
+  };
+  for (const uint8_t* left = next_run(row); left != nullptr;) {
     const uint8_t* right = std::find(left, end, 0);
     runs_.push_back({y, static_cast<int>(left - row), static_cast<int>(right - row),
                      static_cast<int>(runs_.size())});
-    left = std::find(right, end, 1);
+    left = next_run(right);
   }
 }
 

@@ -34,6 +34,12 @@ inline Box intersection(const Box& a, const Box& b) {
           std::min(a.bottom, b.bottom)};
 }
 
+// Most pairs do not, and one branch for all four tests is easier to predict than four.
+inline bool touch(const Box& a, const Box& b) {
+  const Box shared = intersection(a, b);
+  return std::min(shared.width(), shared.height()) > 0;
+}
+
 // The least box that holds both.
 inline Box hull(const Box& a, const Box& b) {
   return {std::min(a.left, b.left), std::min(a.top, b.top), std::max(a.right, b.right),

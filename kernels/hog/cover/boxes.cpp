@@ -24,10 +24,9 @@ Box core_of(const Box& box) {
 // Grows the first of `others` that nearly coincides with the box to hold it, if there is one.
 bool join(const Box& box, std::span<Box> others) {
   for (Box& other : others) {
+    if (!touch(box, other)) continue;
     const float covered = box.area() + other.area() - intersection(box, other).area();
-    if (intersection(box, other).area() == 0 ||
-        hull(box, other).area() > (1 + tuning::kMaxJoinWaste) * covered)
-      continue;
+    if (hull(box, other).area() > (1 + tuning::kMaxJoinWaste) * covered) continue;
     other = hull(box, other);
     return true;
   }

@@ -33,10 +33,8 @@ std::span<Candidate> CandidateGrouper::group(std::span<Candidate> hits) {
   best_hits_.clear();
   groups_.clear();
   for (const Candidate& hit : hits.first(min<size_t>(hits.size(), tuning::kMaxGroupedHits))) {
-    const auto taker = std::ranges::find_if(best_hits_, [&, x = hit.box.x()](const Box& best) {
-      // A box that overlaps another by half holds its centre, which is quick to test.
-      return (best.left <= x) & (x <= best.right) &&
-             overlap(best, hit.box) >= tuning::kGroupOverlap;
+    const auto taker = std::ranges::find_if(best_hits_, [&](const Box& best) {
+      return touch(best, hit.box) && overlap(best, hit.box) >= tuning::kGroupOverlap;
     });
     if (taker != best_hits_.end()) {
       add(groups_[taker - best_hits_.begin()], hit);

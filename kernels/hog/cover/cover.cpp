@@ -42,7 +42,10 @@ class HalfSearch {
   static constexpr double kMaxWeight = 1e6;
 
   static Scales scales(Size frame, int parity) {
-    const double zoom = frame.width * frame.height <= tuning::kMaxZoomedPixels ? tuning::kZoom : 1;
+    const int pixels = frame.width * frame.height;
+    const double zoom = pixels <= tuning::kMaxSmallFrame   ? tuning::kZoom
+                        : pixels <= tuning::kMaxLargeFrame ? tuning::kLargeFrameZoom
+                                                           : 1;
     return {.first = (parity == 1 ? tuning::kScaleStep : 1) / zoom,
             .step = tuning::kScaleStep * tuning::kScaleStep,
             .padding = tuning::kPadding};

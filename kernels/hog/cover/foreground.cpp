@@ -1,6 +1,7 @@
 #include "kernels/hog/cover/foreground.h"
 
 #include <cmath>
+#include <limits>
 
 #include "kernels/hog/cover/tuning.h"
 
@@ -11,20 +12,16 @@ constexpr float kNever = std::numeric_limits<float>::infinity();
 
 // Marks the cells of `in` that have enough marked neighbours.
 void despeckle(const Mask& in, const Mask& out) {
-  const int width = in.width;
   for (int y = 0; y < in.height; y++) {
     const uint8_t* above = &in.nearest(0, y - 1);
     const uint8_t* own = in.row(y);
     const uint8_t* below = &in.nearest(0, y + 1);
     uint8_t* __restrict row = out.row(y);
     const auto column = [&](int x) { return above[x] + own[x] + below[x]; };
-    const auto mark = [&](int x, int left, int right) {
+    visit_row(in.width, [&](int x, int left, int right) {
       const auto count = static_cast<uint8_t>(column(left) + column(x) + column(right));
-      row[x] = count >= tuning::kMinNeighbours ? own[x] : 0;
-    };
-    mark(0, 0, min(1, width - 1));
-    for (int x = 1; x < width - 1; x++) mark(x, x - 1, x + 1);
-    mark(width - 1, max(width - 2, 0), width - 1);
+      row[x] = own[x] & (count >= tuning::kMinNeighbours ? 1 : 0);
+    });
   }
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 using tuning::kTileSide;
 
+constexpr int kEnoughTiles = 180;
 constexpr float kTileCells = kTileSide * kTileSide;
 
 // Means over a tile, of products of the background's gradient (x, y) and of the frame's difference
@@ -67,6 +68,10 @@ int tiles_in(int side) { return max(side - 2, 0) / kTileSide; }
 float Shift::length() const { return std::hypot(x, y); }
 
 void resample(const Table<float>& in, Shift shift, const Table<float>& out) {
+  if (shift.x == 0 && shift.y == 0) {
+    std::copy_n(in.data, in.size(), out.data);
+    return;
+  }
   const int whole_x = static_cast<int>(std::floor(shift.x));
   const int whole_y = static_cast<int>(std::floor(shift.y));
   const float right = shift.x - static_cast<float>(whole_x);
@@ -92,10 +97,13 @@ Registrar::Registrar(Size thumbnail) {
 
 Registration Registrar::compare(const Table<float>& background, const Table<float>& frame) {
   const Size tiles{tiles_in(frame.width), tiles_in(frame.height)};
+  // In a large thumbnail, every second tile is enough.
+  const int step = tiles.width * tiles.height > kEnoughTiles ? 2 : 1;
   shifts_.clear();
   float agreement = 0;
   for (int y = 0; y < tiles.height; y++) {
     for (int x = 0; x < tiles.width; x++) {
+      if ((x + y) % step != 0) continue;
       const TileMoments tile =
           measure_tile(background, frame, 1 + x * kTileSide, 1 + y * kTileSide);
       if (tile.xx + tile.yy < squared(tuning::kMinGradient)) continue;
@@ -104,7 +112,8 @@ Registration Registrar::compare(const Table<float>& background, const Table<floa
     }
   }
   const auto textured = static_cast<float>(shifts_.size());
-  if (textured <= tuning::kMinTexturedShare * static_cast<float>(tiles.width * tiles.height))
+  if (textured * static_cast<float>(step) <=
+      tuning::kMinTexturedShare * static_cast<float>(tiles.width * tiles.height))
     return {};
 
   const auto median = [&](float Shift::*axis) {

@@ -11,6 +11,15 @@ namespace cudafilters::hog::cover {
 // pixels.
 using Thumbnail = std::array<Table<float>, 3>;
 
+// Calls visit(x, left, right) for each cell of a row and its neighbours. The ends are their own
+// neighbours, and are apart from the loop so that it can be vectorised.
+template <typename Visit>
+void visit_row(int width, Visit visit) {
+  visit(0, 0, min(1, width - 1));
+  for (int x = 1; x < width - 1; x++) visit(x, x - 1, x + 1);
+  visit(width - 1, max(width - 2, 0), width - 1);
+}
+
 // With CUDA, this waits for the GPU.
 void make_thumbnail(Executor& executor, const Image& in, int cell_side, const Thumbnail& out);
 

@@ -104,8 +104,7 @@ Track* Tracker::best_match(const Box& box) {
   Track* best = nullptr;
   float best_score = 0;
   for (Track& track : tracks_) {
-    if (track.unseen_time == 0 || track.box.right < box.left || track.box.left > box.right)
-      continue;
+    if (!touch(track.box, box) || track.unseen_time == 0) continue;
     const float shared = overlap(track.box, box);
     const float score = shared * std::sqrt(track.evidence);
     if (shared < tuning::kMatchOverlap || score <= best_score) continue;
@@ -117,7 +116,8 @@ Track* Tracker::best_match(const Box& box) {
 
 bool Tracker::repeats_surer_track(const Track& track) const {
   return std::ranges::any_of(tracks_, [&](const Track& other) {
-    if (other.id == 0 || other.evidence <= track.evidence) return false;
+    if (!touch(other.box, track.box) || other.id == 0 || other.evidence <= track.evidence)
+      return false;
     const float shared = intersection(other.box, track.box).area();
     return shared >= tuning::kRepeatShare * track.box.area() ||
            (shared >= tuning::kRepeatShare * other.box.area() &&

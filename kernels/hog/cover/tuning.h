@@ -11,8 +11,11 @@ namespace cudafilters::hog::cover::tuning {
 
 // The frame is enlarged this much, so that people of half the window's size are found.
 constexpr double kZoom = 2;
-// A frame with more pixels than 4K is searched at its own size, which bounds the memory.
-constexpr int kMaxZoomedPixels = 4096 * 2304;
+// People are larger in a larger frame. One with more pixels than 720p is enlarged less, which saves
+// a third of the time. One with more than 4K is not enlarged, which bounds the memory.
+constexpr int kMaxSmallFrame = 1280 * 720;
+constexpr double kLargeFrameZoom = 1.65;
+constexpr int kMaxLargeFrame = 4096 * 2304;
 // From one scale to the next. Each frame takes every second scale, and the next frame the others.
 constexpr double kScaleStep = 1.1025;
 // Each level is extended by this many repeats of its edge, so that windows reach past the frame.
