@@ -38,9 +38,9 @@ std::optional<Size> transformed(Size frame, GQuark type, gpointer data) {
 
   const auto [in, out] = *static_cast<GstVideoMetaTransform*>(data);
   const bool was_cropped = frame != Size{} && frame != Size{in->width, in->height};
-  // A scaler adds borders to keep the aspect, and scales the boxes as if it had not.
-  const bool has_borders = std::abs(display_aspect(*out) / display_aspect(*in) - 1) > 0.01;
-  if (was_cropped || has_borders) return std::nullopt;
+  // A scaler may add borders to keep the aspect, and scales the boxes as if it had not.
+  const bool is_reshaped = std::abs(display_aspect(*out) / display_aspect(*in) - 1) > 0.01;
+  if (was_cropped || is_reshaped) return std::nullopt;
   return Size{out->width, out->height};
 }
 
@@ -69,34 +69,43 @@ bool was_searched(GstBuffer* buffer, DetectorTag detector, Size frame) {
   gpointer position = nullptr;
   while (const GstMeta* meta = gst_buffer_iterate_meta_filtered(buffer, &position, mark_api())) {
     const Mark& mark = *reinterpret_cast<const Mark*>(meta);
-    const bool is_own =
-        mark.detector.element == detector.element || mark.detector.label == detector.label;
-    if (is_own && (mark.frame == frame || mark.frame == Size{})) return true;
+    if (mark.detector.element == detector.element && mark.frame == Size{}) return true;
+    if (mark.frame == frame &&
+        (mark.detector.element == detector.element || mark.detector.label == detector.label))
+      return true;
   }
   return false;
 }
 
-// Each of the query's fields is a label and its element. No element returns TRUE, so one with
-// several sink pads asks through all of them.
-void for_each_upstream_detector(GstPad* sink, const std::function<void(DetectorTag)>& visit) {
+// Each detector adds a field. None returns TRUE, so an element with several sink pads asks through
+// all of them.
+void for_each_upstream_detector(GstPad* sink, const std::function<void(DetectorTag, bool)>& visit) {
   const Owned<GstQuery> query(
       gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kQueryName)));
   gst_pad_peer_query(sink, query.get());
-  const GstStructure* labels = gst_query_get_structure(query.get());
-  for (int i = 0; i < gst_structure_n_fields(labels); i++) {
-    const char* label = gst_structure_nth_field_name(labels, i);
-    visit(
-        {g_value_get_pointer(gst_structure_get_value(labels, label)), g_quark_from_string(label)});
+  const GstStructure* answers = gst_query_get_structure(query.get());
+  for (int i = 0; i < gst_structure_n_fields(answers); i++) {
+    const GValue* answer =
+        gst_structure_get_value(answers, gst_structure_nth_field_name(answers, i));
+    DetectorTag detector{};
+    gboolean has_ended = FALSE;
+    gst_structure_get(gst_value_get_structure(answer), "element", G_TYPE_POINTER, &detector.element,
+                      "label", G_TYPE_UINT, &detector.label, "ended", G_TYPE_BOOLEAN, &has_ended,
+                      nullptr);
+    visit(detector, has_ended != FALSE);
   }
 }
 
-void answer_detector_query(GstQuery* query, DetectorTag detector) {
-  const GstStructure* fields = gst_query_get_structure(query);
-  if (GST_QUERY_TYPE(query) != GST_QUERY_CUSTOM || fields == nullptr ||
-      gst_structure_has_name(fields, kQueryName) == FALSE)
+void answer_detector_query(GstQuery* query, DetectorTag detector, bool has_ended) {
+  const GstStructure* answers = gst_query_get_structure(query);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CUSTOM || answers == nullptr ||
+      gst_structure_has_name(answers, kQueryName) == FALSE)
     return;
-  gst_structure_set(gst_query_writable_structure(query), g_quark_to_string(detector.label),
-                    G_TYPE_POINTER, detector.element, nullptr);
+  g_autofree char* name = g_strdup_printf("detector-%d", gst_structure_n_fields(answers));
+  g_autoptr(GstStructure) answer = gst_structure_new(
+      "detector", "element", G_TYPE_POINTER, detector.element, "label", G_TYPE_UINT, detector.label,
+      "ended", G_TYPE_BOOLEAN, static_cast<gboolean>(has_ended), nullptr);
+  gst_structure_set(gst_query_writable_structure(query), name, GST_TYPE_STRUCTURE, answer, nullptr);
 }
 
 }  // namespace cudafilters

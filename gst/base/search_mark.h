@@ -19,13 +19,14 @@ struct DetectorTag {
 };
 
 void mark_as_searched(GstBuffer* buffer, DetectorTag detector, Size frame);
-// Whether the buffer has a mark whose boxes are still in the pixels of a frame of this size. It may
-// be from this element before its label changed, or from another with the label before a selector.
+// Whether the buffer has the detector's mark, and its boxes are still in the pixels of a frame of
+// this size. Unless the frame is made of several, a mark with the same label will do, because a
+// selector or a funnel passes on frames from more than one detector.
 bool was_searched(GstBuffer* buffer, DetectorTag detector, Size frame);
 
-// Calls `visit` for each detector upstream of the sink pad.
-void for_each_upstream_detector(GstPad* sink, const std::function<void(DetectorTag)>& visit);
+// Calls `visit` for each detector upstream of the sink pad, with whether its stream has ended.
+void for_each_upstream_detector(GstPad* sink, const std::function<void(DetectorTag, bool)>& visit);
 // Adds the detector if this is that query. The detector must then pass it on, like any other.
-void answer_detector_query(GstQuery* query, DetectorTag detector);
+void answer_detector_query(GstQuery* query, DetectorTag detector, bool has_ended);
 
 }  // namespace cudafilters

@@ -1,5 +1,6 @@
 #include "gst/blur/frame_mask.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -36,10 +37,14 @@ FrameMask::FrameMask(GstPad* sink, const GstVideoInfo& info, MaskWarnings& warni
       warnings_(warnings) {}
 
 const Regions* FrameMask::collect(GstBuffer* buffer, const FrameSettings& settings) {
-  const std::shared_ptr<const Size> size = settings.mask.drawn_for();
-  const Drawing drawing{settings.mask.drawn(), size ? *size : settings.first_frame,
-                        settings.invert};
-  if (drawing != drawing_) place(drawing, settings.first_frame);
+  const std::shared_ptr<const DrawnFor> given = settings.mask.drawn_for();
+  const Size size = given ? given->size : settings.first_frame;
+  // Fractions have no shape of their own, so unless one is given they are for the first frame's.
+  const Size shape = given && given->shape ? *given->shape
+                     : size == kFractions  ? settings.first_frame
+                                           : size;
+  const Drawing drawing{settings.mask.drawn(), size, shape, settings.invert};
+  if (drawing != drawing_) place(drawing);
   if (is_turned_) return nullptr;
 
   regions_ = placed_;
@@ -50,11 +55,10 @@ const Regions* FrameMask::collect(GstBuffer* buffer, const FrameSettings& settin
   return &regions_;
 }
 
-void FrameMask::place(const Drawing& drawing, Size first_frame) {
+void FrameMask::place(const Drawing& drawing) {
   const Regions none;
   const Regions& drawn = drawing.regions ? *drawing.regions : none;
-  // Fractions have no shape of their own, so they are taken to be for the first frame's.
-  const Size shape = drawing.size == kFractions ? first_frame : drawing.size;
+  const Size shape = drawing.shape;
   const Reshaping reshaping =
       drawn.size() > 0 ? reshaping_between(shape, frame_, pixel_aspect_) : Reshaping::kNone;
   warnings_.report_empty_region(find_empty_region(drawn, drawing.size));
@@ -63,19 +67,29 @@ void FrameMask::place(const Drawing& drawing, Size first_frame) {
   placed_.clear();
   placed_.add_scaled(drawn, drawing.size, reshaping == Reshaping::kOtherAspect ? shape : frame_);
   if (reshaping == Reshaping::kOtherAspect)
-    placed_ = place_for_any_aspect(placed_, shape, frame_, pixel_aspect_, drawing.is_inverted);
+    placed_ =
+        (drawing.is_inverted ? in_all_places : in_any_place)(placed_, shape, frame_, pixel_aspect_);
   is_turned_ = reshaping == Reshaping::kTurned;
   drawing_ = drawing;
 }
 
 bool FrameMask::are_boxes_lost(GstBuffer* buffer, const BoxTypes& types) {
   GQuark lost = 0;
-  const auto check = [&](DetectorTag detector) {
-    if (!types.contains(detector.label)) return;
+  bool lacks_model = false;
+  const auto check = [&](DetectorTag detector, bool has_ended) {
+    lacks_model = lacks_model || detector.label == 0;
+    if (detector.label == 0 || !types.contains(detector.label)) return;
     warnings_.note_match();
-    if (!was_searched(buffer, detector, frame_)) lost = detector.label;
+    const bool has_been_seen = std::ranges::count(seen_detectors_, detector.element) > 0;
+    if (was_searched(buffer, detector, frame_)) {
+      if (!has_been_seen) seen_detectors_.push_back(detector.element);
+    } else if (!has_ended || !has_been_seen) {
+      // A compositor goes on after one of its inputs has ended, and nothing is lost then.
+      lost = detector.label;
+    }
   };
   for_each_upstream_detector(sink_, std::ref(check));
+  if (lacks_model) warnings_.report_missing_model();
   if (lost != 0) warnings_.report_lost_boxes(lost);
   return lost != 0;
 }

@@ -22,13 +22,13 @@ class FrameMask {
   // What the placed regions depend on.
   struct Drawing {
     std::shared_ptr<const Regions> regions;
-    Size size;
+    Size size, shape;
     bool is_inverted = false;
 
     bool operator==(const Drawing&) const = default;
   };
 
-  void place(const Drawing& drawing, Size first_frame);
+  void place(const Drawing& drawing);
   bool are_boxes_lost(GstBuffer* buffer, const BoxTypes& types);
   void add_boxes(GstBuffer* buffer, const FrameSettings& settings);
 
@@ -40,7 +40,8 @@ class FrameMask {
   Drawing drawing_;
   Regions placed_;
   bool is_turned_ = false;
-  Regions regions_;  // a member, so that each frame reuses its memory
+  std::vector<gconstpointer> seen_detectors_;  // whose marks have arrived
+  Regions regions_;                            // a member, so that each frame reuses its memory
 };
 
 }  // namespace cudafilters::blur

@@ -40,7 +40,7 @@ class MaskSettings {
 
   // Each is null if its property is unset, and is another object each time that it is set.
   [[nodiscard]] std::shared_ptr<const Regions> drawn() const { return value_of(regions_); }
-  [[nodiscard]] std::shared_ptr<const Size> drawn_for() const { return value_of(size_); }
+  [[nodiscard]] std::shared_ptr<const DrawnFor> drawn_for() const { return value_of(size_); }
   [[nodiscard]] std::shared_ptr<const BoxTypes> box_types() const { return value_of(roi_types_); }
 
  private:
@@ -65,7 +65,7 @@ class MaskSettings {
   }
 
   Property<Regions> regions_;
-  Property<Size> size_;
+  Property<DrawnFor> size_;
   Property<BoxTypes> roi_types_;
 };
 

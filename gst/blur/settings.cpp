@@ -42,7 +42,8 @@ void install_properties(const PropertyTable<Settings>& table) {
                  kLiveStepProperty},
                 &MaskSettings::set_regions, &MaskSettings::regions);
   mask.add_text({"regions-size", "Regions size",
-                 "WxH: the frame size that regions was drawn for; unset, the first frame's",
+                 "WxH: the frame size that regions was drawn for; unset, the first frame's. 1x1 is "
+                 "for fractions, and 1x1@16x9 also gives their aspect ratio",
                  kLiveStepProperty},
                 &MaskSettings::set_regions_size, &MaskSettings::regions_size);
   mask.add_text({"roi-type", "ROI type",

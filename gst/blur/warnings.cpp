@@ -22,10 +22,19 @@ void MaskWarnings::report_lost_boxes(GQuark label) {
   GST_ELEMENT_WARNING(
       element_, STREAM, FAILED,
       ("The whole frame is masked, because the '%s' boxes from cudahog were lost on the way here. "
-       "videoflip, videocrop, videobox, deinterlace, compositor and a videoscale that adds borders "
-       "drop or misplace them. Put such elements before cudahog or after the mask.",
+       "An element in between drops or misplaces them, as do videoflip, videocrop, videobox, "
+       "deinterlace, compositor, and a videoscale that changes the aspect. Put it before cudahog "
+       "or after the mask.",
        g_quark_to_string(label)),
       (nullptr));
+}
+
+void MaskWarnings::report_missing_model() {
+  if (!std::exchange(expects_match_, false)) return;
+  GST_ELEMENT_WARNING(element_, STREAM, FAILED,
+                      ("roi-type is set, but the cudahog upstream has no model and finds nothing "
+                       "to hide. Set model=people mode=cover on it."),
+                      (nullptr));
 }
 
 void MaskWarnings::report_unmatched_box(GQuark type, const char* wanted) {

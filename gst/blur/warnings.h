@@ -15,11 +15,13 @@ class MaskWarnings {
   // These two warn when the text is not empty and is not the last one.
   void report_empty_region(const std::string& text);
   void report_reshaping(const std::string& text);
-  // These two warn once, since their cause may come and go with every frame.
+  // These three warn once, since their cause may come and go with every frame.
   void report_lost_boxes(GQuark label);
+  void report_missing_model();
   void report_unmatched_box(GQuark type, const char* wanted);
 
-  // A box of a wanted type has come, or can, so other types are no sign of a mistake.
+  // A box or a detector of a wanted type is there. Boxes of other types are then no sign of a
+  // mistake.
   void note_match() { expects_match_ = false; }
   // roi-type has changed.
   void expect_match() { expects_match_ = true; }

@@ -113,9 +113,10 @@ gboolean set_caps(GstBaseTransform* transform, GstCaps* in_caps, GstCaps* out_ca
 
 gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery* query) {
   if (direction == GST_PAD_SRC) {
+    g_autoptr(GstEvent) end = gst_pad_get_sticky_event(transform->srcpad, GST_EVENT_EOS, 0);
     const ObjectLock lock(transform);
-    const FrameSettings& settings = state_of(transform).frame_settings;
-    if (settings.model) answer_detector_query(query, {transform, settings.effective_label()});
+    answer_detector_query(query, {transform, state_of(transform).frame_settings.boxes_label()},
+                          end != nullptr);
   }
   return base_class().query(transform, direction, query);
 }

@@ -35,8 +35,7 @@ class HogProcessor final : public Processor {
     timestamp_ = GST_BUFFER_PTS(task.in_buffer);
     detections_ = {};
     if (model_) search(task);
-    mark_as_searched(task.out_buffer, {element_, model_ ? settings_.effective_label() : 0},
-                     frame());
+    mark_as_searched(task.out_buffer, {element_, settings_.boxes_label()}, frame());
     if (!task.out.planes[0].empty()) draw_view(task, descriptor.data);
   }
 

@@ -31,6 +31,9 @@ struct Settings {
 // If there is a model, `params` holds the model's values in place of the properties'.
 struct FrameSettings : Settings {
   std::shared_ptr<const Model> model;
+
+  // 0 if there is no model, and so no boxes.
+  [[nodiscard]] GQuark boxes_label() const { return model ? effective_label() : 0; }
 };
 
 void install_properties(const PropertyTable<Settings>& table);

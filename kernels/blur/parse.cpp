@@ -107,7 +107,7 @@ Regions parse_regions(std::string_view text) {
   return regions;
 }
 
-Size parse_size(std::string_view text) {
+DrawnFor parse_size(std::string_view text) {
   Scanner scanner(text, "regions-size", "Write it like 1920x1080.");
   const auto side = [&] {
     const size_t start = scanner.position();
@@ -116,11 +116,15 @@ Size parse_size(std::string_view text) {
       scanner.fail(start, "expected a whole number above 0");
     return static_cast<int>(value);
   };
-  const int width = side();
-  if (!scanner.take('x') && !scanner.take('X')) scanner.fail(scanner.position(), "expected an x");
-  const int height = side();
+  const auto size = [&] {
+    const int width = side();
+    if (!scanner.take('x') && !scanner.take('X')) scanner.fail(scanner.position(), "expected an x");
+    return Size{width, side()};
+  };
+  DrawnFor drawn_for{size(), std::nullopt};
+  if (scanner.take('@')) drawn_for.shape = size();
   if (!scanner.at_end()) scanner.fail(scanner.position(), "expected nothing more");
-  return {width, height};
+  return drawn_for;
 }
 
 }  // namespace cudafilters::blur

@@ -17,6 +17,14 @@ constexpr int kMinCheckedSide = 1024;
 
 double aspect_of(Size size) { return 1.0 * size.width / size.height; }
 
+std::array<Point, 3> possible_zooms(Size drawn_for, Size frame, double pixel_aspect) {
+  const double narrowing = aspect_of(drawn_for) / (aspect_of(frame) * pixel_aspect);
+  const Point stretched{1, 1};
+  const Point same_height{narrowing, 1};
+  const Point same_width{1, 1 / narrowing};
+  return {stretched, same_height, same_width};
+}
+
 // Appends rectangles that cover the part of the frame which the regions do not.
 void add_complement(const Regions& regions, Size frame, Regions& out) {
   std::vector<Rect> rects;
@@ -52,19 +60,25 @@ Reshaping reshaping_between(Size drawn_for, Size frame, double pixel_aspect) {
   return (before - 1) * (shown - 1) < 0 ? Reshaping::kTurned : Reshaping::kOtherAspect;
 }
 
-Regions place_for_any_aspect(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect,
-                             bool are_shown) {
-  const double widening = aspect_of(drawn_for) / (aspect_of(frame) * pixel_aspect);
-  Regions masked;
-  for (const Point zoom : {Point{1, 1}, Point{widening, 1}, Point{1, 1 / widening}}) {
-    Regions open;
-    (are_shown ? open : masked).add_scaled(drawn, drawn_for, frame, zoom);
-    if (are_shown) add_complement(open, frame, masked);
+Regions in_any_place(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect) {
+  Regions all;
+  for (const Point zoom : possible_zooms(drawn_for, frame, pixel_aspect))
+    all.add_scaled(drawn, drawn_for, frame, zoom);
+  return all;
+}
+
+// The rasteriser has only unions and complements. An intersection is the complement of the union of
+// the complements.
+Regions in_all_places(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect) {
+  Regions outside_any;
+  for (const Point zoom : possible_zooms(drawn_for, frame, pixel_aspect)) {
+    Regions one;
+    one.add_scaled(drawn, drawn_for, frame, zoom);
+    add_complement(one, frame, outside_any);
   }
-  if (!are_shown) return masked;
-  Regions shown;
-  add_complement(masked, frame, shown);
-  return shown;
+  Regions shared;
+  add_complement(outside_any, frame, shared);
+  return shared;
 }
 
 std::string find_empty_region(const Regions& drawn, Size drawn_for) {
@@ -82,12 +96,12 @@ std::string find_empty_region(const Regions& drawn, Size drawn_for) {
     if (is_in_pixels && drawn.longer_side(region) <= 1) return "is no larger than one pixel of";
     rects.clear();
     rasteriser.cover(scaled, region, region + 1, frame, false, rects);
-    return rects.empty() ? "covers no part of" : nullptr;
+    return rects.empty() ? "has no part in" : nullptr;
   };
   for (int i = 0; i < drawn.size(); i++) {
     const char* fault = fault_of(i);
     if (fault == nullptr) continue;
-    return "Region " + std::to_string(i + 1) + " of regions hides nothing, because it " + fault +
+    return "Region " + std::to_string(i + 1) + " of regions covers nothing, because it " + fault +
            " a frame of " + std::to_string(drawn_for.width) + "x" +
            std::to_string(drawn_for.height) +
            ". Give x,y,w,h in the pixels of regions-size, or in fractions of the frame with "

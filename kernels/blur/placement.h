@@ -21,10 +21,11 @@ enum class Reshaping {
 // `pixel_aspect` is the width of one of the frame's pixels over its height.
 Reshaping reshaping_between(Size drawn_for, Size frame, double pixel_aspect);
 
-// The regions in every place that another aspect could have moved them to. If `are_shown`, they are
-// what the mask leaves open, so this is only the part that all those places share.
-Regions place_for_any_aspect(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect,
-                             bool are_shown);
+// With another aspect, there are three places where the regions could be. These give the pixels
+// that lie in any of them, for regions that hide, and in all of them, for regions that stay
+// visible.
+Regions in_any_place(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect);
+Regions in_all_places(const Regions& drawn, Size drawn_for, Size frame, double pixel_aspect);
 
 // A message about the first region that covers nothing, or "" if there is none.
 std::string find_empty_region(const Regions& drawn, Size drawn_for);

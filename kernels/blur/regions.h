@@ -1,6 +1,7 @@
 // The shapes that a mask is made of, and their text form.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -54,7 +55,13 @@ class Regions {
 // Parses `x,y,w,h` rectangles and `x,y,x,y,x,y,...` polygons, joined by semicolons. On bad text,
 // both parsers throw an Error that gives the position.
 Regions parse_regions(std::string_view text);
-// Parses `WxH`.
-Size parse_size(std::string_view text);
+
+struct DrawnFor {
+  Size size;                  // in the regions' units
+  std::optional<Size> shape;  // the picture's aspect ratio, if the units are not square
+};
+
+// Parses `WxH`, or `WxH@WxH` with a shape.
+DrawnFor parse_size(std::string_view text);
 
 }  // namespace cudafilters::blur

@@ -63,8 +63,8 @@ class PyramidDetector final : public Detector {
   std::vector<Detection> boxes_;
 };
 
-void require_descriptor_to_fit(const Image& shape, const Params& params) {
-  std::ignore = params.descriptor_floats({shape.planes[0].width, shape.planes[0].height});
+void require_descriptor_to_fit(Size picture, const Params& params) {
+  std::ignore = params.descriptor_floats(picture);
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ std::span<const Hit> Scanner::finish() {
 std::unique_ptr<Scanner> make_scanner(const Source& shape, const Model& model,
                                       const Pyramid& pyramid, const Backend& backend) {
   if (pyramid.levels.empty()) return nullptr;
-  std::ignore = model.params.descriptor_floats(pyramid.levels[0].size);
+  require_descriptor_to_fit(pyramid.levels[0].size, model.params);
   return backend.kind == Backend::Kind::kCuda
              ? make_cuda_scanner(shape, model, pyramid, backend.stream)
              : make_cpu_scanner(shape, model, pyramid, backend.threads);
@@ -101,15 +101,15 @@ std::unique_ptr<Scanner> make_scanner(const Source& shape, const Model& model,
 
 std::unique_ptr<Describer> make_describer(const Image& shape, const Params& params,
                                           const Backend& backend) {
-  require_descriptor_to_fit(shape, params);
   const Source source = source_of(shape, params.variant);
+  require_descriptor_to_fit(source.size, params);
   return backend.kind == Backend::Kind::kCuda ? make_cuda_describer(source, params, backend.stream)
                                               : make_cpu_describer(source, params, backend.threads);
 }
 
 std::unique_ptr<Detector> make_detector(const Image& shape, const Model& model,
                                         const Backend& backend) {
-  require_descriptor_to_fit(shape, model.params);
+  require_descriptor_to_fit({shape.planes[0].width, shape.planes[0].height}, model.params);
   return std::make_unique<PyramidDetector>(model, backend);
 }
 

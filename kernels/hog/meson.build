@@ -4,6 +4,7 @@ kernel_sources += files(
   'pyramid.cpp',
   'source.cpp',
   'tables.cpp',
+  'cover/absorber.cpp',
   'cover/background.cpp',
   'cover/blobs.cpp',
   'cover/boxes.cpp',

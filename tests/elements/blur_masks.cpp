@@ -65,7 +65,7 @@ TEST(a_region_that_hides_nothing_is_reported_once_with_how_to_give_fractions) {
         {{"regions", std::string("0,0,99,99;") + region}, {"regions-size", "1920x1080"}});
     painter.paint(96, 54);
     painter.paint(192, 108);
-    painter.expect_one_warning("Region 2 of regions hides nothing");
+    painter.expect_one_warning("Region 2 of regions covers nothing");
     set_properties(painter.element(), {{"regions", region}});
     painter.paint(192, 108);
     painter.expect_one_warning("fractions of the frame with regions-size=1x1");
@@ -128,6 +128,13 @@ TEST(a_turn_to_portrait_masks_the_whole_frame_until_it_turns_back) {
     ck_assert_int_eq(painter.masked(), 48 * 54);
     painter.expect_one_warning("turned between landscape and portrait");
   }
+}
+
+TEST(fractions_with_a_shape_are_covered_from_the_first_frame) {
+  Painter painter({{"regions", "0.1875,0.1,0.125,0.2"}, {"regions-size", "1x1@16x9"}});
+  painter.paint(240, 180);
+  for (const Area& place : kPlacesInFourByThree) ck_assert(painter.hides(place));
+  painter.expect_one_warning("drawn for 16x9");
 }
 
 TEST(the_case_of_a_type_does_not_matter) {

@@ -58,12 +58,12 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   blur::Regions regions;
   try {
     const Size drawn_for =
-        bar != std::string_view::npos ? blur::parse_size(text.substr(bar + 1)) : test::kFrame;
+        bar != std::string_view::npos ? blur::parse_size(text.substr(bar + 1)).size : test::kFrame;
     const blur::Regions drawn = blur::parse_regions(text.substr(0, bar));
     regions.add_scaled(drawn, drawn_for, test::kFrame);
     g_assert_true(g_str_is_ascii(blur::find_empty_region(drawn, drawn_for).c_str()));
-    for (const bool are_shown : {false, true})
-      test::use(blur::place_for_any_aspect(drawn, drawn_for, test::kFrame, 1, are_shown));
+    for (const auto place : {blur::in_any_place, blur::in_all_places})
+      test::use(place(drawn, drawn_for, test::kFrame, 1));
   } catch (const Error& error) {
     test::expect_readable(error);
     return 0;

@@ -75,6 +75,20 @@ TEST(steps_in_the_light_neither_show_the_figure_nor_mask_the_frame) {
     watcher.expect_tight_cover({.figure = figure_at(x += 4), .light = light});
 }
 
+TEST(a_dark_start_or_a_dark_spell_does_not_leave_the_frame_masked) {
+  for (const Camera camera : {Camera::kAuto, Camera::kFixed}) {
+    for (const auto& [lit_frames, dark_frames] : {std::pair{0, 1}, {0, 30}, {10, 1}, {25, 15}}) {
+      for (const double light : {0.0, 0.15}) {
+        Watcher watcher(camera);
+        for (int i = 0; i < lit_frames + dark_frames; i++)
+          watcher.see({.light = i < lit_frames ? 1 : light});
+        for (int i = 0; i < 10; i++) watcher.see({}, 0.5);
+        watcher.expect_tight_cover({.figure = figure_at(80)});
+      }
+    }
+  }
+}
+
 TEST(a_slow_pan_neither_shows_the_figure_nor_masks_the_frame) {
   for (const double speed : {0.05, -0.4, 1.5}) {
     Watcher watcher;

@@ -214,5 +214,12 @@ TEST(tracks_keep_their_ids_through_gaps_and_a_crossing_and_then_end) {
   ck_assert(tracker.update({}, {tuning::kHoldTime + 0.01, 0}, 1).empty());
 }
 
+TEST(a_track_is_kept_by_the_evidence_that_first_showed_it) {
+  Tracker tracker;
+  const std::array weak = {Candidate{Box::around(100, 200, 45, 120), 0.5F}};
+  for (int frame = 0; frame < 40; frame++)
+    ck_assert_int_eq(tracker.update(weak, {0.1, 0}, frame < 10 ? 0.5F : 9).size(), 1);
+}
+
 }  // namespace
 }  // namespace cudafilters::test

@@ -87,3 +87,24 @@ def test_lost_boxes_of_an_unwanted_type_mask_nothing(tmp_path):
 def test_an_inverted_mask_also_hides_all_when_the_boxes_are_lost(tmp_path):
     _, luma = run(f"{SOURCE} ! {COVER} ! deinterlace mode=interlaced ! {MASK} invert=true", tmp_path)
     assert (luma == 16).all()
+
+
+def test_a_detector_with_no_model_is_reported(tmp_path):
+    log, _ = run(f"{SOURCE} ! cudahog ! {MASK}", tmp_path)
+    assert log.count("the cudahog upstream has no model") == 1
+
+
+def mosaic(second_input, folder):
+    inputs = f"{SOURCE} ! {COVER} ! mix. {SOURCE} ! {second_input} ! mix."
+    return run(f"{inputs} compositor name=mix sink_1::xpos={WIDTH} ! {MASK}", folder)
+
+
+def test_one_detector_of_a_mosaic_does_not_vouch_for_another(tmp_path):
+    _, luma = mosaic(f"{COVER} ! deinterlace mode=interlaced fields=top", tmp_path)
+    assert (luma == 16).all()
+
+
+def test_a_mosaic_goes_on_when_one_input_ends(tmp_path):
+    log, luma = mosaic(f"identity eos-after=3 ! {COVER}", tmp_path)
+    assert (LOST in log) != carries_moved_boxes()
+    assert luma.max() < 200

@@ -5,8 +5,8 @@ import subprocess
 import numpy as np
 import pytest
 from launch import VTEST
-from restreaming import PLAYING, make_clip, streams
-from rtsp import Camera, Restreamer, Viewer, wait_until
+from restreaming import PLAYING, SMALL, make_clip, streams
+from rtsp import Camera, Restreamer, Viewer, reserved_port, wait_until
 
 UNFILTERED = "--set=cudabm3d.sigma=0"
 
@@ -67,6 +67,19 @@ def test_a_camera_that_turns_to_portrait_is_masked_whole_and_the_log_says_why(tm
         with Viewer(server.url("door")) as viewer:
             assert served(viewer).max() < 30
         assert server.log.count("whole frame") == 1
+
+
+def test_fractions_keep_their_shape_when_the_camera_comes_back_turned():
+    mask = ("--set=regions=0,0,0.5,0.5", "--set=regions-size=1x1")
+    with (
+        reserved_port() as port,
+        Camera(*SMALL, "--port", port) as camera,
+        Restreamer(f"door={camera.url}", *mask) as server,
+    ):
+        server.wait_for(PLAYING)
+        camera.kill()
+        with Camera("--size", 96, 128, "--fps", 10, "--port", port):
+            server.wait_for("door: The whole frame is masked, because regions was drawn for 96x72")
 
 
 def served(viewer):

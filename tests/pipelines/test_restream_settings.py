@@ -52,6 +52,7 @@ def assert_refused(result, *words):
             (f"regions={region}\nregions-size=1920x1080", "regions-size=1x1")
             for region in ("0.1,0.1,0.4,0.4", "2000,0,99,99", "9,9,0,50", "0,0,50,50,99,99")
         ),
+        ("cudahog.hit-threshold=9\nhide-people=true", "hardly anyone would be found"),
         ("cudahog.mode=cover", "Set model=people"),
         ("cudahog.mode=detect\nhide-people=true", "hide-people needs cudahog.mode=cover"),
         ("regions-size=1920", "regions-size"),
@@ -141,7 +142,19 @@ def test_a_mask_from_a_flag_is_not_dropped_for_a_cameras_own(line, flag, tmp_pat
     path.write_text(f"{path.read_text()}[defaults]\n{flag}\n")
     result = check("-c", path)
     assert result.returncode == 0
-    assert f"line 3 replaces the default from {path}, line 6" in result.stdout
+    assert f"line 3 replaces that from {path}, line 6" in result.stdout
+
+
+@pytest.mark.parametrize("group", ["[defaults]", ""])
+@pytest.mark.parametrize(
+    ("flag", "words"), [("regions-size=50x50", "moves the regions"), ("regions=", "replaces that")]
+)
+def test_a_flag_that_changes_the_files_mask_is_logged(group, flag, words, tmp_path):
+    path = tmp_path / "cameras.conf"
+    path.write_text(f"{DOOR}{group}\nregions=0,0,9,9\nregions-size=100x100\n")
+    result = check("-c", path, "-s", flag if group else f"door:{flag}")
+    assert result.returncode == 0
+    assert f"{words} from {path}, line 4" in result.stdout
 
 
 def test_a_file_as_people_save_it_works_and_flags_override_it(tmp_path):

@@ -14,6 +14,8 @@ const std::vector<std::string> kElements{"cudabm3d", "cudahog", "cudagaussianblu
 constexpr double kMinSigma = 2;
 constexpr double kMinRelativeSigma = 0.02;
 constexpr int kMinKernelSize = 9;
+// Few people score above this.
+constexpr double kMaxHitThreshold = 2;
 
 // Throws ConfigError on an error. Returns the first warning about a setting, or "".
 std::string play_a_frame(const Pipeline& pipeline, std::vector<GstElement*> filters,
@@ -99,6 +101,13 @@ void check_masks(const FilterSettings& settings) {
     throw ConfigError(*mode, "hide-people needs cudahog.mode=cover. Remove this setting.");
   const Pipeline pipeline;
   const FilterChain filters = add_filters(pipeline, settings);
+  if (const Setting* threshold = settings.property("cudahog.hit-threshold");
+      threshold != nullptr && settings.hide_people) {
+    double value = 0;
+    g_object_get(filters.detector, "hit-threshold", &value, nullptr);
+    if (value > kMaxHitThreshold)
+      throw ConfigError(*threshold, "hardly anyone would be found to hide. Set it to 2 or less.");
+  }
   if (roi_type != nullptr) check_label(filters.detector, *roi_type);
   const Setting* fill = settings.property("cudagaussianblur.fill");
   if (fill != nullptr && lower_case(fill->value) == "blur") check_strength(filters.blur, *fill);

@@ -31,6 +31,12 @@ bool FilterSettings::has_mask() const {
   return masks_detections() || properties.contains("cudagaussianblur.regions");
 }
 
+void FilterSettings::keep_shape_of_fractions(int width, int height) {
+  const auto size = properties.find("cudagaussianblur.regions-size");
+  if (size != properties.end() && lower_case(size->second.value) == "1x1")
+    size->second.value += "@" + std::to_string(width) + "x" + std::to_string(height);
+}
+
 std::string canonical_key(const std::string& key) {
   return key.starts_with("regions") ? "cudagaussianblur." + key : key;
 }

@@ -27,6 +27,9 @@ struct FilterSettings {
   [[nodiscard]] const Setting* property(const std::string& key) const;
   [[nodiscard]] bool masks_detections() const;
   [[nodiscard]] bool has_mask() const;
+  // Ties regions that are in fractions to frames of this shape, unless they have one. A new element
+  // would otherwise take them for whatever shape its first frame has.
+  void keep_shape_of_fractions(int width, int height);
 
   bool operator==(const FilterSettings&) const = default;
 };

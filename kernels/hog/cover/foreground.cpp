@@ -1,7 +1,7 @@
 #include "kernels/hog/cover/foreground.h"
 
-#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "kernels/hog/cover/tuning.h"
 
@@ -33,6 +33,11 @@ void grow_vertically(const Mask& in, const Mask& out) {
   }
 }
 
+float marked_share(const Mask& mask) {
+  return static_cast<float>(std::accumulate(mask.data, mask.data + mask.size(), 0)) /
+         static_cast<float>(mask.size());
+}
+
 Box box_of(const Run& run) {
   return {static_cast<float>(run.left), static_cast<float>(run.y), static_cast<float>(run.right),
           static_cast<float>(run.y + 1)};
@@ -40,13 +45,13 @@ Box box_of(const Run& run) {
 
 }  // namespace
 
-Foreground::Foreground(Size cells) : background_(cells, workspace_), blob_finder_(cells) {
+Foreground::Foreground(Size cells)
+    : background_(cells, workspace_), absorber_(cells, workspace_), blob_finder_(cells) {
   boxes_.reserve(cells.width * cells.height / tuning::kStripCells);
   workspace_.allocate(nullptr, [&](Workspace::Arenas& arenas) {
     for (Mask* mask : {&differs_, &found_, &held_, &covered_})
       *mask = arenas.scratch.table<uint8_t>(cells.width, cells.height);
-    for (Table<float>* table : {&clear_times_, &busy_times_, &reviewed_luma_})
-      *table = arenas.history.table<float>(cells.width, cells.height);
+    clear_times_ = arenas.history.table<float>(cells.width, cells.height);
   });
 }
 
@@ -59,19 +64,17 @@ void Foreground::update(const Thumbnail& frame, float elapsed, Camera camera,
   }
   alignment_ = background_.follow(frame, elapsed);
   camera_step_ = alignment_.step;
+  background_.subtract(differs_);
   if (should_restart(elapsed, camera)) return restart(frame);
 
-  scroll(clear_times_, alignment_, [](int, int) { return kNever; });
-  scroll(busy_times_, alignment_, [](int, int) { return 0.0F; });
-  scroll(reviewed_luma_, alignment_, [](int, int) { return kNever; });
-  find_cells(elapsed);
+  despeckle(differs_, found_);
+  hold_cells(elapsed);
+  grow_vertically(held_, covered_);
   if (!is_camera_moving_) {
     for (const Blob blob : blob_finder_.find(covered_)) add_boxes(blob);
   }
-
   background_.learn(covered_, elapsed);
-  review_time_ += elapsed;
-  if (review_time_ >= tuning::kStillTime) absorb_still_blobs(tracked);
+  absorber_.update(background_, alignment_, held_, tracked, elapsed);
 }
 
 void Foreground::reset() {
@@ -85,10 +88,13 @@ bool Foreground::is_settled() const { return age_ && *age_ >= tuning::kSettlingT
 bool Foreground::should_restart(float elapsed, Camera camera) {
   const float least_agreement =
       alignment_.is_moving ? tuning::kMinMovingAgreement : tuning::kMinStillAgreement;
-  const bool is_lost = camera == Camera::kAuto && alignment_.agreement < least_agreement;
-  lost_time_ = is_lost ? lost_time_ + elapsed : 0;
-  if (is_lost && (!is_settled() || lost_time_ > tuning::kLostTime)) {
-    is_camera_moving_ = !is_settled();
+  const bool has_moved = camera == Camera::kAuto && alignment_.agreement < least_agreement;
+  // A background with no texture, such as a black first frame, can show its loss only in this way.
+  const bool is_flooded = (camera == Camera::kAuto || !is_settled()) &&
+                          marked_share(differs_) > tuning::kMaxForegroundShare;
+  lost_time_ = has_moved || is_flooded ? lost_time_ + elapsed : 0;
+  if (lost_time_ > (is_settled() ? tuning::kLostTime : 0)) {
+    is_camera_moving_ = !is_settled() && (has_moved || is_camera_moving_);
     return true;
   }
   age_ = min(age_.value_or(0) + elapsed, tuning::kSettlingTime);
@@ -99,29 +105,21 @@ bool Foreground::should_restart(float elapsed, Camera camera) {
 void Foreground::restart(const Thumbnail& frame) {
   background_.restart(frame);
   alignment_ = {};
-  age_ = lost_time_ = review_time_ = 0;
-  std::fill_n(found_.data, found_.size(), 0);
+  age_ = lost_time_ = 0;
+  absorber_.restart();
   std::fill_n(clear_times_.data, clear_times_.size(), kNever);
-  std::fill_n(busy_times_.data, busy_times_.size(), 0);
-  std::fill_n(reviewed_luma_.data, reviewed_luma_.size(), kNever);
 }
 
-void Foreground::find_cells(float elapsed) {
-  background_.subtract(differs_);
-  despeckle(differs_, found_);
+void Foreground::hold_cells(float elapsed) {
+  scroll(clear_times_, alignment_, [](int, int) { return kNever; });
   const uint8_t* found = found_.data;
   float* __restrict clear_times = clear_times_.data;
-  float* __restrict busy_times = busy_times_.data;
   uint8_t* __restrict held = held_.data;
   for (size_t i = 0, end = found_.size(); i < end; i++) {
     const float clear_time = clear_times[i] + elapsed;
     clear_times[i] = found[i] != 0 ? 0 : clear_time;
-    const bool is_held = clear_times[i] <= tuning::kForegroundHoldTime;
-    const float busy_time = busy_times[i] + elapsed;
-    busy_times[i] = is_held ? busy_time : 0;
-    held[i] = is_held ? 1 : 0;
+    held[i] = clear_times[i] <= tuning::kForegroundHoldTime ? 1 : 0;
   }
-  grow_vertically(held_, covered_);
 }
 
 // Strips follow the outline of a group of people more closely than one box would.
@@ -151,91 +149,15 @@ void Foreground::add_boxes(Blob blob) {
   }
 }
 
-template <typename Visit>
-void Foreground::visit_cells(const Box& box, Visit visit) const {
-  const auto edge = [](float position, int size) {
-    return clamp(static_cast<int>(std::lround(position)), 0, size);
-  };
-  const Box own = box.moved(-alignment_.offset.x, -alignment_.offset.y);
-  const int left = edge(own.left, found_.width);
-  const int right = edge(own.right, found_.width);
-  const int bottom = edge(own.bottom, found_.height);
-  for (int y = edge(own.top, found_.height); y < bottom; y++) {
-    for (int x = left; x < right; x++) visit(x, y);
-  }
-}
-
 float Foreground::share_of(const Box& box) const {
   if (boxes_.empty()) return 0;
   int cells = 0;
   int found = 0;
-  visit_cells(box, [&](int x, int y) {
+  visit_cells(box, alignment_, found_, [&](int x, int y) {
     cells++;
     found += found_.at(x, y);
   });
   return static_cast<float>(found) / static_cast<float>(max(cells, 1));
-}
-
-// Foreground that stays still is a person who has stopped, a change of light, or a ghost: the place
-// where something stood when the background was taken. The first has an outline in the frame, the
-// last has one in the background, and light has none.
-void Foreground::absorb_still_blobs(std::span<const Box> tracked) {
-  const Table<float>& luma = background_.view()[0];
-  const Mask& still = differs_;  // which is no longer needed
-  for (size_t i = 0; i < still.size(); i++) {
-    const float change = std::abs(luma.data[i] - reviewed_luma_.data[i]);
-    const bool is_still =
-        busy_times_.data[i] >= review_time_ && change < background_.thresholds()[0];
-    still.data[i] = is_still || busy_times_.data[i] > tuning::kMaxForegroundTime ? 1 : 0;
-  }
-  std::copy_n(luma.data, luma.size(), reviewed_luma_.data);
-  review_time_ = 0;
-
-  const Mask& is_tracked = held_;  // likewise
-  std::fill_n(is_tracked.data, is_tracked.size(), 0);
-  for (const Box& box : tracked) visit_cells(box, [&](int x, int y) { is_tracked.at(x, y) = 1; });
-  for (const Blob blob : blob_finder_.find(still)) {
-    const float outline = outline_of(blob);
-    const float wait = outline > tuning::kMinOutline    ? tuning::kMaxForegroundTime
-                       : outline > -tuning::kMinOutline ? tuning::kNoOutlineTime
-                                                        : 0;
-    for (const Run& run : blob) {
-      for (int x = run.left; x < run.right; x++) {
-        if (busy_times_.at(x, run.y) > wait && is_tracked.at(x, run.y) == 0)
-          background_.absorb(x, run.y);
-      }
-    }
-  }
-}
-
-// Returns how much greater the steps across the ends of each row are in the frame than in the
-// background, in thresholds. The cell at an end is often part
-// inside and part outside, so the steps span it.
-float Foreground::outline_of(Blob blob) const {
-  float excess = 0;
-  float steps = 0;
-  const auto add_step = [&](int y, int inside, int outside) {
-    if (!found_.contains(outside, y)) return;
-    steps++;
-    // Inside someone who moves slowly, plain clothes are still, and have no outline of their own.
-    if (found_.at(outside, y) != 0) {
-      excess += 1;
-      return;
-    }
-    for (size_t i = 0; i < background_.view().size(); i++) {
-      const auto step = [&](const Table<float>& plane) {
-        return std::abs(plane.at(inside, y) - plane.at(outside, y));
-      };
-      excess +=
-          (step(background_.view()[i]) - step(background_.mean()[i])) / background_.thresholds()[i];
-    }
-  };
-  for (size_t i = 0; i < blob.size(); i++) {
-    const auto [y, left, right, parent] = blob[i];
-    if (i == 0 || blob[i - 1].y != y) add_step(y, min(left + 1, right - 1), left - 1);
-    if (i + 1 == blob.size() || blob[i + 1].y != y) add_step(y, max(right - 2, left), right);
-  }
-  return steps > 0 ? excess / steps : 1;
 }
 
 }  // namespace cudafilters::hog::cover

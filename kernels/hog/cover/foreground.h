@@ -1,8 +1,7 @@
 // Finds what differs from the background, whatever its shape, and decides when to trust that.
 #pragma once
 
-#include "kernels/hog/cover/background.h"
-#include "kernels/hog/cover/box.h"
+#include "kernels/hog/cover/absorber.h"
 #include "kernels/hog/hog.h"
 
 namespace cudafilters::hog::cover {
@@ -29,29 +28,24 @@ class Foreground {
  private:
   bool should_restart(float elapsed, Camera camera);
   void restart(const Thumbnail& frame);
-  void find_cells(float elapsed);
+  void hold_cells(float elapsed);
   void add_boxes(Blob blob);
-  void absorb_still_blobs(std::span<const Box> tracked);
-  [[nodiscard]] float outline_of(Blob blob) const;
-  template <typename Visit>
-  void visit_cells(const Box& box, Visit visit) const;
 
   Workspace workspace_{Backend::Kind::kCpu};
   Background background_;
+  Absorber absorber_;
   BlobFinder blob_finder_;
   Alignment alignment_;
   Shift camera_step_;
   std::vector<Box> boxes_;
+  // The cells that differ; those without the specks; with the recent ones; and grown.
   Mask differs_, found_, held_, covered_;
 
   // History.
   std::optional<float> age_;  // of the background, if there is one
   float lost_time_ = 0;
-  float review_time_ = 0;  // since absorb_still_blobs()
   bool is_camera_moving_ = false;
-  // For each cell: the time since it was last foreground, and the time that it has been so.
-  Table<float> clear_times_, busy_times_;
-  Table<float> reviewed_luma_;  // the view at the last absorb_still_blobs()
+  Table<float> clear_times_;  // since each cell was last foreground
 };
 
 }  // namespace cudafilters::hog::cover

@@ -43,8 +43,8 @@ float hold_time(const Track& track) {
              min(track.peak_evidence / tuning::kSureEvidence, 1.0F));
 }
 
-// The filter lags, so the box also holds the latest candidate. Without one, it grows with the
-// doubt.
+// The filter lags, so the box also holds the latest candidate. Without one, it grows, since the
+// prediction gets less exact.
 Box box_to_cover(const Track& track) {
   if (track.unseen_time == 0) return hull(track.box, track.sighted);
   return track.box.grown(tuning::kGrowthRate * track.unseen_time * track.box.height());
@@ -80,8 +80,12 @@ std::span<const Track> Tracker::update(std::span<const Candidate> candidates, Fr
     if (track->id == 0 && track->evidence >= needed && !repeats_surer_track(*track)) {
       track->id = last_id_ = last_id_ % std::numeric_limits<int>::max() + 1;
       track->first_seen = time.stamp;
+      track->needed_evidence = needed;
     }
-    if (track->id == 0 || track->evidence >= tuning::kKeepShare * needed) track->weak_time = 0;
+    // Someone who has stood still from the start is in the background, and never gets its support.
+    track->needed_evidence = min(track->needed_evidence, needed);
+    if (track->id == 0 || track->evidence >= tuning::kKeepShare * track->needed_evidence)
+      track->weak_time = 0;
   }
   std::erase_if(tracks_, [](const Track& track) {
     return track.id > 0 ? track.weak_time > hold_time(track)

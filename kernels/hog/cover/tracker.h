@@ -13,11 +13,12 @@ struct Track {
   float velocity = 0;
   int sightings = 1;
   float evidence = 0, peak_evidence = 0;
-  Box sighted{};            // its latest candidate
-  float unseen_time = 0;    // since it last had a candidate
-  float weak_time = 0;      // since its evidence was last enough to keep it
-  int id = 0;               // from 1 on, given when it is first shown
-  uint64_t first_seen = 0;  // the stamp of that frame
+  float needed_evidence = 0;  // the least that it has needed to be shown, once it is
+  Box sighted{};              // its latest candidate
+  float unseen_time = 0;      // since it last had a candidate
+  float weak_time = 0;        // since its evidence was last enough to keep it
+  int id = 0;                 // from 1 on, given when it is first shown
+  uint64_t first_seen = 0;    // the stamp of that frame
 };
 
 class Tracker {

@@ -112,8 +112,11 @@ constexpr float kLearningTime = 3;
 // outline is weaker than the background's there by kMinOutline times the least difference.
 constexpr float kStillTime = 0.3F;
 constexpr float kMinOutline = 0.25F;
-// If it is not stronger by that much either, it does so after this long.
-constexpr float kNoOutlineTime = 2;
+// Foreground whose outline is about the same as the background's is light, and waits this long.
+constexpr float kLightTime = 2;
+// So is a blob of more than this share of the frame, where the background was darker than this.
+constexpr float kMinLitShare = 0.15F;
+constexpr float kDarkLevel = 40;
 // Any foreground that is not tracked becomes background after this long, as a parked car should.
 constexpr float kMaxForegroundTime = 180;
 
@@ -123,7 +126,7 @@ constexpr float kMaxForegroundTime = 180;
 // and a gain and an offset make that many fit, the light has changed.
 constexpr float kFitLevels = 4;
 constexpr float kMinFitShare = 0.6F;
-// The gain stays within this factor of 1. With less, any plain object would pass for a dim scene.
+// The gain stays within this factor of 1. A gain near 0 would fit the scene to any plain object.
 constexpr float kMaxLightGain = 5;
 
 // The camera's motion
@@ -143,6 +146,8 @@ constexpr float kMinShift = 0.04F;
 // below the second while it moves. A crowd lowers the agreement too.
 constexpr float kMinStillAgreement = 0.15F;
 constexpr float kMinMovingAgreement = 0.4F;
+// It is also lost if more than this share of the frame differs from it.
+constexpr float kMaxForegroundShare = 0.75F;
 // A background is settled at this age. Losing a younger one means that the camera is moving.
 constexpr float kSettlingTime = 2;
 // A settled background is kept for this long after it is lost, since someone may be at the lens.

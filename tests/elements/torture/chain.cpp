@@ -104,7 +104,8 @@ Properties random_properties(const std::string& element, Rng& rng) {
 
 bool is_about_a_random_mask(const std::string& warning) {
   return std::ranges::any_of(
-      std::array{"of regions hides nothing", "regions was drawn for", "none so far has matched"},
+      std::array{"of regions covers nothing", "regions was drawn for", "none so far has matched",
+                 "has no model"},
       [&](const char* words) { return warning.find(words) != std::string::npos; });
 }
 

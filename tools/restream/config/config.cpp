@@ -161,10 +161,10 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
 }  // namespace
 
 Config make_config(const Entries& from_file, const Entries& from_flags) {
-  const Table flags = to_table(from_flags);
-  Table table = flags;
-  table.merge(to_table(from_file));
-  Config config{make_server(table), {}, {}, {}};
+  Tables tables{to_table(from_file), to_table(from_flags), {}};
+  tables.all = tables.flags;
+  tables.all.insert(tables.file.begin(), tables.file.end());
+  Config config{make_server(tables.all), {}, {}, {}};
   for (const Entries* entries : {&from_file, &from_flags}) {
     for (const Entry& entry : *entries) {
       const auto is_named = [&](const auto& camera) { return camera.name == entry.camera; };
@@ -173,8 +173,8 @@ Config make_config(const Entries& from_file, const Entries& from_flags) {
         throw ConfigError(entry.setting,
                           "one server takes 256 cameras at most. Start a second one.");
       }
-      config.cameras.push_back(make_camera(entry, table));
-      reconcile_masks(config.cameras.back(), table, flags, config);
+      config.cameras.push_back(make_camera(entry, tables.all));
+      reconcile_masks(config.cameras.back(), tables, config);
     }
   }
   if (config.cameras.empty())

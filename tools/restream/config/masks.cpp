@@ -22,25 +22,47 @@ const Setting* own(const Table& table, const CameraSettings& camera, const std::
   return found != table.end() ? &found->second : nullptr;
 }
 
-// Whoever writes a flag for every camera may not know of the camera's line in the file.
-void report_replaced_masks(const CameraSettings& camera, const Table& all, const Table& flags,
-                           Config& config) {
-  for (const std::string& key : {kRegions, kBlur + "roi-type", std::string("hide-people")}) {
-    const Setting* replaced = default_of(all, key);
-    const Setting* kept = own(all, camera, key);
-    if (replaced == nullptr || kept == nullptr || replaced->value == kept->value) continue;
-    if (key == "hide-people" && (camera.filters.hide_people || !common::to_boolean(*replaced)))
-      continue;
-    if (default_of(flags, key) != nullptr && own(flags, camera, key) == nullptr) {
-      throw common::ConfigError(*replaced, key + " would not reach " + camera.name +
-                                               ", which has its own at " + kept->origin.text +
-                                               ". To replace that, use --set " + camera.name + ":" +
-                                               key + "=VALUE.");
-    }
-    config.notices.emplace_back(
-        camera.name,
-        key + " from " + kept->origin.text + " replaces the default from " + replaced->origin.text);
+// Whether `kept` hides less than `replaced`, or something else.
+bool drops_mask(const Setting& kept, const Setting& replaced) {
+  return kept.key == "hide-people" ? common::to_boolean(replaced) && !common::to_boolean(kept)
+                                   : kept.value != replaced.value;
+}
+
+// Goes through the places that can give the key, from the one that wins to the weakest.
+void report_replaced(const CameraSettings& camera, const std::string& key, const Tables& tables,
+                     Config& config) {
+  const Setting* flag_for_all = default_of(tables.flags, key);
+  const Setting* own_line = own(tables.file, camera, key);
+  std::vector<const Setting*> given{own(tables.flags, camera, key), own_line, flag_for_all,
+                                    default_of(tables.file, key)};
+  std::erase(given, nullptr);
+  if (given.size() < 2 || !drops_mask(*given[0], *given[1])) return;
+  // Whoever writes a flag for every camera may not know of the camera's line in the file.
+  if (given[0] == own_line && given[1] == flag_for_all) {
+    throw common::ConfigError(*flag_for_all, key + " would not reach " + camera.name +
+                                                 ", which has its own at " + own_line->origin.text +
+                                                 ". To replace that, use --set " + camera.name +
+                                                 ":" + key + "=VALUE.");
   }
+  config.notices.emplace_back(camera.name, key + " from " + given[0]->origin.text +
+                                               " replaces that from " + given[1]->origin.text);
+}
+
+// A flag overrides the file's size, as it does any setting, but that moves the file's regions.
+void report_resized(const CameraSettings& camera, const Tables& tables, Config& config) {
+  const Setting* regions = camera.filters.property(kRegions);
+  const Setting* size = camera.filters.property(kRegionsSize);
+  if (regions == nullptr || size == nullptr) return;
+  const bool is_own = own(tables.all, camera, kRegions) != nullptr;
+  const auto beside_them = [&](const Table& table, const std::string& key) {
+    return is_own ? own(table, camera, key) : default_of(table, key);
+  };
+  const Setting* drawn_for = beside_them(tables.file, kRegionsSize);
+  if (beside_them(tables.flags, kRegions) != nullptr || drawn_for == nullptr ||
+      drawn_for->value == size->value)
+    return;
+  config.notices.emplace_back(camera.name, "regions-size from " + size->origin.text +
+                                               " moves the regions from " + regions->origin.text);
 }
 
 void keep_size_of_default_regions(CameraSettings& camera, const Table& all, Config& config) {
@@ -75,10 +97,12 @@ void skip_mask_defaults(CameraSettings& camera, const Table& all, Config& config
 
 }  // namespace
 
-void reconcile_masks(CameraSettings& camera, const Table& all, const Table& flags, Config& config) {
-  report_replaced_masks(camera, all, flags, config);
-  keep_size_of_default_regions(camera, all, config);
-  skip_mask_defaults(camera, all, config);
+void reconcile_masks(CameraSettings& camera, const Tables& tables, Config& config) {
+  for (const std::string& key : {kRegions, kBlur + "roi-type", std::string("hide-people")})
+    report_replaced(camera, key, tables, config);
+  keep_size_of_default_regions(camera, tables.all, config);
+  report_resized(camera, tables, config);
+  skip_mask_defaults(camera, tables.all, config);
 }
 
 }  // namespace cudafilters::restream::config

@@ -44,11 +44,13 @@ void Camera::reconnect_until(const std::stop_token& stop) {
                                                 common::log(settings_.name, text);
                                             },
                                         .on_warning = std::bind_front(&Camera::log_once, this)};
+  config::CameraSettings settings = settings_;
   while (!stop.stop_requested()) {
     const Clock::time_point started = Clock::now();
+    if (counters_.frames > 0)
+      settings.filters.keep_shape_of_fractions(counters_.width, counters_.height);
     try {
-      Connection(settings_, gpu_.get(), retry.fallbacks(), *stream_, counters_)
-          .run(stop, callbacks);
+      Connection(settings, gpu_.get(), retry.fallbacks(), *stream_, counters_).run(stop, callbacks);
       retry.reset_backoff();
       sleep_until(started + kMinFilePass, stop);
     } catch (const common::Failure& failure) {
