@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Prints cudafilters-restream's delays, and how many cameras it keeps up with."""
 
+import functools
 import os
 import random
 import re
@@ -10,14 +11,15 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from report import option_parser, print_parts, row, run, table
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
-from rtsp import Camera, Restreamer, Viewer
+from rtsp import Camera, Restreamer, Viewer, wait_until
 
 TRIES = 10
 STATUS = re.compile(r"(\S+) fps, (\d+) dropped")
@@ -71,7 +73,8 @@ def make_clip(clip: Path) -> Path:
 class Bench:
     counts: list[int]
     minutes: float
-    clip: Path | None
+    stop_count: int
+    clip: Callable[[], Path]
 
     def delay(self) -> None:
         table("320x240 at 25 frames a second, milliseconds", "", "median", "worst")
@@ -118,25 +121,39 @@ class Bench:
         for name, seconds in found.items():
             milliseconds_row(name, seconds)
 
+    @contextmanager
+    def playing(self, count: int) -> Iterator[Restreamer]:
+        with Restreamer(*(f"c{i}={self.clip()}" for i in range(count))) as server:
+            wait_until(lambda: server.log.count(": playing") >= count, lambda: server.log[-9999:])
+            yield server
+
     def cameras(self) -> None:
-        columns = ("frames a second", "dropped", "CPU cores", "GPU", "NVDEC", "GPU memory")
-        table("1080p30 H.264 files at 8 Mbit/s, with no client", "cameras", *columns)
-        with tempfile.TemporaryDirectory() as folder:
-            clip = self.clip or make_clip(Path(folder) / "clip.mkv")
-            for count in self.counts:
-                with Restreamer(*(f"c{i}={clip}" for i in range(count))) as server:
-                    for i in range(count):
-                        server.wait_for(f"c{i}: playing")
-                    time.sleep(2)
-                    mark, used = len(server.log), cpu_seconds(server.process.pid)
-                    time.sleep(5)
-                    cores = (cpu_seconds(server.process.pid) - used) / 5
-                    lines = STATUS.findall(server.log[mark:])
-                    rate = statistics.mean(float(fps) for fps, _ in lines)
-                    first, last = (
-                        sum(int(n) for _, n in x) for x in (lines[:count], lines[-count:])
-                    )
-                    row(count, f"{rate:.1f}", last - first, f"{cores:.1f}", *gpu_load())
+        columns = ("all play after, s", "frames a second", "the slowest", "CPU cores")
+        title = "1080p30 H.264 files at 8 Mbit/s, with no client"
+        table(title, "cameras", *columns, "GPU", "NVDEC", "GPU memory", "logs its limit")
+        for count in self.counts:
+            with self.playing(count) as server:
+                start = time.monotonic() - server.started
+                time.sleep(2)
+                mark, used = len(server.log), cpu_seconds(server.process.pid)
+                time.sleep(8)
+                cores = (cpu_seconds(server.process.pid) - used) / 8
+                rates = [
+                    statistics.mean(map(float, re.findall(rf"c{i}: (\S+) fps", server.log[mark:])))
+                    for i in range(count)
+                ]
+                figures = (start, statistics.mean(rates), min(rates), cores)
+                limits = server.log.count("the GPU is the limit")
+                row(count, *(f"{x:.1f}" for x in figures), *gpu_load(), limits)
+
+    def stops(self) -> None:
+        table("SIGTERM with 60 such cameras", "stop", "status", "seconds")
+        for number in range(self.stop_count):
+            with self.playing(60) as server:
+                time.sleep(random.random())
+                start = time.monotonic()
+                server.process.terminate()
+                row(number + 1, server.wait(), f"{time.monotonic() - start:.1f}")
 
     def soak(self) -> None:
         table("Kills and clients", "minutes", "restarts", "MiB", "threads", "open files")
@@ -161,12 +178,16 @@ class Bench:
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "soak"))
-    parser.add_argument("--cameras", type=int, nargs="+", default=[1, 30, 45, 60, 90])
+    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "stops", "soak"))
+    parser.add_argument("--cameras", type=int, nargs="+", default=[30, 40, 80, 160])
+    parser.add_argument("--stops", type=int, default=50)
     parser.add_argument("--minutes", type=float, default=20, help="of the soak")
     parser.add_argument("--clip", type=Path, help="a minute of video for the cameras")
     options = parser.parse_args()
-    return print_parts(Bench(options.cameras, options.minutes, options.clip), options.only)
+    with tempfile.TemporaryDirectory() as folder:
+        clip = functools.cache(lambda: options.clip or make_clip(Path(folder) / "clip.mkv"))
+        bench = Bench(options.cameras, options.minutes, options.stops, clip)
+        return print_parts(bench, options.only)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 // A libcuda.so.1 with no GPU behind it, so that the real libgstcuda can make contexts, streams and
 // pools anywhere. It runs no kernels. FAKE_GPUS sets how many GPUs it reports,
-// and makes it print a line for each context.
+// and makes it print a line for each context. FAKE_FULL_GPU names one with no memory for a context.
 //
 // It is strict where that finds faults: device addresses cannot be read by the host, calls need a
 // context, and a queued copy does not happen until someone waits for its stream.
@@ -143,6 +143,8 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice /*device*/, CUdevice /*peer*/)
 }
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
+  const char* full = std::getenv("FAKE_FULL_GPU");
+  if (full != nullptr && std::to_string(device) == full) return CUDA_ERROR_OUT_OF_MEMORY;
   if (std::getenv("FAKE_GPUS") != nullptr) std::printf("a context on GPU %d\n", device);
   context_depth++;
   return give(context, static_cast<CUcontext>(new_handle()));

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     g_autofree char* in_a_url = g_uri_escape_string(camera.name.c_str(), nullptr, FALSE);
     g_assert_true(!camera.name.empty() && camera.name == in_a_url);
     g_assert_true(names.insert(camera.name).second);
-    if (camera.source.is_file) continue;
+    if (camera.source.kind == SourceKind::kFile) continue;
     g_autoptr(GUri) uri =
         g_uri_parse(camera.source.location.c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
     g_assert_true(uri != nullptr && g_uri_get_userinfo(uri) == nullptr);

@@ -1,6 +1,7 @@
 """What the restreamer's tests share."""
 
 import json
+import re
 import subprocess
 
 from rtsp import TIMEOUT
@@ -10,6 +11,13 @@ PLAYING = "door: playing"
 # would have no room for the words "no signal", by which Viewer knows that frame.
 SMALL = ("--size", 96, 72, "--fps", 10)
 SMALL_CLIP = "testsrc2=s=96x72:r=25:d=1"
+
+
+def frames_of(name, log, with_drops=False):
+    """About how many frames a camera has given, by its status lines, which come each second."""
+    lines = re.findall(rf"(?m)^{name}: ([\d.]+) fps, (\d+) dropped", log)
+    drops = int(lines[-1][1]) if lines and with_drops else 0
+    return sum(float(rate) for rate, _ in lines) + drops
 
 
 def streams(url):

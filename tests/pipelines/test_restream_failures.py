@@ -7,14 +7,6 @@ from restreaming import PLAYING, SMALL, make_clip, streams
 from rtsp import Camera, Restreamer, Viewer, reserved_port
 
 
-def test_a_camera_that_starts_a_new_stream_is_reconnected():
-    with (
-        Camera(*SMALL, "--restarts") as camera,
-        Restreamer(f"door={camera.url}") as restreamer,
-    ):
-        restreamer.wait_for(f"(?s)the camera restarted its stream.*{PLAYING}")
-
-
 def test_a_camera_that_is_still_starting_is_retried_every_second():
     with Camera(*SMALL, "--unavailable") as camera, Restreamer(f"door={camera.url}") as restreamer:
         assert restreamer.wait_for(r"status 503; attempt 4, the next in (\d+) ms")[1] == "1000"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import video_source
-from restreaming import SMALL, make_clip
+from restreaming import SMALL, make_clip, streams
 from rtsp import Camera, Restreamer, Viewer
 
 
@@ -40,8 +40,54 @@ def test_cameras_spread_over_the_gpus_and_use_their_codecs(fake_driver, small_cl
 @pytest.mark.parametrize("manner", [{}, {"STAND_IN_IS_SILENT": "1"}], ids=["message", "silent"])
 def test_software_takes_over_from_a_codec_that_fails(fake_driver, fault, line, manner):
     env = fake_driver | manner | {"STAND_IN_FAULT": fault}
-    with Camera(*SMALL) as camera, Restreamer(f"door={camera.url}", env=env) as restreamer:
+    with (
+        Camera(*SMALL) as camera,
+        Restreamer(f"door={camera.url}", env=env) as restreamer,
+        Viewer(restreamer.url("door")) as viewer,
+    ):
         restreamer.wait_for("(?s)" + line)
+        viewer.next(3)
+
+
+@pytest.mark.parametrize(
+    ("version", "settings"),
+    [
+        ("22", "preset=low-latency-hq rate-control=cbr zero-reorder-delay=true"),
+        ("24", "preset=p4 tune=low-latency rate-control=cbr zero-reorder-delay=true"),
+        ("28", "preset=p4 tune=low-latency rc-mode=cbr zerolatency=true"),
+    ],
+)
+def test_nvenc_gives_high_profile_with_low_latency(fake_driver, small_clip, version, settings):
+    env = fake_driver | {"STAND_IN_VERSION": version}
+    with Restreamer(f"door={small_clip}", "--set=bitrate=700", env=env) as restreamer:
+        restreamer.wait_for("and nvh264enc")
+        assert streams(restreamer.url("door"))["video"]["profile"] == "High"
+    expected = {*settings.split(), "bitrate=700", "vbv-buffer-size=700", "gop-size=1000"}
+    assert set(re.findall(r"NVENC has (\S+)", restreamer.log)) == expected
+    assert "without NVENC" not in restreamer.log
+
+
+def test_a_property_that_nvenc_lacks_is_named(fake_driver, small_clip):
+    env = fake_driver | {"STAND_IN_LACKS": "vbv-buffer-size"}
+    with Restreamer(f"door={small_clip}", env=env) as restreamer:
+        restreamer.wait_for("(?s)NVENC does not take vbv-buffer-size=4000.*GeForce.*and x264enc")
+
+
+def test_nvenc_has_a_session_only_while_a_client_watches(fake_driver):
+    with Camera(*SMALL) as camera, Restreamer(f"door={camera.url}", env=fake_driver) as restreamer:
+        restreamer.wait_for("(?s)and nvh264enc.* fps")
+        assert "session opens" not in restreamer.log
+        for _ in range(2):
+            since = len(restreamer.log)
+            with Viewer(restreamer.url("door")) as viewer:
+                viewer.next(3)
+            restreamer.wait_for("(?s)session opens.*session closes", since)
+        assert camera.log.count("play") == 1
+
+
+def test_a_gpu_that_is_unusable_does_not_hide_the_next(fake_driver, small_clip):
+    with Restreamer(f"door={small_clip}", env=fake_driver | {"FAKE_FULL_GPU": "0"}) as restreamer:
+        restreamer.wait_for("door: playing 96x72 on GPU 1")
 
 
 def test_a_codec_that_fails_now_and_then_is_given_up_at_the_second_time(fake_driver):

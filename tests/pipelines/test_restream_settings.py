@@ -39,11 +39,18 @@ def assert_refused(result, *words):
         ("transport=http", "auto, tcp, udp"),
         ("gpu=first", "auto, none"),
         ("gpu=200", "there is no GPU 200"),
-        ("source=rtsp://camera/other", "'source' is given twice; see also"),
+        ("source=rtsp://camera/other", "this key is given twice; see also"),
         ("[camera door]", "this camera is given twice"),
         ("[camera yard]", "no source is given for a camera named yard"),
         ("[camera a ! b]", "cannot be a camera's name"),
-        ("[door]", "'door' is no group"),
+        ("[door]", "this is no group"),
+        ("[sever]", "'sever' is no group"),
+        ("password 5ecret==", "this is no key"),
+        ("5ecret=", "this is no key"),
+        ("5ecret.x=", "is no element"),
+        ("[5ecret]", "this is no group"),
+        ("tls-fingerprint=ab:cd", "32 pairs of digits"),
+        (f"tls-fingerprint={'ab' * 32}", "needs a source that starts with rtsps://"),
         ("rtsp://admin:5ecret@camera/stream", "expected [group], key=value"),
         ("rtsp://admin:5ecret@camera/?channel=1", "this is no key"),
         ("regions=0,0,10,10", "regions needs regions-size"),
@@ -57,7 +64,7 @@ def assert_refused(result, *words):
         ("cudahog.mode=detect\nhide-people=true", "hide-people needs cudahog.mode=cover"),
         ("regions-size=1920", "regions-size"),
         ("cudabm3d.sigm=3", "'sigm' is no property to set on cudabm3d. Use"),
-        ("cudabm3d.name=x", "'name' is no property"),
+        ("cudabm3d.name=x", "is no property"),
         ("cudabm3d.measured-sigma=3", "is no property"),
         ("cudabm3d.cuda-device-id=1", "set gpu instead"),
         ("cudabm3d.sigma=300", "takes a number from -1 to 255, not '300'"),
@@ -102,11 +109,13 @@ def test_an_error_in_the_file_is_refused_with_its_line(line, words, tmp_path):
         ("rtsp://admin:5ecret@camera/stream", "expected NAME=SOURCE"),
         ("rtsp://admin:5ecret@camera/?channel=1", "cannot be a camera's name"),
         ("--door=rtsp://admin:5ecret@camera/", "'--door' is unknown"),
-        ("door=rtps://admin:5ecret@camera/", "no rtsp:// or rtsps:// URL"),
+        ("door=rtps://admin:5ecret@camera/", "cannot open 'rtps' URLs"),
         ("door=rtsp://admin:5ecret/x@camera/", "%2F"),
+        ("door=rtsp://admin:12/5ecret@10.0.0.2/live", "%2F"),
+        ("--config a.conf --config b.conf", "--config: it is given twice"),
         ("door=missing.mkv", "No such file"),
         ("door=/", "not a plain file"),
-        ("a=rtsp://x a=rtsp://y", "camera 2 on the command line: 'source' is given twice"),
+        ("a=rtsp://x a=rtsp://y", "camera 2 on the command line: this key is given twice"),
         ("a=rtsp://x --port=80000", "--port: port takes a whole number"),
         ("a=rtsp://x --address=localhost", "takes an IP address"),
         ("a=rtsp://x --user=me", "both a user and a password"),
@@ -122,6 +131,12 @@ def test_an_error_in_the_file_is_refused_with_its_line(line, words, tmp_path):
 )
 def test_an_error_in_the_flags_is_refused(arguments, words):
     assert_refused(check(*arguments.split()), words)
+
+
+@pytest.mark.parametrize("tail", [" # the door", "\N{NO-BREAK SPACE}", "\N{ZERO WIDTH SPACE}"])
+def test_what_follows_a_url_is_refused(tail, tmp_path):
+    (tmp_path / "cameras.conf").write_text(f"{DOOR.strip()}{tail}\n")
+    assert_refused(check("-c", tmp_path / "cameras.conf"), "line 2", "a space or an invisible")
 
 
 def test_a_mask_may_name_the_detectors_label_among_others():
@@ -162,6 +177,8 @@ def test_a_file_as_people_save_it_works_and_flags_override_it(tmp_path):
         lines = [
             "\ufeff# Café",
             " [Defaults] ",
+            "; for all",
+            "audio = Off",
             "cudabm3d.sigma = 3",
             "Regions-Size = 320x240 ",
             "",

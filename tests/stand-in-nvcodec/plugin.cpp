@@ -4,12 +4,18 @@
 // STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left. With
 // STAND_IN_IS_SILENT they post no message then, as nvcodec mostly does not.
 // STAND_IN_FAULT_AT is the number of the frame that fails, which is otherwise the first.
-// STAND_IN_FAULT=exit leaves an exit handler that crashes.
+// STAND_IN_FAULT=exit leaves an exit handler that crashes, and =hang a decoder that never stops.
+//
+// The encoders have the properties of the nvcodec whose minor version is in STAND_IN_VERSION, or
+// else of 1.28. STAND_IN_LACKS names one to leave out. They print what they are set to, and when
+// they hold a session.
 #include <gst/gl/gl.h>
 #include <gst/gst.h>
 
 #include <cstdlib>
 #include <string>
+
+#include "tests/stand-in-nvcodec/encoder_properties.h"
 
 namespace {
 
@@ -44,7 +50,11 @@ std::string description(const Kind& kind) {
   const std::string on_gpu = "video/x-raw(memory:CUDAMemory), format=NV12 ! ";
   const std::string copy =
       "cudagaussianblur sigma=0 backend=cpu cuda-device-id=" + std::to_string(kind.gpu) + " ! ";
-  return kind.is_encoder ? first + on_gpu + copy + "x264enc tune=zerolatency speed-preset=ultrafast"
+  // Like nvcodec, it gives Baseline unless the caps ask for more.
+  const std::string encoder =
+      "x264enc tune=zerolatency speed-preset=superfast ! capsfilter caps=\"video/x-h264, "
+      "profile=(string){ constrained-baseline, main, high }\"";
+  return kind.is_encoder ? first + on_gpu + copy + encoder
                          : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
 }
 
@@ -67,6 +77,18 @@ void constructed(GObject* object) {
   }
 }
 
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  if (kind_of(element).is_encoder) {
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY) g_printerr("an NVENC session opens\n");
+    if (transition == GST_STATE_CHANGE_READY_TO_NULL) g_printerr("an NVENC session closes\n");
+  } else if (transition == GST_STATE_CHANGE_PAUSED_TO_READY &&
+             g_strcmp0(g_getenv("STAND_IN_FAULT"), "hang") == 0) {
+    g_printerr("the decoder hangs\n");
+    g_usleep(G_MAXINT);
+  }
+  return GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_BIN))->change_state(element, transition);
+}
+
 void class_init(gpointer klass, gpointer kind) {
   static_cast<StandInClass*>(klass)->kind = static_cast<const Kind*>(kind);
   G_OBJECT_CLASS(klass)->constructed = constructed;
@@ -85,6 +107,8 @@ void class_init(gpointer klass, gpointer kind) {
   g_object_class_install_property(
       G_OBJECT_CLASS(klass), 1,
       g_param_spec_uint("cuda-device-id", "GPU", "GPU", 0, G_MAXINT, 0, G_PARAM_READABLE));
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  if (static_cast<const Kind*>(kind)->is_encoder) install_encoder_properties(G_OBJECT_CLASS(klass));
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Stand-in", "Hardware",
                                         "For tests", "The gst-cudafilters authors");
 }

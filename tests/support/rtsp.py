@@ -101,8 +101,10 @@ class Camera(Program):
 
 
 class Restreamer(Program):
-    def __init__(self, *arguments: object, env: dict[str, str] | None = None) -> None:
-        super().__init__([RESTREAM, "--port=0", "--status-interval=1", *arguments], env)
+    def __init__(
+        self, *arguments: object, env: dict[str, str] | None = None, under: Sequence[str] = ()
+    ) -> None:
+        super().__init__([*under, RESTREAM, "--port=0", "--status-interval=1", *arguments], env)
 
     def url(self, name: str) -> str:
         return self.wait_for(rf"{name}: serving (\S+)\n")[1]

@@ -32,13 +32,6 @@ AUDIO = {
 RATE = 8000
 
 
-def collision(payloader: Any) -> tuple[Any, Any]:
-    """The type and structure of an event that makes the payloader take a new SSRC."""
-    ssrc = payloader.props.stats.get_value("ssrc")
-    report = Gst.Structure.new_from_string(f"GstRTPCollision, ssrc=(uint){ssrc}")
-    return Gst.EventType.CUSTOM_UPSTREAM, report
-
-
 def send_frames(media: Any, options: argparse.Namespace) -> None:
     video, audio = (media.get_element().get_by_name(name) for name in ("video", "audio"))
     rng = np.random.default_rng(1)
@@ -53,9 +46,6 @@ def send_frames(media: Any, options: argparse.Namespace) -> None:
         if number == 0 or (later and number == 3 * options.fps):
             size = f"width={width},height={height},framerate={options.fps}/1"
             video.props.caps = Gst.Caps.from_string("video/x-raw,format=I420," + size)
-        if options.restarts and number == 2 * options.fps:
-            payloader = media.get_element().get_by_name("pay0")
-            payloader.get_static_pad("src").send_event(Gst.Event.new_custom(*collision(payloader)))
         flashes = number % options.fps < options.fps // 5
         level = video_source.FLASH if flashes else video_source.GREY
         # Each frame has new noise. The denoiser would take noise that scrolls for a moving texture.
@@ -113,7 +103,6 @@ def main() -> None:
     parser.add_argument("--codec", choices=VIDEO, default="h264")
     parser.add_argument("--audio", choices=AUDIO)
     parser.add_argument("--audio-claim", help="a false field to put in the audio's RTP caps")
-    parser.add_argument("--restarts", action="store_true", help="takes a new SSRC after 2 s")
     parser.add_argument("--size", type=int, nargs=2, default=(320, 240))
     parser.add_argument("--later-size", type=int, nargs=2, help="from the fourth second on")
     parser.add_argument("--fps", type=int, default=25)

@@ -1,5 +1,6 @@
 // The decisions behind a camera's connection. Each test passes in the time, so none waits.
 #include "tests/support/suite.h"
+#include "tools/restream/ingest/frame_rate.h"
 #include "tools/restream/ingest/key_frames.h"
 #include "tools/restream/ingest/retry.h"
 #include "tools/restream/ingest/stats.h"
@@ -106,7 +107,7 @@ bool expires(const Watchdog& watchdog, double seconds, const std::string& cause,
 restream::config::SourceSettings source(int timeout_seconds, bool is_file = false) {
   restream::config::SourceSettings settings;
   settings.timeout_seconds = timeout_seconds;
-  settings.is_file = is_file;
+  if (is_file) settings.kind = restream::config::SourceKind::kFile;
   return settings;
 }
 
@@ -138,15 +139,57 @@ TEST(data_that_gives_no_frames_times_out) {
   ck_assert(expires(file, 53, cause, Kind::kOther));
 }
 
-TEST(a_decoder_starts_and_resumes_at_a_key_frame) {
+TEST(a_decoder_that_falls_behind_resumes_at_a_key_frame) {
   constexpr bool kKey = true;
   DecoderGate gate;
-  ck_assert(!gate.admit(!kKey, 0));
-  ck_assert(gate.admit(kKey, 0));
-  ck_assert(gate.admit(!kKey, GST_SECOND));
-  ck_assert(!gate.admit(kKey, GST_SECOND + 1));
-  ck_assert(!gate.admit(!kKey, 0));
-  ck_assert(gate.admit(kKey, 0));
+  ck_assert(gate.admit(!kKey, 0, at(0)));
+  ck_assert(gate.admit(kKey, 0, at(1)));
+  ck_assert(gate.admit(!kKey, GST_SECOND, at(2)));
+  ck_assert(!gate.admit(kKey, GST_SECOND + 1, at(3)));
+  ck_assert(!gate.admit(!kKey, 0, at(4)));
+  ck_assert(gate.admit(kKey, 0, at(5)));
+}
+
+TEST(with_no_key_frames_it_resumes_once_it_has_caught_up) {
+  DecoderGate gate;
+  ck_assert(gate.admit(true, 0, at(0)));
+  ck_assert(!gate.admit(false, 2 * GST_SECOND, at(20)));
+  ck_assert(!gate.admit(false, GST_SECOND / 2, at(21)));
+  ck_assert(gate.admit(false, 0, at(22)));
+}
+
+TEST(a_wrong_login_is_tried_twice_in_a_minute_and_then_minutes_apart) {
+  RetryPolicy retry = with_gpu();
+  ck_assert(delays(retry, Kind::kLogin, 3) == std::vector({30'000, 120'000, 240'000}));
+  // A camera that restarts in between has not forgotten them.
+  fail_with(retry, Kind::kSourceAbsent);
+  ck_assert(delays(retry, Kind::kLogin, 3) == std::vector({480'000, 900'000, 900'000}));
+}
+
+TEST(a_path_that_has_played_is_retried_quickly) {
+  RetryPolicy retry = with_gpu();
+  ck_assert_int_eq(delays(retry, Kind::kNoSuchStream, 9).back(), 32000);
+  retry.note_that_it_played();
+  ck_assert_int_eq(delays(retry, Kind::kNoSuchStream, 9).back(), 1000);
+}
+
+TEST(the_frame_rate_is_the_stated_one_until_the_frames_show_another) {
+  for (const auto& [stated, real, changes] : {std::tuple{0, 5.0, 1},
+                                              {0, 50.0, 1},
+                                              {30, 12.5, 1},
+                                              {30, 29.0, 0},
+                                              {0, 25.0, 0},
+                                              {0, 0.2, 1}}) {
+    FrameRateMeter meter;
+    double believed = meter.believed({stated, 1}).value();
+    int changed = 0;
+    for (int frame = 0; frame < 300; frame++) {
+      if (!meter.count(at(frame / real))) continue;
+      changed++;
+      believed = meter.believed({stated, 1}).value();
+    }
+    ck_assert(changed == changes && std::abs(believed / real - 1) < 0.05);
+  }
 }
 
 TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {

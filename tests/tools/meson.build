@@ -3,7 +3,7 @@ if not rtsp_server_dep.found()
 endif
 
 tool_tests = {
-  'units': files('ingest.cpp', 'settings.cpp', 'stream.cpp'),
+  'units': files('common.cpp', 'ingest.cpp', 'rtsp.cpp', 'settings.cpp', 'stream.cpp'),
   'service': files('loopback.cpp', 'service.cpp'),
 }
 foreach name, sources : tool_tests

@@ -55,7 +55,8 @@ class Harness {
 
  public:
   LoopbackCamera camera;
-  std::optional<restream::Service> service{config::ServerSettings{.port = 0, .login = {}}};
+  std::optional<restream::Service> service{
+      config::ServerSettings{.port = 0, .login = {}, .max_clients = 50}};
 };
 
 void run_for(int milliseconds) {

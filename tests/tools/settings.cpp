@@ -137,8 +137,7 @@ TEST(a_missing_gpu_is_an_error_with_its_origin_and_cause) {
   } catch (const common::ConfigError& error) {
     message = error.what();
   }
-  ck_assert_str_eq(message.c_str(),
-                   "line 7: there is no GPU 2: CUDA can use 2, counted from 0. No more.");
+  ck_assert_str_eq(message.c_str(), "line 7: there is no GPU 2 that CUDA can use. No more.");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "tools/common/codecs.h"
 
+#include <gst/video/video.h>
+
 #include <algorithm>
 #include <array>
 
@@ -34,12 +36,71 @@ std::string nvidia_factory(const std::string& stem, const char* ending, const Gp
     if (!element) continue;
     gst_object_ref_sink(element.get());
     guint id = n;
-    if (g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), "cuda-device-id") !=
-        nullptr)
+    if (has_property(element.get(), "cuda-device-id"))
       g_object_get(element.get(), "cuda-device-id", &id, nullptr);
     if (std::cmp_equal(id, gpu->id)) return name;
   }
   return {};
+}
+
+// Unlike set_properties(), this fails on a property or a value that the encoder lacks.
+void require_properties(GstElement* encoder, Properties properties) {
+  for (const auto& [name, text] : properties) {
+    GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(encoder), name);
+    g_auto(GValue) value = G_VALUE_INIT;
+    if (spec == nullptr ||
+        gst_value_deserialize(g_value_init(&value, spec->value_type), text.c_str()) == FALSE) {
+      throw Failure(std::string("this GStreamer's NVENC does not take ") + name + "=" + text,
+                    Failure::Kind::kNvenc);
+    }
+    g_object_set_property(G_OBJECT(encoder), name, &value);
+  }
+}
+
+void configure_nvenc(GstElement* encoder, int bitrate) {
+  // The default VBV buffer holds one frame, which would starve each key frame. This holds a second.
+  require_properties(encoder, {{"bitrate", std::to_string(bitrate)},
+                               {"vbv-buffer-size", std::to_string(bitrate)},
+                               {"gop-size", kLongGop}});
+  // GStreamer 1.26 renamed these two.
+  if (has_property(encoder, "rate-control")) {
+    require_properties(encoder, {{"rate-control", "cbr"}, {"zero-reorder-delay", "true"}});
+  } else {
+    require_properties(encoder, {{"rc-mode", "cbr"}, {"zerolatency", "true"}});
+  }
+  // 1.24 added the tune, which any preset but p1 to p7 overwrites.
+  if (has_property(encoder, "tune")) {
+    require_properties(encoder, {{"preset", "p4"}, {"tune", "low-latency"}});
+  } else {
+    require_properties(encoder, {{"preset", "low-latency-hq"}});
+  }
+}
+
+// A decoder reports full range with no matrix in a form that GStreamer takes for no colorimetry at
+// all, and so for limited range. Naming the usual matrix for the size keeps the range.
+void keep_full_range(GstElement* decoder) {
+  add_probe(decoder, "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+            [](GstPad*, GstPadProbeInfo* info) {
+              if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
+              GstCaps* given = nullptr;
+              gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &given);
+              const char* name =
+                  gst_structure_get_string(gst_caps_get_structure(given, 0), "colorimetry");
+              GstVideoColorimetry stated{};
+              GstVideoInfo video;
+              if (name == nullptr || gst_video_colorimetry_from_string(&stated, name) == FALSE ||
+                  stated.range != GST_VIDEO_COLOR_RANGE_0_255 ||
+                  stated.matrix != GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
+                  gst_video_info_from_caps(&video, given) == FALSE)
+                return GST_PAD_PROBE_OK;
+              gst_video_info_set_format(&video, video.finfo->format, video.width, video.height);
+              video.colorimetry.range = stated.range;
+              g_autofree char* named = gst_video_colorimetry_to_string(&video.colorimetry);
+              const Owned<GstCaps> caps(gst_caps_copy(given));
+              gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, named, nullptr);
+              replace_caps(info, caps.get());
+              return GST_PAD_PROBE_OK;
+            });
 }
 
 }  // namespace
@@ -70,14 +131,13 @@ Codec add_video_decoder(const Pipeline& pipeline, const GstCaps* caps, const Gpu
     if (format->parser != nullptr) codec.elements.push_back(pipeline.add(format->parser));
     codec.factory = nvidia_factory(format->nvdec, "dec", gpu);
   }
-  if (!codec.factory.empty()) {
-    codec.elements.push_back(
-        tag_errors(pipeline.add(codec.factory.c_str()), Failure::Kind::kNvdec));
-  } else {
-    codec.factory = software_decoder(caps, Failure::Kind::kOther);
-    codec.elements.push_back(pipeline.add(codec.factory.c_str()));
-    codec.elements.push_back(pipeline.add("videoconvert"));
-  }
+  codec.is_on_gpu = !codec.factory.empty();
+  if (!codec.is_on_gpu) codec.factory = software_decoder(caps, Failure::Kind::kOther);
+  // A stream that is joined between two key frames is grey and smeared until the next one.
+  GstElement* decoder = pipeline.add(codec.factory.c_str(), {{"output-corrupt", "false"}});
+  keep_full_range(decoder);
+  codec.elements.push_back(codec.is_on_gpu ? tag_errors(decoder, Failure::Kind::kNvdec) : decoder);
+  if (!codec.is_on_gpu) codec.elements.push_back(pipeline.add("videoconvert"));
   return codec;
 }
 
@@ -85,16 +145,13 @@ Codec add_video_encoder(const Pipeline& pipeline, int bitrate, const Gpu* gpu) {
   // Until 1.26 the encoder on NVIDIA's current API had a name of its own.
   Codec codec{{}, nvidia_factory("nvcudah264", "enc", gpu)};
   if (codec.factory.empty()) codec.factory = nvidia_factory("nvh264", "enc", gpu);
-  if (!codec.factory.empty()) {
-    GstElement* encoder = pipeline.add(codec.factory.c_str(), {{"bitrate", std::to_string(bitrate)},
-                                                               {"gop-size", kLongGop},
-                                                               {"rate-control", "cbr"},
-                                                               {"rc-mode", "cbr"},
-                                                               {"tune", "low-latency"},
-                                                               {"zero-reorder-delay", "true"},
-                                                               {"zerolatency", "true"}});
-    codec.elements = {pipeline.add_caps_filter(kNvencInput),
-                      tag_errors(encoder, Failure::Kind::kNvenc)};
+  codec.is_on_gpu = !codec.factory.empty();
+  if (codec.is_on_gpu) {
+    GstElement* encoder = tag_errors(pipeline.add(codec.factory.c_str()), Failure::Kind::kNvenc);
+    configure_nvenc(encoder, bitrate);
+    // With no profile in its caps, nvcodec takes the first by name, which is Baseline.
+    codec.elements = {pipeline.add_caps_filter(kNvencInput), encoder,
+                      pipeline.add_caps_filter("video/x-h264, profile=high")};
   } else {
     codec.factory = "x264enc";
     codec.elements = {pipeline.add("videoconvert"), pipeline.add("videoscale"),
@@ -108,6 +165,18 @@ Codec add_video_encoder(const Pipeline& pipeline, int bitrate, const Gpu* gpu) {
   codec.elements.push_back(
       pipeline.add_caps_filter("video/x-h264, stream-format=byte-stream, alignment=au"));
   return codec;
+}
+
+std::string known_nvenc_limits() {
+  guint major = 0;
+  guint minor = 0;
+  guint micro = 0;
+  guint nano = 0;
+  gst_version(&major, &minor, &micro, &nano);
+  std::string limits = "NVENC serves only 8 or 12 watched cameras at once on GeForce cards.";
+  if (minor >= 24) return limits;
+  return limits +
+         " With a driver from 590 on, or a Blackwell or TU117 card, it may need GStreamer 1.24.";
 }
 
 }  // namespace cudafilters::common

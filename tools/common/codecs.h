@@ -13,6 +13,7 @@ namespace cudafilters::common {
 struct Codec {
   std::vector<GstElement*> elements;  // in order, not yet linked
   std::string factory;                // of the decoder or encoder itself
+  bool is_on_gpu = false;
 };
 
 // Both use NVDEC or NVENC if the GPU has it, and software otherwise or if `gpu` is null.
@@ -22,5 +23,8 @@ Codec add_video_encoder(const Pipeline& pipeline, int bitrate, const Gpu* gpu);
 
 // The factory of the best-ranked software decoder, for audio or video.
 std::string software_decoder(const GstCaps* caps, Failure::Kind kind_if_none);
+
+// The likely causes when NVENC fails, since nvcodec seldom gives one.
+std::string known_nvenc_limits();
 
 }  // namespace cudafilters::common

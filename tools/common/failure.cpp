@@ -1,5 +1,7 @@
 #include "tools/common/failure.h"
 
+#include <cstring>
+
 #include "gst/owned.h"
 
 namespace cudafilters::common {
@@ -40,14 +42,20 @@ void post_failure(GstElement* element, const Failure& failure) {
 
 Failure failure_of(GstMessage* error) {
   g_autoptr(GError) parsed = nullptr;
-  gst_message_parse_error(error, &parsed, nullptr);
+  g_autofree char* debug = nullptr;
+  gst_message_parse_error(error, &parsed, &debug);
   if (parsed->domain == failure_quark())
     return Failure(parsed->message, static_cast<Failure::Kind>(parsed->code));
   if (flow_return_of(error) == GST_FLOW_NOT_NEGOTIATED)
     return Failure("a codec does not support the stream's format", Failure::Kind::kAnyCodec);
   if (flow_return_of(error) == GST_FLOW_ERROR)
     return Failure("a codec failed", Failure::Kind::kAnyCodec);
-  return Failure(parsed->message, tagged_kind(GST_MESSAGE_SRC(error)));
+  const Failure::Kind kind = tagged_kind(GST_MESSAGE_SRC(error));
+  // NVENC gives its reason only in the last line of the debug text.
+  const char* reason =
+      kind == Failure::Kind::kNvenc && debug != nullptr ? std::strchr(debug, '\n') : nullptr;
+  if (reason == nullptr) return Failure(parsed->message, kind);
+  return Failure(std::string(parsed->message) + " (" + (std::strrchr(debug, '\n') + 1) + ")", kind);
 }
 
 }  // namespace cudafilters::common

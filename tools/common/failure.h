@@ -14,6 +14,8 @@ class Failure : public std::runtime_error {
   enum class Kind {
     kOther,
     kSourceAbsent,  // it does not answer, or has stopped sending
+    kNoSuchStream,  // it answers, but has nothing at that path
+    kLogin,         // it has refused the login
     kTransport,     // the source does not offer the transport that was asked for
     kNvdec,
     kNvenc,

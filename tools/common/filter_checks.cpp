@@ -118,7 +118,8 @@ void check_masks(const FilterSettings& settings) {
 void check_property(const Setting& setting) {
   const std::string name = element_of(setting);
   if (std::ranges::find(kElements, name) == kElements.end())
-    throw ConfigError(setting, quoted(name) + " is no element. Use " + joined(kElements) + ".");
+    throw ConfigError(setting, quoted_if_like(name, kElements) + " is no element. Use " +
+                                   joined(kElements) + ".");
   const Pipeline pipeline;
   GstElement* element = pipeline.add(name.c_str());
   set_property(element, setting);

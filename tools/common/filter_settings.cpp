@@ -52,9 +52,9 @@ void apply_setting(const Setting& setting, FilterSettings& filters,
   } else {
     program_keys.insert(program_keys.end(), {"gpu", "hide-people"});
     std::ranges::sort(program_keys);
-    throw ConfigError(setting, quoted(setting.key) + " is no key here. Use " +
-                                   joined(program_keys) +
-                                   ", regions, regions-size or ELEMENT.PROPERTY.");
+    program_keys.insert(program_keys.end(), {"regions", "regions-size"});
+    throw ConfigError(setting, quoted_if_like(setting.key, program_keys) + " is no key here. Use " +
+                                   joined(program_keys) + " or ELEMENT.PROPERTY.");
   }
 }
 

@@ -1,5 +1,7 @@
 #include "tools/common/gpus.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include "tools/common/pipeline.h"
@@ -9,8 +11,34 @@ namespace {
 
 using Mode = GpuChoice::Mode;
 
+// Only so many are looked for, unless a setting names a higher one.
+constexpr int kMaxGpus = 16;
+
 // The pool's own reference is not a user.
 int load(const GpuLease& gpu) { return static_cast<int>(gpu.use_count()) - 1; }
+
+template <typename Function>
+Function* find_in(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
+  return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
+}
+
+// libgstcuda makes a context in which a thread that waits for the GPU spins. This has it sleep, in
+// the decoders too. Drivers before 530 lack the function, and go on spinning.
+void sleep_when_waiting(const GstContext* context) {
+  constexpr const char* kGstCuda = "libgstcuda-1.0.so.0";
+  constexpr unsigned kBlockingSync = 4;  // CU_CTX_SCHED_BLOCKING_SYNC
+  auto* push = find_in<gboolean(GstObject*)>(kGstCuda, "gst_cuda_context_push");
+  auto* pop = find_in<gboolean(void*)>(kGstCuda, "gst_cuda_context_pop");
+  auto* set_flags = find_in<int(unsigned)>("libcuda.so.1", "cuCtxSetFlags");
+  const GValue* field =
+      gst_structure_get_value(gst_context_get_structure(context), "gst.cuda.context");
+  if (push == nullptr || pop == nullptr || set_flags == nullptr || field == nullptr ||
+      push(GST_OBJECT(g_value_get_object(field))) == FALSE)
+    return;
+  set_flags(kBlockingSync);
+  pop(nullptr);
+}
 
 }  // namespace
 
@@ -24,11 +52,13 @@ Owned<GstContext> open_cuda_context(int id) {
   if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) throw failure_of(message.get());
   GstContext* context = nullptr;
   gst_message_parse_have_context(message.get(), &context);
+  sleep_when_waiting(context);
   return Owned<GstContext>(context);
 }
 
-// Enough GPUs to give each user its own, and to reach the highest fixed id.
-int GpuPool::useful_count(const std::vector<GpuChoice>& choices) const {
+// Opens GPUs until each user has its own and the highest fixed id is reached. One that is unusable,
+// as when its memory is full, is passed over.
+void GpuPool::open_enough(const std::vector<GpuChoice>& choices) {
   int users = 0;
   int to_reach = 0;
   for (const GpuLease& gpu : gpus_) users += load(gpu);
@@ -36,29 +66,26 @@ int GpuPool::useful_count(const std::vector<GpuChoice>& choices) const {
     if (choice.mode != Mode::kNone) users++;
     if (choice.mode == Mode::kFixed) to_reach = std::max(to_reach, choice.id + 1);
   }
-  return std::max(users, to_reach);
+  for (; next_id_ < to_reach || (std::ssize(gpus_) < users && next_id_ < kMaxGpus); next_id_++) {
+    try {
+      gpus_.push_back(std::make_shared<const Gpu>(next_id_, open_(next_id_)));
+    } catch (const Failure& failure) {
+      failures_[next_id_] = failure.what();
+    }
+  }
 }
 
 std::vector<GpuLease> GpuPool::assign(const std::vector<GpuChoice>& choices) {
-  std::string why_no_more;
-  try {
-    const int count = useful_count(choices);
-    for (int id = static_cast<int>(gpus_.size()); id < count; id++)
-      gpus_.push_back(std::make_shared<const Gpu>(Gpu{id, open_(id)}));
-  } catch (const Failure& failure) {
-    why_no_more = failure.what();
-  }
-
+  open_enough(choices);
   std::vector<GpuLease> leases(choices.size());
   for (size_t i = 0; i < choices.size(); i++) {
     const auto& [mode, id, origin] = choices[i];
     if (mode != Mode::kFixed) continue;
-    if (id >= std::ssize(gpus_)) {
-      throw ConfigError(origin.text, "there is no GPU " + std::to_string(id) + ": CUDA can use " +
-                                         std::to_string(gpus_.size()) + ", counted from 0. " +
-                                         why_no_more);
+    if (failures_.contains(id)) {
+      throw ConfigError(origin.text, "there is no GPU " + std::to_string(id) +
+                                         " that CUDA can use. " + failures_.at(id));
     }
-    leases[i] = gpus_[id];
+    leases[i] = *std::ranges::find(gpus_, id, &Gpu::id);
   }
   for (size_t i = 0; i < choices.size() && !gpus_.empty(); i++) {
     if (choices[i].mode == Mode::kAuto) leases[i] = *std::ranges::min_element(gpus_, {}, load);

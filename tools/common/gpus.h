@@ -6,14 +6,21 @@
 
 #include "gst/owned.h"
 #include "tools/common/filter_settings.h"
+#include "tools/common/turnstile.h"
 
 namespace cudafilters::common {
 
 // All pipelines on a GPU share one CUDA context. Each further context would take half a gigabyte,
 // and the GPU runs only one context at a time.
 struct Gpu {
+  // With this many frames under way, the GPU has work while each thread prepares its next.
+  static constexpr int kFramesAtOnce = 4;
+
+  Gpu(int id, Owned<GstContext> context) : id(id), context(std::move(context)) {}
+
   int id;
   Owned<GstContext> context;
+  mutable Turnstile turnstile{kFramesAtOnce};
 };
 
 // One user's share of a GPU. The GPU's load is the number of these that exist. Null means the CPU.
@@ -30,14 +37,17 @@ class GpuPool {
   explicit GpuPool(Open open = open_cuda_context) : open_(std::move(open)) {}
 
   // A lease for each choice. Fixed choices are served first; each automatic one then gets the GPU
-  // with the least load, or null if there is no GPU. Throws ConfigError for a missing fixed GPU.
+  // with the least load, or null if there is no GPU. Throws ConfigError for a fixed GPU that is
+  // missing or unusable.
   std::vector<GpuLease> assign(const std::vector<GpuChoice>& choices);
 
  private:
-  [[nodiscard]] int useful_count(const std::vector<GpuChoice>& choices) const;
+  void open_enough(const std::vector<GpuChoice>& choices);
 
   Open open_;
-  std::vector<GpuLease> gpus_;  // by id
+  std::vector<GpuLease> gpus_;  // those that could be opened
+  int next_id_ = 0;
+  std::map<int, std::string> failures_;  // why the others could not
 };
 
 }  // namespace cudafilters::common

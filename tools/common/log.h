@@ -1,14 +1,14 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 
 namespace cudafilters::common {
 
-// Prints "SUBJECT: TEXT". Lines from different threads do not mix, and a pipe gets each at once.
-inline void log(const std::string& subject, const std::string& text) {
-  std::fputs((subject + ": " + text + "\n").c_str(), stdout);
-  std::fflush(stdout);
-}
+// Prints "SUBJECT: TEXT" on the standard output. It never waits: a thread of the log's own does the
+// writing. If nobody reads the output, lines are dropped, and a later one says how many.
+void log(const std::string& subject, const std::string& text);
+
+// Waits a second at most for the lines that are still to be written.
+void flush_log();
 
 }  // namespace cudafilters::common

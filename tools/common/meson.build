@@ -1,4 +1,4 @@
-tools_common_deps = [gst_deps, gio_dep]
+tools_common_deps = [gst_deps, gio_dep, dependency('dl'), dependency('threads')]
 tools_common = static_library('tools-common',
   'codecs.cpp',
   'failure.cpp',
@@ -6,10 +6,12 @@ tools_common = static_library('tools-common',
   'filter_settings.cpp',
   'filters.cpp',
   'gpus.cpp',
+  'log.cpp',
   'orientation.cpp',
   'pipeline.cpp',
   'property.cpp',
   'setting.cpp',
+  'turnstile.cpp',
   include_directories: root,
   dependencies: tools_common_deps,
   override_options: as_one_file,

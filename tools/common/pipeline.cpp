@@ -1,6 +1,22 @@
 #include "tools/common/pipeline.h"
 
 namespace cudafilters::common {
+namespace {
+
+// A bin gives up at the first child that fails to stop, and passes over those whose state is
+// locked. The threads of the rest would outlive what their probes point to.
+void stop_all(GstElement* element) {
+  gst_element_set_state(element, GST_STATE_NULL);
+  if (!GST_IS_BIN(element)) return;
+  g_autoptr(GstIterator) children = gst_bin_iterate_sorted(GST_BIN(element));
+  const auto stop_child = [](const GValue* child, gpointer) {
+    stop_all(GST_ELEMENT(g_value_get_object(child)));
+  };
+  while (gst_iterator_foreach(children, stop_child, nullptr) == GST_ITERATOR_RESYNC)
+    gst_iterator_resync(children);
+}
+
+}  // namespace
 
 GstClockTime now() {
   const Owned<GstClock> clock(gst_system_clock_obtain());
@@ -9,6 +25,10 @@ GstClockTime now() {
 
 std::string media_type(const GstCaps* caps) {
   return gst_structure_get_name(gst_caps_get_structure(caps, 0));
+}
+
+bool has_property(GstElement* element, const char* name) {
+  return g_object_class_find_property(G_OBJECT_GET_CLASS(element), name) != nullptr;
 }
 
 void set_properties(GstElement* element, Properties properties) {
@@ -63,12 +83,17 @@ void add_probe(GstElement* element, const char* pad, int types, Probe probe) {
   add_probe(Owned<GstPad>(gst_element_get_static_pad(element, pad)).get(), types, std::move(probe));
 }
 
+void replace_caps(GstPadProbeInfo* info, GstCaps* caps) {
+  gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
+  info->data = gst_event_new_caps(caps);
+}
+
 Pipeline::Pipeline() : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))) {
   const Owned<GstClock> clock(gst_system_clock_obtain());
   gst_pipeline_use_clock(GST_PIPELINE(get()), clock.get());
 }
 
-Pipeline::~Pipeline() { gst_element_set_state(get(), GST_STATE_NULL); }
+Pipeline::~Pipeline() { stop_all(get()); }
 
 Owned<GstMessage> Pipeline::pop(int types, GstClockTime timeout) const {
   return Owned<GstMessage>(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(get()), timeout,
@@ -93,6 +118,8 @@ void Pipeline::guarded(const std::function<void()>& work) const {
     work();
   } catch (const Failure& failure) {
     post_failure(get(), failure);
+  } catch (const std::exception& error) {
+    post_failure(get(), Failure(error.what()));
   }
 }
 

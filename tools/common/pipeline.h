@@ -21,6 +21,7 @@ GstClockTime now();
 
 std::string media_type(const GstCaps* caps);
 
+bool has_property(GstElement* element, const char* name);
 // Skips properties that the element lacks, since their names differ between GStreamer's versions.
 void set_properties(GstElement* element, Properties properties);
 
@@ -34,6 +35,9 @@ void attach_chain(GstPad* pad, const std::vector<GstElement*>& chain);
 using Probe = std::function<GstPadProbeReturn(GstPad*, GstPadProbeInfo*)>;
 void add_probe(GstPad* pad, int types, Probe probe);
 void add_probe(GstElement* element, const char* pad, int types, Probe probe);
+
+// In a probe that has a caps event, this puts other caps in its place.
+void replace_caps(GstPadProbeInfo* info, GstCaps* caps);
 
 template <typename Result, typename... Arguments>
 void connect(gpointer object, const char* signal, std::function<Result(Arguments...)> handler) {
@@ -74,7 +78,8 @@ class Pipeline {
   // Plays to the end, and throws Failure on an error.
   void run_to_eos(const std::function<void(const GError&)>& on_warning = {}) const;
 
-  // Runs `work`, and posts any Failure on the bus. Callbacks from GStreamer must not throw.
+  // Runs `work`, and posts any exception on the bus, as a Failure. Callbacks from GStreamer must
+  // not throw.
   void guarded(const std::function<void()>& work) const;
 
  private:

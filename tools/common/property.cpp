@@ -17,8 +17,8 @@ GParamSpec* property_of(GstElement* element, const Setting& setting) {
     if (name == specs[i]->name) return specs[i];
     names.emplace_back(specs[i]->name);
   }
-  throw ConfigError(setting, quoted(name) + " is no property to set on " + element_of(setting) +
-                                 ". Use " + joined(names) + ".");
+  throw ConfigError(setting, quoted_if_like(name, names) + " is no property to set on " +
+                                 element_of(setting) + ". Use " + joined(names) + ".");
 }
 
 int to_enum(const Setting& setting, const GEnumClass& type) {

@@ -3,8 +3,27 @@
 #include <glib.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace cudafilters::common {
+namespace {
+
+// Levenshtein's.
+size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); i++) {
+      const size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
 
 int to_number(const Setting& setting, int min, int max) {
   gint64 number = 0;
@@ -15,7 +34,7 @@ int to_number(const Setting& setting, int min, int max) {
 }
 
 bool to_boolean(const Setting& setting) {
-  return to_choice(setting, {"true", "false", "yes", "no", "1", "0"}) % 2 == 0;
+  return to_choice(setting, {"true", "false", "yes", "no", "on", "off", "1", "0"}) % 2 == 0;
 }
 
 size_t to_choice(const Setting& setting, const std::vector<std::string>& choices) {
@@ -50,6 +69,13 @@ bool is_plain_word(const std::string& text, std::string_view punctuation) {
 
 std::string quoted(const std::string& text) {
   return is_plain_word(text, " _.,#+-") ? "'" + text + "'" : "this";
+}
+
+std::string quoted_if_like(const std::string& word, const std::vector<std::string>& known) {
+  const bool is_like = std::ranges::any_of(known, [&](const std::string& other) {
+    return edit_distance(lower_case(word), other) <= (other.size() + 1) / 3;
+  });
+  return is_like ? quoted(word) : "this";
 }
 
 }  // namespace cudafilters::common

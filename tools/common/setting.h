@@ -43,5 +43,8 @@ std::string joined(const std::vector<std::string>& words);
 bool is_plain_word(const std::string& text, std::string_view punctuation);
 // The text in quotes, for a message. Text that could be a URL with a password becomes "this".
 std::string quoted(const std::string& text);
+// The same for an unknown word, if it is like a known one. Any other could be a password that has
+// strayed from its key.
+std::string quoted_if_like(const std::string& word, const std::vector<std::string>& known);
 
 }  // namespace cudafilters::common

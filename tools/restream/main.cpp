@@ -1,8 +1,6 @@
 // cudafilters-restream: serves cameras and files over RTSP, denoised. See docs/restreaming.md.
-#include <glib-unix.h>
 #include <sys/resource.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -11,26 +9,14 @@
 #include "tools/restream/config/command_line.h"
 #include "tools/restream/config/key_file.h"
 #include "tools/restream/service.h"
+#include "tools/restream/stop_signals.h"
 
 namespace cudafilters::restream {
 namespace {
 
 constexpr int kBadSettingsStatus = 2;
 
-void quit_on_signals(GMainLoop* loop) {
-  std::signal(SIGPIPE, SIG_IGN);
-  for (const int number : {SIGINT, SIGTERM}) {
-    g_unix_signal_add(
-        number,
-        [](gpointer data) -> gboolean {
-          g_main_loop_quit(static_cast<GMainLoop*>(data));
-          return G_SOURCE_CONTINUE;
-        },
-        loop);
-  }
-}
-
-// Each camera and each client takes about 20 file descriptors, and GLib aborts when they run out.
+// The default of max-clients follows this limit, because GLib aborts when descriptors run out.
 void allow_many_open_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -40,6 +26,19 @@ void allow_many_open_files() {
 
 // Each NVIDIA codec would try Wayland, X11 and EGL in turn for a display that it never uses.
 void keep_codecs_off_displays() { g_setenv("GST_GL_WINDOW", "none", TRUE); }
+
+// CUDA would number the GPUs by their speed.
+void number_gpus_as_nvidia_smi_does() { g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE); }
+
+void check_scheme(const config::CameraSettings& camera) {
+  if (camera.source.kind != config::SourceKind::kUri) return;
+  const char* scheme = g_uri_peek_scheme(camera.source.location.c_str());
+  if (gst_uri_protocol_is_supported(GST_URI_SRC, scheme) != FALSE) return;
+  throw common::ConfigError(
+      camera.source.origin.text,
+      "GStreamer cannot open " + common::quoted(scheme) +
+          " URLs. Use rtsp, rtsps, rtmp, srt, http or v4l2, or install the plugin for it.");
+}
 
 void check_filters(const config::Config& settings) {
   for (const auto& [key, setting] : settings.skipped_defaults) common::check_property(setting);
@@ -55,6 +54,7 @@ std::vector<common::GpuChoice> gpu_choices(const config::Config& settings) {
 
 void run(char** argv) {
   keep_codecs_off_displays();
+  number_gpus_as_nvidia_smi_does();
   g_autoptr(GMainLoop) loop = g_main_loop_new(nullptr, FALSE);
   quit_on_signals(loop);
   allow_many_open_files();
@@ -62,13 +62,16 @@ void run(char** argv) {
   const config::Config settings = config::make_config(
       flags.key_file ? config::read_key_file(*flags.key_file) : config::Entries(), flags.entries);
   gst_init(nullptr, nullptr);
+  for (const auto& camera : settings.cameras) check_scheme(camera);
   check_filters(settings);
   for (const auto& [camera, text] : settings.notices) common::log(camera, text);
   common::GpuPool gpus;
   std::vector<common::GpuLease> leases = gpus.assign(gpu_choices(settings));
   if (flags.only_check) return;
 
-  Service service(settings.server);
+  config::ServerSettings server = settings.server;
+  if (server.max_clients == 0) server.max_clients = outputs::clients_that_fit(leases.size());
+  Service service(server);
   for (size_t i = 0; i < leases.size(); i++)
     service.add_camera(settings.cameras[i], std::move(leases[i]));
   g_main_loop_run(loop);
@@ -86,6 +89,8 @@ int exit_status_of_run(char** argv) try {
 }  // namespace cudafilters::restream
 
 int main(int /*argc*/, char** argv) {
+  const int status = cudafilters::restream::exit_status_of_run(argv);
+  cudafilters::common::flush_log();
   // Exit handlers are skipped: CUDA's would free what GStreamer's remaining threads still use.
-  std::quick_exit(cudafilters::restream::exit_status_of_run(argv));
+  std::quick_exit(status);
 }

@@ -5,6 +5,7 @@ restream_config = static_library('restream-config',
   'config/entry.cpp',
   'config/key_file.cpp',
   'config/masks.cpp',
+  'config/source.cpp',
   dependencies: tools_common_dep,
   override_options: as_one_file,
   build_by_default: false)
@@ -14,16 +15,25 @@ if not rtsp_server_dep.found()
   subdir_done()
 endif
 
-restream_deps = [restream_config_dep, gst_app_dep, rtsp_server_dep, dependency('threads'),
-  dependency('gstreamer-sdp-1.0', include_type: 'system')]
+restream_deps = [restream_config_dep, gst_app_dep, rtsp_server_dep]
+foreach name : ['rtp', 'rtsp', 'sdp']
+  restream_deps += dependency('gstreamer-@0@-1.0'.format(name), include_type: 'system')
+endforeach
 restream_library = static_library('restream',
   'ingest/camera.cpp',
   'ingest/connection.cpp',
+  'ingest/encoder.cpp',
   'ingest/retry.cpp',
-  'ingest/rtsp_source.cpp',
+  'ingest/rtsp/authenticator.cpp',
+  'ingest/rtsp/description.cpp',
+  'ingest/rtsp/dialogue.cpp',
+  'ingest/rtsp/failure.cpp',
+  'ingest/rtsp/repair.cpp',
+  'ingest/rtsp/source.cpp',
   'ingest/source.cpp',
   'ingest/stats.cpp',
   'ingest/watchdog.cpp',
+  'outputs/admission.cpp',
   'outputs/payloader_bin.cpp',
   'outputs/rtsp_client.cpp',
   'outputs/rtsp_factory.cpp',
@@ -36,7 +46,8 @@ restream_library = static_library('restream',
   dependencies: restream_deps)
 restream_dep = declare_dependency(link_with: restream_library, dependencies: restream_deps)
 
-restream = executable('cudafilters-restream', 'main.cpp', dependencies: restream_dep, install: true)
+restream = executable('cudafilters-restream', 'main.cpp', 'stop_signals.cpp',
+  dependencies: restream_dep, install: true)
 
 configure_file(input: 'cudafilters-restream.service.in', output: '@BASENAME@',
   configuration: {'bindir': get_option('prefix') / get_option('bindir')},

@@ -20,6 +20,8 @@ constexpr std::array kServerFlags{
     ServerFlag{"port", "PORT", "The port to listen on (8554); 0 takes a free one"},
     ServerFlag{"user", "NAME", "The user name that clients must give"},
     ServerFlag{"password", "TEXT", "The password that clients must give"},
+    ServerFlag{"max-clients", "COUNT",
+               "The most clients at once (as many as the open-file limit allows)"},
     ServerFlag{"status-interval", "SECONDS", "The time between status lines (10); 0 prints none"}};
 
 // [NAME:]KEY=VALUE
@@ -57,26 +59,26 @@ Entry parse_camera(const std::string& text, int number) {
 
 CommandLine parse_command_line(char** argv) {
   // Arguments are declared as file names, because GLib passes those on unchanged in any locale.
-  g_autofree char* key_file = nullptr;
+  g_auto(GStrv) key_files = nullptr;
   g_auto(GStrv) sets = nullptr;
   gboolean only_check = FALSE;
   std::vector<GOptionEntry> options{
-      {"config", 'c', 0, G_OPTION_ARG_FILENAME, &key_file, "A key file; flags override it", "FILE"},
+      {"config", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &key_files, "A key file; flags override it",
+       "FILE"},
       {"set", 's', 0, G_OPTION_ARG_FILENAME_ARRAY, &sets,
        "A setting for every camera, or for one, as in door:cudabm3d.sigma=12", "[NAME:]KEY=VALUE"},
       {"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Only check the settings", nullptr}};
-  std::array<char*, kServerFlags.size()> server_values{};
+  std::array<GStrv, kServerFlags.size()> server_values{};
   for (size_t i = 0; i < kServerFlags.size(); i++) {
     const auto& [key, argument, help] = kServerFlags[i];
-    options.push_back({key, 0, 0, G_OPTION_ARG_FILENAME, &server_values[i], help, argument});
+    options.push_back({key, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &server_values[i], help, argument});
   }
   options.push_back({});
 
   g_autoptr(GOptionContext) context = g_option_context_new("[NAME=SOURCE]...");
-  g_option_context_set_summary(
-      context,
-      "Serves each SOURCE, an rtsp:// camera or a file that loops, denoised "
-      "at rtsp://ADDRESS:PORT/NAME.");
+  g_option_context_set_summary(context,
+                               "Serves each SOURCE, a camera's URL or a file that loops, denoised "
+                               "at rtsp://ADDRESS:PORT/NAME.");
   g_option_context_add_main_entries(context, options.data(), nullptr);
   // parse_camera() reports unknown flags, because GLib's message would quote a password in one.
   g_option_context_set_ignore_unknown_options(context, TRUE);
@@ -86,11 +88,14 @@ CommandLine parse_command_line(char** argv) {
     throw ConfigError("flags", error->message);
 
   CommandLine result{.key_file = {}, .entries = {}, .only_check = only_check != FALSE};
-  if (key_file != nullptr) result.key_file = key_file;
+  if (key_files != nullptr && key_files[1] != nullptr)
+    throw ConfigError("--config", "it is given twice. Put all the settings in one file.");
+  if (key_files != nullptr) result.key_file = key_files[0];
   for (size_t i = 0; i < kServerFlags.size(); i++) {
     const std::string key = kServerFlags[i].key;
-    if (g_autofree char* value = server_values[i])
-      result.entries.push_back({Scope::kServer, "", {key, value, {"--" + key}}});
+    g_auto(GStrv) values = server_values[i];
+    for (char** value = values; value != nullptr && *value != nullptr; value++)
+      result.entries.push_back({Scope::kServer, "", {key, *value, {"--" + key}}});
   }
   for (int i = 1; words[i] != nullptr; i++) result.entries.push_back(parse_camera(words[i], i));
   for (char** set = sets; set != nullptr && *set != nullptr; set++)

@@ -1,12 +1,11 @@
 #include "tools/restream/config/config.h"
 
-#include <gio/gio.h>
-#include <unistd.h>
+#include <glib.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "tools/restream/config/masks.h"
+#include "tools/restream/config/source.h"
 
 namespace cudafilters::restream::config {
 namespace {
@@ -17,49 +16,6 @@ using common::Setting;
 using common::to_number;
 
 constexpr size_t kMaxCameras = 256;
-
-std::string unescaped(const std::string& text) {
-  // A % that starts no escape is part of a password that was pasted as it is.
-  g_autofree char* plain = g_uri_unescape_string(text.c_str(), nullptr);
-  return plain != nullptr ? plain : text;
-}
-
-void set_file(CameraSettings& camera, const Setting& setting) {
-  SourceSettings& source = camera.source;
-  g_autofree char* path = g_filename_from_uri(setting.value.c_str(), nullptr, nullptr);
-  source.location = path != nullptr ? path : setting.value;
-  source.is_file = true;
-  if (access(source.location.c_str(), R_OK) != 0) {
-    throw ConfigError(setting, "the source of " + camera.name +
-                                   " is no rtsp:// or rtsps:// URL, and no file to be read: " +
-                                   g_strerror(errno));
-  }
-  if (g_file_test(source.location.c_str(), G_FILE_TEST_IS_REGULAR) == FALSE)
-    throw ConfigError(setting, "the source of " + camera.name + " is not a plain file");
-}
-
-void set_source(CameraSettings& camera, const Setting& setting) {
-  const std::string& text = setting.value;
-  const std::string scheme = common::lower_case(text.substr(0, text.find("://") + 3));
-  if (scheme != "rtsp://" && scheme != "rtsps://") return set_file(camera, setting);
-
-  // The login ends at the last @ before the path: people leave @, # and ? in passwords unescaped.
-  SourceSettings& source = camera.source;
-  std::string rest = text.substr(scheme.size());
-  if (const size_t at = rest.rfind('@', rest.find('/')); at != std::string::npos) {
-    const size_t colon = std::min(rest.find(':'), at);
-    source.login.user = unescaped(rest.substr(0, colon));
-    if (colon < at) source.login.password = unescaped(rest.substr(colon + 1, at - colon - 1));
-    rest.erase(0, at + 1);
-  }
-  source.location = scheme + rest;
-  g_autoptr(GUri) uri = g_uri_parse(source.location.c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
-  if (uri == nullptr || *g_uri_get_host(uri) == '\0') {
-    throw ConfigError(setting, "the URL of " + camera.name +
-                                   " has no valid host and port. Write a / in a password as %2F, "
-                                   "or use the keys user and password.");
-  }
-}
 
 void set_transport(CameraSettings& camera, const Setting& setting) {
   camera.source.transport =
@@ -82,6 +38,8 @@ const Keys<ServerSettings> kServerKeys{
     {"port", [](auto& server, auto& given) { server.port = to_number(given, 0, 65535); }},
     {"user", [](auto& server, auto& given) { server.login.user = given.value; }},
     {"password", [](auto& server, auto& given) { server.login.password = given.value; }},
+    {"max-clients",
+     [](auto& server, auto& given) { server.max_clients = to_number(given, 1, 100000); }},
     {"status-interval",
      [](auto& server, auto& given) { server.status_seconds = to_number(given, 0, 86400); }}};
 
@@ -90,6 +48,7 @@ const Keys<CameraSettings> kCameraKeys{
     {"source", set_source},
     {"user", [](auto& camera, auto& given) { camera.source.login.user = given.value; }},
     {"password", [](auto& camera, auto& given) { camera.source.login.password = given.value; }},
+    {"tls-fingerprint", set_tls_fingerprint},
     {"transport", set_transport},
     {"latency",
      [](auto& camera, auto& given) { camera.source.latency_ms = to_number(given, 0, 2000); }},
@@ -111,7 +70,7 @@ Table to_table(const Entries& entries) {
     if (scope != Scope::kServer) setting.key = common::canonical_key(setting.key);
     const auto [earlier, is_new] = table.try_emplace({scope, camera, setting.key}, setting);
     if (is_new) continue;
-    const std::string what = setting.key.empty() ? "this camera" : quoted(setting.key);
+    const std::string what = setting.key.empty() ? "this camera" : "this key";
     throw ConfigError(setting, what + " is given twice; see also " + earlier->second.origin.text);
   }
   return table;
@@ -123,7 +82,8 @@ ServerSettings make_server(const Table& table) {
   for (const auto& [index, setting] : table) {
     if (std::get<Scope>(index) != Scope::kServer) continue;
     if (!kServerKeys.contains(setting.key)) {
-      throw ConfigError(setting, quoted(setting.key) + " is no key here. Use " +
+      throw ConfigError(setting, common::quoted_if_like(setting.key, names_of(kServerKeys)) +
+                                     " is no key here. Use " +
                                      common::joined(names_of(kServerKeys)) + ".");
     }
     kServerKeys.at(setting.key)(server, setting);
@@ -155,6 +115,9 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
   // "password" sorts before "source", so the URL's password has just replaced it. The key must win.
   if (const auto own = table.find({Scope::kCamera, camera.name, "password"}); own != table.end())
     camera.source.login.password = own->second.value;
+  if (const auto pin = table.find({Scope::kCamera, camera.name, "tls-fingerprint"});
+      pin != table.end() && !camera.source.location.starts_with("rtsps://"))
+    throw ConfigError(pin->second, "tls-fingerprint needs a source that starts with rtsps://");
   return camera;
 }
 

@@ -20,18 +20,23 @@ struct ServerSettings {
   int port = 8554;
   Login login;  // empty lets anyone in
   int status_seconds = 10;
+  int max_clients = 0;  // 0 is as many as the limit on open files allows
 
   bool operator==(const ServerSettings&) const = default;
 };
 
 enum class Transport { kAuto, kTcp, kUdp };
 
+enum class SourceKind { kRtsp, kFile, kUri };
+
 struct SourceSettings {
   // A path, or a URL without its user and password. It is never printed, because some cameras take
   // their password in the URL's path.
   std::string location;
-  bool is_file = false;
+  SourceKind kind = SourceKind::kRtsp;
+  common::Origin origin;
   Login login;
+  std::string tls_fingerprint;  // hexadecimal digits in lower case, or empty
   Transport transport = Transport::kAuto;
   int latency_ms = 100;
   int timeout_seconds = 3;

@@ -15,7 +15,6 @@ namespace {
 
 using common::ConfigError;
 using common::lower_case;
-using common::quoted;
 using common::stripped;
 
 constexpr size_t kMaxFileBytes = 1 << 20;
@@ -30,12 +29,13 @@ Line parse_line(const std::string& text, const std::string& origin) {
   if (g_utf8_validate_len(text.data(), text.size(), nullptr) == FALSE)
     throw ConfigError(origin, "this is not UTF-8. Save the file in that encoding.");
   const std::string line = stripped(text);
+  if (line.starts_with(';')) return {};
   const bool is_group = line.starts_with('[');
   const std::string whole = is_group ? line : "[any]\n" + line;
   g_autoptr(GKeyFile) file = g_key_file_new();
   if (g_key_file_load_from_data(file, whole.data(), whole.size(), G_KEY_FILE_KEEP_TRANSLATIONS,
                                 nullptr) == FALSE) {
-    throw ConfigError(origin, "expected [group], key=value, or a comment that starts with #");
+    throw ConfigError(origin, "expected [group], key=value, or a comment that starts with # or ;");
   }
   g_autofree char* group = g_key_file_get_start_group(file);
   if (is_group) return {stripped(group), {}, {}};
@@ -56,8 +56,8 @@ Entry parse_group(const std::string& group, const std::string& origin) {
   } else if (entry.camera.empty() && (kind == "server" || kind == "defaults")) {
     entry.scope = kind == "server" ? Scope::kServer : Scope::kDefaults;
   } else {
-    throw ConfigError(origin,
-                      quoted(group) + " is no group. Use [server], [defaults] or [camera NAME].");
+    throw ConfigError(origin, common::quoted_if_like(kind, {"server", "defaults", "camera"}) +
+                                  " is no group. Use [server], [defaults] or [camera NAME].");
   }
   return entry;
 }

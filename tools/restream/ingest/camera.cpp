@@ -4,6 +4,7 @@
 
 #include "tools/common/log.h"
 #include "tools/restream/ingest/connection.h"
+#include "tools/restream/ingest/rtsp/dialogue.h"
 
 namespace cudafilters::restream::ingest {
 namespace {
@@ -25,7 +26,9 @@ void sleep_until(Clock::time_point time, const std::stop_token& stop) {
 }  // namespace
 
 Camera::Camera(config::CameraSettings settings, common::GpuLease gpu)
-    : settings_(std::move(settings)), gpu_(std::move(gpu)) {}
+    : settings_(std::move(settings)), gpu_(std::move(gpu)) {
+  rtsp::register_extension();
+}
 
 void Camera::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) {
@@ -53,13 +56,17 @@ void Camera::reconnect_until(const std::stop_token& stop) {
       Connection(settings, gpu_.get(), retry.fallbacks(), *stream_, counters_).run(stop, callbacks);
       retry.reset_backoff();
       sleep_until(started + kMinFilePass, stop);
-    } catch (const common::Failure& failure) {
+    } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
+      const auto* known = dynamic_cast<const common::Failure*>(&error);
+      const common::Failure failure = known != nullptr ? *known : common::Failure(error.what());
       counters_.last_frame = 0;
       const bool has_played = !std::exchange(description, "").empty();
+      if (has_played) retry.note_that_it_played();
       if (has_played && Clock::now() - started > kHealthyTime) retry.reset_backoff();
       const auto [delay, message] = retry.after(failure, common::now());
       if (!message.empty()) common::log(settings_.name, message);
+      if (retry.fallbacks().no_nvenc) log_once(common::known_nvenc_limits());
       {
         const std::lock_guard lock(lock_);
         cause_ = failure.what();
@@ -85,9 +92,9 @@ bool Camera::has_signal() const {
 void Camera::write_slate_if_down() {
   if (has_signal() || stream_->reader_count() == 0) return;
   try {
-    GstSample* frame = slate_.next_frame(counters_.width, counters_.height);
-    stream_->insert_video(frame, common::now());
-  } catch (const common::Failure& failure) {
+    if (GstSample* frame = slate_.next_frame(counters_.width, counters_.height))
+      stream_->insert_video(frame, common::now());
+  } catch (const std::exception& failure) {
     log_once(std::string("cannot show \"no signal\": ") + failure.what());
   }
 }

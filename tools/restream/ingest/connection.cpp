@@ -1,11 +1,13 @@
 #include "tools/restream/ingest/connection.h"
 
 #include <gst/app/gstappsink.h>
+#include <gst/base/gstbasesrc.h>
 #include <gst/video/video.h>
 
 #include "tools/common/filters.h"
+#include "tools/common/log.h"
 #include "tools/common/orientation.h"
-#include "tools/restream/ingest/rtsp_source.h"
+#include "tools/restream/ingest/rtsp/source.h"
 #include "tools/restream/stream/audio.h"
 
 namespace cudafilters::restream::ingest {
@@ -17,13 +19,21 @@ using common::Failure;
 using common::now;
 
 constexpr GstClockTime kPollTime = 100 * GST_MSECOND;
-constexpr int kAssumedFrameRate = 25;
+// A queue of decoded frames holds this many, unless the latency is longer than they usually last.
+constexpr int kShortQueueFrames = 4;
+constexpr int kShortQueueMs = 160;
+constexpr int kHighestFrameRate = 60;
 
 // Deep enough that neither stream waits for the other in a badly interleaved file.
 GstElement* add_deep_queue(const common::Pipeline& pipeline) {
   return pipeline.add("queue", {{"max-size-buffers", "1000"},
                                 {"max-size-bytes", std::to_string(64 << 20)},
                                 {"max-size-time", std::to_string(5 * GST_SECOND)}});
+}
+
+// A URI may be a recording, or a playlist whose parts come faster than they play.
+GstElement* add_pacer(const common::Pipeline& pipeline) {
+  return pipeline.add("clocksync", {{"sync-to-first", "true"}});
 }
 
 }  // namespace
@@ -35,7 +45,8 @@ Connection::Connection(const config::CameraSettings& camera, const common::Gpu* 
       fallbacks_(fallbacks),
       stream_(stream),
       counters_(counters),
-      watchdog_(camera.source, now()) {
+      watchdog_(camera.source, now()),
+      is_recording_(camera.source.kind == config::SourceKind::kFile) {
   if (gpu != nullptr) gst_element_set_context(pipeline_.get(), gpu->context.get());
   add_filters_and_encoder(camera);
 
@@ -43,8 +54,12 @@ Connection::Connection(const config::CameraSettings& camera, const common::Gpu* 
   if (settings_.audio && !fallbacks.no_audio)
     handlers.audio = std::bind_front(&Connection::link_audio, this);
   const bool over_udp = settings_.transport == config::Transport::kUdp || fallbacks.no_tcp;
-  source_ = settings_.is_file ? add_file_source(pipeline_, settings_.location, handlers)
-                              : add_rtsp_source(pipeline_, settings_, over_udp, handlers);
+  if (settings_.kind == config::SourceKind::kRtsp) {
+    source_ = std::make_unique<rtsp::RtspSource>(pipeline_, settings_, over_udp, handlers,
+                                                 [this] { watchdog_.note_data(now()); });
+  } else {
+    source_ = add_plain_source(pipeline_, settings_, handlers);
+  }
 }
 
 void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
@@ -53,36 +68,42 @@ void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
   denoiser_ = filters.denoiser;
   blur_ = filters.blur;
   GstElement* encoder_queue = add_leaky_queue();
-  encoder_ =
-      common::add_video_encoder(pipeline_, camera.bitrate, fallbacks_.no_nvenc ? nullptr : gpu_);
-  GstElement* sink = add_sink(stream::kVideo);
-
   std::vector<GstElement*> chain{filter_queue_};
   append(chain, filters.elements());
   chain.push_back(encoder_queue);
-  append(chain, encoder_.elements);
-  chain.push_back(sink);
   common::link(chain);
 
-  add_probe(encoder_queue, "src", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
-            [this](GstPad* pad, auto* info) {
-              if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) return before_encoder(pad);
-              if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
-                on_encoder_caps(info);
-              return GST_PAD_PROBE_OK;
-            });
-  add_probe(sink, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
-    has_encoded_ = true;
-    return GST_PAD_PROBE_REMOVE;
+  add_probe(filter_queue_, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+    turn_.reset();
+    if (gpu_ != nullptr) turn_ = gpu_->turnstile.wait(now());
+    return GST_PAD_PROBE_OK;
   });
+  add_probe(encoder_queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+    turn_.reset();
+    return GST_PAD_PROBE_OK;
+  });
+  add_probe(encoder_queue, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+    count_frame();
+    return GST_PAD_PROBE_OK;
+  });
+  add_probe(encoder_queue, "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](auto*, auto* info) {
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) note_size(GST_PAD_PROBE_INFO_EVENT(info));
+    return GST_PAD_PROBE_OK;
+  });
+  encoder_.emplace(pipeline_, encoder_queue, add_sink(stream::kVideo), camera.bitrate,
+                   fallbacks_.no_nvenc ? nullptr : gpu_, stream_);
 }
 
-// It absorbs a burst from the network, and drops the oldest frame when the machine is too slow.
+// It holds a burst from the network as long as the latency, and drops the oldest frame when the
+// machine is too slow.
 GstElement* Connection::add_leaky_queue() {
+  const bool is_long = settings_.latency_ms > kShortQueueMs;
+  const int frames = is_long ? settings_.latency_ms * kHighestFrameRate / 1000 : kShortQueueFrames;
+  const GstClockTime time = is_long ? settings_.latency_ms * GST_MSECOND : 0;
   GstElement* queue = pipeline_.add("queue", {{"leaky", "downstream"},
-                                              {"max-size-buffers", "4"},
+                                              {"max-size-buffers", std::to_string(frames)},
                                               {"max-size-bytes", "0"},
-                                              {"max-size-time", "0"}});
+                                              {"max-size-time", std::to_string(time)}});
   common::on_signal(queue, "overrun", [this] { counters_.drops++; });
   return queue;
 }
@@ -108,7 +129,18 @@ GstElement* Connection::add_sink(stream::Track track) {
   return sink;
 }
 
+void Connection::note_if_recording(GstPad* pad) {
+  if (settings_.kind != config::SourceKind::kUri) return;
+  gint64 length = 0;
+  const bool has_length =
+      gst_pad_query_duration(pad, GST_FORMAT_TIME, &length) != FALSE && length > 0;
+  if (!has_length) return;
+  is_recording_ = true;
+  watchdog_.note_recording();
+}
+
 void Connection::link_video(GstPad* pad, const GstCaps* caps) {
+  note_if_recording(pad);
   GstElement* queue = add_deep_queue(pipeline_);
   add_probe(queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this, queue](auto*, auto* info) {
     return before_decoder(queue, GST_PAD_PROBE_INFO_BUFFER(info));
@@ -117,7 +149,7 @@ void Connection::link_video(GstPad* pad, const GstCaps* caps) {
   std::vector<GstElement*> chain{queue};
   append(chain, decoder_.elements);
   append(chain, common::add_upright_turn(pipeline_, pad));
-  if (settings_.is_file) {
+  if (settings_.kind == config::SourceKind::kFile) {
     // The pipeline goes to PLAYING only at the first decoded frame. If its clock ran while the file
     // was being opened, the first frames would be late and leave in a burst.
     GstElement* pacer = chain.emplace_back(pipeline_.add("clocksync"));
@@ -126,6 +158,8 @@ void Connection::link_video(GstPad* pad, const GstCaps* caps) {
                                gst_message_new_request_state(GST_OBJECT(pacer), GST_STATE_PLAYING));
       return GST_PAD_PROBE_REMOVE;
     });
+  } else if (settings_.kind == config::SourceKind::kUri) {
+    chain.push_back(add_pacer(pipeline_));
   }
   common::link({chain.back(), filter_queue_});
   common::attach_chain(pad, chain);
@@ -134,53 +168,40 @@ void Connection::link_video(GstPad* pad, const GstCaps* caps) {
 void Connection::link_audio(GstPad* pad, const GstCaps* caps) {
   std::vector<GstElement*> chain{add_deep_queue(pipeline_)};
   append(chain, stream::add_audio_adapter(pipeline_, caps));
-  if (settings_.is_file) chain.push_back(pipeline_.add("clocksync"));
+  if (settings_.kind == config::SourceKind::kFile) chain.push_back(pipeline_.add("clocksync"));
+  if (settings_.kind == config::SourceKind::kUri) chain.push_back(add_pacer(pipeline_));
   chain.push_back(add_sink(stream::kAudio));
   for (GstElement* element : chain) common::tag_errors(element, Failure::Kind::kAudio);
   common::attach_chain(pad, chain);
 }
 
 GstPadProbeReturn Connection::before_decoder(GstElement* queue, GstBuffer* buffer) {
-  watchdog_.note_data(now());
-  if (settings_.is_file) return GST_PAD_PROBE_OK;
+  const GstClockTime time = now();
+  watchdog_.note_data(time);
+  if (is_recording_) return GST_PAD_PROBE_OK;
   guint64 lag = 0;
   g_object_get(queue, "current-level-time", &lag, nullptr);
-  if (decoder_gate_.admit(!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT), lag))
+  if (decoder_gate_.admit(!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT), lag, time))
     return GST_PAD_PROBE_OK;
   counters_.drops++;
   return GST_PAD_PROBE_DROP;
 }
 
-GstPadProbeReturn Connection::before_encoder(GstPad* pad) {
+void Connection::count_frame() {
   const GstClockTime time = now();
   counters_.frames++;
   counters_.last_frame = time;
   watchdog_.note_frame(time);
   stream_.count_frame();
-  // With no reader nothing is encoded, except for the first frame, which tests the encoder.
-  if (has_encoded_ && stream_.reader_count() == 0) return GST_PAD_PROBE_DROP;
-  if (key_frame_timer_.is_due(time, stream_.take_key_frame_request())) {
-    gst_pad_push_event(
-        pad, gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
-                                                           GST_CLOCK_TIME_NONE, TRUE, 0));
-  }
-  return GST_PAD_PROBE_OK;
 }
 
-void Connection::on_encoder_caps(GstPadProbeInfo* info) {
+void Connection::note_size(GstEvent* caps_event) {
   GstCaps* caps = nullptr;
-  gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+  gst_event_parse_caps(caps_event, &caps);
   GstVideoInfo video;
   if (gst_video_info_from_caps(&video, caps) == FALSE) return;
   counters_.width = video.width;
   counters_.height = video.height;
-  if (video.fps_n != 0) return;
-  // With no frame rate, x264 holds each frame until the next tells how long it lasted.
-  const Owned<GstCaps> with_rate(gst_caps_copy(caps));
-  gst_caps_set_simple(with_rate.get(), "framerate", GST_TYPE_FRACTION, kAssumedFrameRate, 1,
-                      nullptr);
-  gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
-  info->data = gst_event_new_caps(with_rate.get());
 }
 
 void Connection::write(stream::Track track, GstSample* sample, GstClockTime time) {
@@ -192,24 +213,32 @@ void Connection::write(stream::Track track, GstSample* sample, GstClockTime time
 }
 
 void Connection::run(const std::stop_token& stop, const Callbacks& callbacks) {
-  gst_element_set_state(pipeline_.get(), settings_.is_file ? GST_STATE_PAUSED : GST_STATE_PLAYING);
+  gst_element_set_state(pipeline_.get(), settings_.kind == config::SourceKind::kFile
+                                             ? GST_STATE_PAUSED
+                                             : GST_STATE_PLAYING);
   while (!stop.stop_requested()) {
     const Owned<GstMessage> message = pipeline_.pop(
         GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_REQUEST_STATE,
         kPollTime);
-    if (has_encoded_) {
+    if (encoder_->has_worked()) {
       double noise = 0;
       g_object_get(denoiser_, "measured-sigma", &noise, nullptr);
       counters_.noise = noise;
       callbacks.on_playing(description());
     }
     if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) {
-      if (!settings_.is_file)
+      if (!is_recording_)
         throw Failure("the camera ended the stream", Failure::Kind::kSourceAbsent);
-      if (!has_encoded_) throw Failure("the file has no frame that can be decoded");
+      if (!encoder_->has_worked()) throw Failure("the file has no frame that can be decoded");
       return;
     }
     if (message) handle(message.get(), stop, callbacks);
+    if (gpu_ != nullptr && gpu_->turnstile.has_become_the_limit(now())) {
+      common::log("GPU " + std::to_string(gpu_->id),
+                  "the GPU is the limit, so its cameras share it and drop frames. Use fewer or "
+                  "smaller streams, or cudabm3d.preset=fast.");
+    }
+    if (source_->has_answered()) watchdog_.note_answer();
     watchdog_.check(now());
   }
 }
@@ -219,9 +248,11 @@ void Connection::handle(GstMessage* message, const std::stop_token& stop,
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_REQUEST_STATE) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
-    const bool is_from_rtsp = !settings_.is_file && gst_object_has_as_ancestor(
-                                                        message->src, GST_OBJECT(source_)) != FALSE;
-    throw is_from_rtsp ? rtsp_failure(message, settings_, stop) : common::failure_of(message);
+    // urisourcebin removes a source that fails to start, which then has no ancestor.
+    const bool is_from_source =
+        gst_object_has_as_ancestor(message->src, GST_OBJECT(source_->element())) != FALSE ||
+        GST_IS_BASE_SRC(message->src);
+    throw is_from_source ? source_->explain(message, stop) : common::failure_of(message);
   } else if (message->src == GST_OBJECT(denoiser_) || message->src == GST_OBJECT_CAST(blur_)) {
     g_autoptr(GError) warning = nullptr;
     gst_message_parse_warning(message, &warning, nullptr);
@@ -237,7 +268,7 @@ std::string Connection::description() const {
          (gpu_ != nullptr ? " on GPU " + std::to_string(gpu_->id) : "") + " through " +
          decoder_.factory + ", cudabm3d (" +
          g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, backend)->value_nick + ") and " +
-         encoder_.factory;
+         encoder_->factory();
 }
 
 }  // namespace cudafilters::restream::ingest

@@ -6,8 +6,10 @@
 
 #include "tools/common/codecs.h"
 #include "tools/restream/config/config.h"
+#include "tools/restream/ingest/encoder.h"
 #include "tools/restream/ingest/key_frames.h"
 #include "tools/restream/ingest/retry.h"
+#include "tools/restream/ingest/source.h"
 #include "tools/restream/ingest/stats.h"
 #include "tools/restream/ingest/watchdog.h"
 #include "tools/restream/stream/stream.h"
@@ -36,13 +38,14 @@ class Connection {
   void add_filters_and_encoder(const config::CameraSettings& camera);
   GstElement* add_leaky_queue();
   GstElement* add_sink(stream::Track track);
+  void note_if_recording(GstPad* pad);
   void link_video(GstPad* pad, const GstCaps* caps);
   void link_audio(GstPad* pad, const GstCaps* caps);
 
   // These run on streaming threads.
   GstPadProbeReturn before_decoder(GstElement* queue, GstBuffer* buffer);
-  GstPadProbeReturn before_encoder(GstPad* pad);
-  void on_encoder_caps(GstPadProbeInfo* info);
+  void count_frame();
+  void note_size(GstEvent* caps_event);
   void write(stream::Track track, GstSample* sample, GstClockTime time);
 
   void handle(GstMessage* message, const std::stop_token& stop, const Callbacks& callbacks);
@@ -53,14 +56,16 @@ class Connection {
   const Fallbacks fallbacks_;
   stream::Stream& stream_;
   Counters& counters_;
-  GstElement *source_ = nullptr, *filter_queue_ = nullptr, *denoiser_ = nullptr, *blur_ = nullptr;
-  common::Codec decoder_, encoder_;
+  GstElement *filter_queue_ = nullptr, *denoiser_ = nullptr, *blur_ = nullptr;
+  std::unique_ptr<Source> source_;
+  common::Codec decoder_;
+  std::optional<Encoder> encoder_;
 
   Watchdog watchdog_;
-  std::atomic<bool> has_encoded_ = false;
+  std::atomic<bool> is_recording_;  // so it is read ahead, and loops
   // Each of these is used by one streaming thread only.
   DecoderGate decoder_gate_;
-  KeyFrameTimer key_frame_timer_;
+  common::Turnstile::Turn turn_ = common::Turnstile::no_turn();
 
   common::Pipeline pipeline_;  // last, so that its threads end before what they use is destroyed
 };

@@ -3,24 +3,32 @@
 
 #include <gst/gst.h>
 
-#include "tools/restream/stream/key_frame_gate.h"
+#include <optional>
 
 namespace cudafilters::restream::ingest {
 
-// Makes a decoder that has fallen behind skip to a later key frame.
+// Makes a decoder that has fallen behind skip frames. It resumes at a key frame if the camera marks
+// any, and otherwise as soon as the decoder has caught up.
 class DecoderGate {
  public:
   // Whether the frame may pass. `lag` is the duration of the frames queued for the decoder.
-  bool admit(bool is_key_frame, GstClockTime lag) {
-    if (lag <= kMaxLag) return gate_.admit(is_key_frame);
-    gate_.close();
-    return false;
+  bool admit(bool is_key_frame, GstClockTime lag, GstClockTime now) {
+    if (is_key_frame) last_key_frame_ = now;
+    const bool expects_key_frame = last_key_frame_ && now < *last_key_frame_ + kMaxKeyFrameInterval;
+    if (lag > kMaxLag) {
+      is_open_ = false;
+    } else if (is_key_frame || (lag == 0 && !expects_key_frame)) {
+      is_open_ = true;
+    }
+    return is_open_;
   }
 
  private:
   static constexpr GstClockTime kMaxLag = GST_SECOND;
+  static constexpr GstClockTime kMaxKeyFrameInterval = 10 * GST_SECOND;
 
-  stream::KeyFrameGate gate_;
+  bool is_open_ = true;
+  std::optional<GstClockTime> last_key_frame_;
 };
 
 class KeyFrameTimer {

@@ -13,8 +13,9 @@ using Kind = common::Failure::Kind;
 constexpr std::chrono::milliseconds kFirstDelay = 250ms;
 // An absent camera is tried often, so that its picture is back soon after it is.
 constexpr std::chrono::milliseconds kMaxDelayIfAbsent = 1s;
-// A camera that answers may lock out a caller who keeps giving the wrong password.
 constexpr std::chrono::milliseconds kMaxDelay = 32s;
+// Some cameras lock a host out after five wrong logins. The last of these waits is repeated.
+constexpr std::array<std::chrono::milliseconds, 5> kLoginDelays{30s, 2min, 4min, 8min, 15min};
 // A second failure of the same kind within this time is taken to be a lasting fault.
 constexpr GstClockTime kRecurrenceTime = 600 * GST_SECOND;
 
@@ -49,7 +50,7 @@ RetryPolicy::Decision RetryPolicy::after(const common::Failure& failure, GstCloc
   // Start again without fallbacks: the camera's settings or the GPU's load may have changed.
   fallbacks_ = {};
   guesses_tried_ = 0;
-  return back_off(cause, failure.kind == Kind::kSourceAbsent);
+  return back_off(cause, failure.kind);
 }
 
 // Returns false if no fallback is left for this kind of failure.
@@ -73,10 +74,14 @@ bool RetryPolicy::try_next_guess() {
   return false;
 }
 
-RetryPolicy::Decision RetryPolicy::back_off(const std::string& cause, bool is_absent) {
+RetryPolicy::Decision RetryPolicy::back_off(const std::string& cause, Kind kind) {
+  const bool is_absent =
+      kind == Kind::kSourceAbsent || (kind == Kind::kNoSuchStream && has_played_);
   if (std::exchange(was_absent_, is_absent) != is_absent) failures_ = 0;
-  const auto delay = std::min(kFirstDelay * (1 << std::min<guint64>(failures_++, 10)),
-                              is_absent ? kMaxDelayIfAbsent : kMaxDelay);
+  auto delay = std::min(kFirstDelay * (1 << std::min<guint64>(failures_++, 10)),
+                        is_absent ? kMaxDelayIfAbsent : kMaxDelay);
+  if (kind == Kind::kLogin)
+    delay = kLoginDelays[std::min<size_t>(refused_logins_++, kLoginDelays.size() - 1)];
   // A camera can be down for months, so a repeated cause is logged only at attempts 2, 4, 8...
   if (std::exchange(last_cause_, cause) == cause && !std::has_single_bit(failures_))
     return {delay, ""};

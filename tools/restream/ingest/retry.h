@@ -28,22 +28,26 @@ class RetryPolicy {
   // For the next connection.
   [[nodiscard]] Fallbacks fallbacks() const { return fallbacks_; }
   Decision after(const common::Failure& failure, GstClockTime now);
+  // A stream that has played and is then not found is away, and its path is not wrong.
+  void note_that_it_played() { has_played_ = true; }
   // Call it after a connection that worked for a while.
   void reset_backoff() {
-    failures_ = 0;
+    failures_ = refused_logins_ = 0;
     has_worked_ = true;
   }
 
  private:
   bool fall_back(common::Failure::Kind kind);
   bool try_next_guess();
-  Decision back_off(const std::string& cause, bool is_absent);
+  Decision back_off(const std::string& cause, common::Failure::Kind kind);
 
   bool may_use_udp_, has_gpu_;
   Fallbacks fallbacks_;
   size_t guesses_tried_ = 0;
   bool has_worked_ = false;  // since the last failure
   guint64 failures_ = 0;     // in a row
+  guint64 refused_logins_ = 0;
+  bool has_played_ = false;
   bool was_absent_ = false;
   std::string last_cause_;
   common::Failure::Kind last_kind_ = common::Failure::Kind::kOther;

@@ -10,7 +10,8 @@ namespace {
 using common::Failure;
 
 constexpr GstClockTime kMinTimeToConnect = 10 * GST_SECOND;
-// A decoder waits for a key frame, and this is longer than cameras take between those.
+// A decoder waits for a key frame, and some cameras send nothing until then. This is longer than
+// they take between those.
 constexpr GstClockTime kTimeToDecode = 30 * GST_SECOND;
 
 }  // namespace
@@ -19,7 +20,8 @@ void Watchdog::check(GstClockTime now) const {
   const GstClockTime timeout = timeout_seconds_ * GST_SECOND;
   const GstClockTime last_data = last_data_;
   const bool has_data = GST_CLOCK_TIME_IS_VALID(last_data);
-  if (!has_data && now > started_ + std::max(timeout, kMinTimeToConnect)) {
+  if (!has_data &&
+      now > started_ + std::max(timeout, has_answered_ ? kTimeToDecode : kMinTimeToConnect)) {
     if (is_file_) throw Failure("the file has no video");
     throw Failure("the camera does not answer, or sends no video", Failure::Kind::kSourceAbsent);
   }

@@ -13,10 +13,14 @@ class Watchdog {
  public:
   Watchdog(const config::SourceSettings& source, GstClockTime now)
       : timeout_seconds_(source.timeout_seconds),
-        is_file_(source.is_file),
+        is_file_(source.kind == config::SourceKind::kFile),
         started_(now),
         last_frame_(now) {}
 
+  // The source has agreed to send.
+  void note_answer() { has_answered_ = true; }
+  // It has turned out to be a recording, which is read ahead.
+  void note_recording() { is_file_ = true; }
   // Encoded video has come from the source.
   void note_data(GstClockTime now) { last_data_ = now; }
   // A frame has left the filters.
@@ -27,7 +31,8 @@ class Watchdog {
 
  private:
   const int timeout_seconds_;
-  const bool is_file_;
+  std::atomic<bool> is_file_;
+  std::atomic<bool> has_answered_ = false;
   const GstClockTime started_;
   std::atomic<GstClockTime> last_data_ = GST_CLOCK_TIME_NONE;
   std::atomic<GstClockTime> last_frame_;

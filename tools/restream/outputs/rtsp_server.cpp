@@ -1,5 +1,7 @@
 #include "tools/restream/outputs/rtsp_server.h"
 
+#include <glib-unix.h>
+
 #include "tools/common/failure.h"
 #include "tools/restream/outputs/rtsp_client.h"
 #include "tools/restream/outputs/rtsp_factory.h"
@@ -8,6 +10,7 @@ namespace cudafilters::restream::outputs {
 namespace {
 
 constexpr const char* kRole = "viewer";
+constexpr guint kRoomCheckMilliseconds = 5;
 
 void require_login(GstRTSPServer* server, const config::Login& login) {
   const Owned<GstRTSPAuth> auth(gst_rtsp_auth_new());
@@ -17,6 +20,11 @@ void require_login(GstRTSPServer* server, const config::Login& login) {
   gst_rtsp_auth_set_supported_methods(auth.get(), GST_RTSP_AUTH_DIGEST);
   gst_rtsp_auth_add_digest(auth.get(), login.user.c_str(), login.password.c_str(), token);
   gst_rtsp_server_set_auth(server, auth.get());
+}
+
+int bound_port(GSocket* socket) {
+  const Owned<GSocketAddress> address(g_socket_get_local_address(socket, nullptr));
+  return g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(address.get()));
 }
 
 GstRTSPFilterResult disconnect(GstRTSPServer* /*server*/, GstRTSPClient* client,
@@ -44,27 +52,52 @@ GstRTSPFilterResult disconnect_if_expired(GstRTSPServer* server, GstRTSPClient* 
 
 }  // namespace
 
-RtspServer::RtspServer(config::ServerSettings settings) : settings_(std::move(settings)) {
+RtspServer::RtspServer(config::ServerSettings settings)
+    : settings_(std::move(settings)), admission_(server_.get(), settings_.max_clients) {
   gst_rtsp_server_set_address(server_.get(), settings_.address.c_str());
   gst_rtsp_server_set_service(server_.get(), std::to_string(settings_.port).c_str());
-  gst_rtsp_server_set_backlog(server_.get(), 128);
+  gst_rtsp_server_set_backlog(server_.get(), 1024);
   gst_rtsp_server_set_thread_pool(server_.get(), make_client_thread_pool().get());
   if (!settings_.login.user.empty()) require_login(server_.get(), settings_.login);
 
   g_autoptr(GError) error = nullptr;
-  listener_ = gst_rtsp_server_create_source(server_.get(), nullptr, &error);
-  if (listener_ == nullptr) {
+  socket_.reset(gst_rtsp_server_create_socket(server_.get(), nullptr, &error));
+  if (!socket_) {
     throw common::Failure("cannot listen on " + settings_.address + " port " +
                           std::to_string(settings_.port) + " (" +
                           (error != nullptr ? error->message : "no socket") +
                           "). Choose another with --address or --port.");
   }
-  g_source_attach(listener_, nullptr);
+  listen();
+}
+
+void RtspServer::listen() {
+  listener_ = g_unix_fd_add(
+      g_socket_get_fd(socket_.get()), G_IO_IN,
+      [](int, GIOCondition, gpointer self) {
+        return static_cast<RtspServer*>(self)->on_connection();
+      },
+      this);
+}
+
+gboolean RtspServer::on_connection() {
+  if (admission_.make_room()) {
+    gst_rtsp_server_io_func(socket_.get(), G_IO_IN, server_.get());
+    return G_SOURCE_CONTINUE;
+  }
+  // The connection waits in the socket's backlog.
+  listener_ = g_timeout_add(
+      kRoomCheckMilliseconds,
+      [](gpointer self) -> gboolean {
+        static_cast<RtspServer*>(self)->listen();
+        return G_SOURCE_REMOVE;
+      },
+      this);
+  return G_SOURCE_REMOVE;
 }
 
 RtspServer::~RtspServer() {
-  g_source_destroy(listener_);
-  g_source_unref(listener_);
+  g_source_remove(listener_);
   gst_rtsp_server_client_filter(server_.get(), disconnect, nullptr);
 }
 
@@ -78,9 +111,8 @@ std::string RtspServer::mount(const std::string& name, std::shared_ptr<stream::S
   }
   const std::string path = "/" + name;
   gst_rtsp_mount_points_add_factory(mount_points_.get(), path.c_str(), factory);
-  g_autofree char* url =
-      g_uri_join(G_URI_FLAGS_NONE, "rtsp", nullptr, settings_.address.c_str(),
-                 gst_rtsp_server_get_bound_port(server_.get()), path.c_str(), nullptr, nullptr);
+  g_autofree char* url = g_uri_join(G_URI_FLAGS_NONE, "rtsp", nullptr, settings_.address.c_str(),
+                                    bound_port(socket_.get()), path.c_str(), nullptr, nullptr);
   return url;
 }
 

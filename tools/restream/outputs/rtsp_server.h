@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tools/restream/config/config.h"
+#include "tools/restream/outputs/admission.h"
 #include "tools/restream/stream/stream.h"
 
 namespace cudafilters::restream::outputs {
@@ -15,7 +16,7 @@ namespace cudafilters::restream::outputs {
 // Serves streams to RTSP clients while the default main context runs. Call it from that thread.
 class RtspServer {
  public:
-  // Throws Failure if it cannot listen.
+  // Throws Failure if it cannot listen. `max_clients` must be above 0.
   explicit RtspServer(config::ServerSettings settings);
   ~RtspServer();
   RtspServer(const RtspServer&) = delete;
@@ -31,11 +32,16 @@ class RtspServer {
   void end_expired_sessions();
 
  private:
+  void listen();
+  gboolean on_connection();
+
   config::ServerSettings settings_;
   Owned<GstRTSPServer> server_{gst_rtsp_server_new()};
   Owned<GstRTSPMountPoints> mount_points_{gst_rtsp_server_get_mount_points(server_.get())};
   std::map<std::string, std::stop_source> mounts_;  // a stop request disconnects a mount's clients
-  GSource* listener_ = nullptr;
+  Admission admission_;
+  Owned<GSocket> socket_;
+  guint listener_ = 0;  // waits for a connection, or for room for one
 };
 
 }  // namespace cudafilters::restream::outputs

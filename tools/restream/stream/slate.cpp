@@ -41,34 +41,44 @@ Owned<GstBuffer> draw(const GstVideoInfo& info) {
   return Owned<GstBuffer>(gst_buffer_new_memdup(bytes.data(), bytes.size()));
 }
 
+Slate::Frames encode(int width, int height) {
+  Slate::Frames frames;
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_I420, width, height);
+  info.fps_n = 10;
+  const common::Pipeline pipeline;
+  GstElement* source = pipeline.add("appsrc", {{"format", "time"}});
+  GstElement* sink = pipeline.add("appsink", {{"sync", "false"}, {"wait-on-eos", "false"}});
+  std::vector<GstElement*> chain = common::add_video_encoder(pipeline, kBitrate, nullptr).elements;
+  for (GstElement* element : chain) common::set_properties(element, {{"key-int-max", "1"}});
+  chain.insert(chain.begin(), source);
+  chain.push_back(sink);
+  common::link(chain);
+  gst_app_src_set_caps(GST_APP_SRC(source), Owned<GstCaps>(gst_video_info_to_caps(&info)).get());
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+  for (size_t i = 0; i < frames.size(); i++) {
+    Owned<GstBuffer> picture = draw(info);
+    picture->pts = i * GST_SECOND / info.fps_n;
+    gst_app_src_push_buffer(GST_APP_SRC(source), picture.release());
+  }
+  gst_app_src_end_of_stream(GST_APP_SRC(source));
+  pipeline.run_to_eos();
+  for (auto& frame : frames) frame.reset(gst_app_sink_pull_sample(GST_APP_SINK(sink)));
+  return frames;
+}
+
 }  // namespace
 
 GstSample* Slate::next_frame(int width, int height) {
+  if (next_frames_.valid()) {
+    if (next_frames_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return nullptr;
+    frames_ = next_frames_.get();
+  }
   if (width != width_ || height != height_) {
-    GstVideoInfo info;
-    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_I420, width, height);
-    info.fps_n = 10;
-    const common::Pipeline pipeline;
-    GstElement* source = pipeline.add("appsrc", {{"format", "time"}});
-    GstElement* sink = pipeline.add("appsink", {{"sync", "false"}, {"wait-on-eos", "false"}});
-    std::vector<GstElement*> chain =
-        common::add_video_encoder(pipeline, kBitrate, nullptr).elements;
-    for (GstElement* element : chain) common::set_properties(element, {{"key-int-max", "1"}});
-    chain.insert(chain.begin(), source);
-    chain.push_back(sink);
-    common::link(chain);
-    gst_app_src_set_caps(GST_APP_SRC(source), Owned<GstCaps>(gst_video_info_to_caps(&info)).get());
-    gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
-    for (size_t i = 0; i < frames_.size(); i++) {
-      Owned<GstBuffer> picture = draw(info);
-      picture->pts = i * GST_SECOND / info.fps_n;
-      gst_app_src_push_buffer(GST_APP_SRC(source), picture.release());
-    }
-    gst_app_src_end_of_stream(GST_APP_SRC(source));
-    pipeline.run_to_eos();
-    for (auto& frame : frames_) frame.reset(gst_app_sink_pull_sample(GST_APP_SINK(sink)));
     width_ = width;
     height_ = height;
+    next_frames_ = std::async(std::launch::async, encode, width, height);
+    return nullptr;
   }
   std::swap(frames_[0], frames_[1]);
   return frames_[0].get();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 
 #include "gst/owned.h"
 
@@ -9,12 +10,15 @@ namespace cudafilters::restream::stream {
 // The words "NO SIGNAL", encoded once, so that a camera that is down needs no encoder.
 class Slate {
  public:
-  // A key frame of this size. Throws Failure.
+  // Two frames take turns, because H.264 requires successive key frames to differ in idr_pic_id.
+  using Frames = std::array<Owned<GstSample>, 2>;
+
+  // A key frame of this size, or null while another thread is still encoding it. Throws Failure.
   GstSample* next_frame(int width, int height);
 
  private:
-  // Two frames take turns, because H.264 requires successive key frames to differ in idr_pic_id.
-  std::array<Owned<GstSample>, 2> frames_;
+  Frames frames_;
+  std::future<Frames> next_frames_;
   int width_ = 0, height_ = 0;
 };
 

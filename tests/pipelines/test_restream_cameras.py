@@ -1,0 +1,112 @@
+"""cudafilters-restream plays cameras that have the habits of real ones."""
+
+import re
+import subprocess
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from odd_camera import habits
+from odd_camera.habits import Habit
+from odd_camera.server import OddCamera
+from restreaming import PLAYING, frames_of, record
+from rtsp import Restreamer, Viewer, wait_until
+
+NO_DENOISING = "--set=cudabm3d.sigma=0"
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        habits.DESCRIPTIONS | habits.LOGINS,
+        habits.SESSIONS | habits.STREAMS | habits.H264_STREAMS | habits.H265_STREAMS,
+    ],
+    ids=["descriptions and logins", "sessions and streams"],
+)
+def test_each_habit_plays_in_one_unbroken_session(group):
+    with ExitStack() as stack:
+        cameras = {name: stack.enter_context(OddCamera(habit)) for name, habit in group.items()}
+        sources = (f"{name}={camera.url}" for name, camera in cameras.items())
+        restreamer = stack.enter_context(Restreamer(*sources, NO_DENOISING, "--set=timeout=20"))
+
+        def waiting():
+            return [name for name in cameras if frames_of(name, restreamer.log) < 60]
+
+        wait_until(lambda: not waiting(), lambda: f"{waiting()} do not play")
+        assert re.findall(r".*; (?:attempt|trying).*", restreamer.log) == []
+        assert [name for name, camera in cameras.items() if camera.plays != 1] == []
+        # The count in the log lags by up to a status line and a decoder's delay.
+        lost = {
+            name: camera.frames_sent - frames_of(name, restreamer.log, with_drops=True)
+            for name, camera in cameras.items()
+            if "late-key-frame" not in name
+        }
+        assert max(lost.values()) < np.median(list(lost.values())) + 30, lost
+
+
+@pytest.mark.parametrize("challenge", [habits.DIGEST, habits.BASIC])
+def test_a_wrong_password_is_sent_once_an_attempt(challenge):
+    with (
+        OddCamera(Habit(challenges=(challenge,))) as camera,
+        Restreamer(f"door={camera.url}", "--set=door:password=wrong") as restreamer,
+    ):
+        restreamer.wait_for("wrong password or user; attempt 1, the next in 30000 ms")
+        assert camera.login.refused == 1
+
+
+def test_bursts_within_the_latency_lose_no_frame():
+    with (
+        OddCamera(habits.BURSTS) as camera,
+        Restreamer(f"door={camera.url}", NO_DENOISING, "--set=latency=600") as restreamer,
+    ):
+        wait_until(lambda: frames_of("door", restreamer.log) > 100)
+    assert set(re.findall(r"(\d+) dropped", restreamer.log)) == {"0"}
+
+
+@pytest.mark.parametrize(("codec", "option"), [("H264", "fullrange=on"), ("H265", "range=full")])
+def test_full_range_keeps_its_levels(codec, option):
+    picture = "color=black:s=96x72,geq=lum='if(lt(X,W/2),20,240)':cb=128:cr=128"
+    with (
+        OddCamera(Habit(codec, picture, option)) as camera,
+        Restreamer(f"door={camera.url}", NO_DENOISING) as restreamer,
+    ):
+        restreamer.wait_for(PLAYING)
+        with Viewer(restreamer.url("door")) as viewer:
+            luma = wait_until(lambda: viewer.frames[3:])[0].luma
+    # The viewer converts to limited range.
+    assert luma[:, 20:140].mean() == pytest.approx(16 + 20 * 219 / 255, abs=3)
+    assert luma[:, 180:300].mean() == pytest.approx(16 + 240 * 219 / 255, abs=3)
+
+
+@pytest.mark.parametrize("rate", [5, 50])
+def test_the_bit_rate_holds_at_a_frame_rate_that_is_not_stated(rate, tmp_path):
+    # Noise takes all the bits that it is given. The stream's own header says 25 frames a second.
+    habit = Habit(picture="color=gray:s=96x72,noise=alls=60:allf=t", rate=rate)
+    with (
+        OddCamera(replace(habit, encoder_options="qp=10")) as camera,
+        Restreamer(f"door={camera.url}", NO_DENOISING, "--set=bitrate=100") as restreamer,
+    ):
+        wait_until(lambda: frames_of("door", restreamer.log) > 3 * rate)
+        record(restreamer.url("door"), tmp_path / "door.h264", 4)
+    assert (tmp_path / "door.h264").stat().st_size * 8 / 4000 == pytest.approx(100, rel=0.3)
+
+
+def test_a_self_signed_certificate_is_accepted_only_by_its_fingerprint(tmp_path):
+    pem = tmp_path / "camera.pem"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
+    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True)
+    show = "openssl x509 -noout -fingerprint -sha256 -in"
+    fingerprint = subprocess.check_output([*show.split(), pem], text=True).strip()
+    with (
+        OddCamera(Habit(challenges=(habits.BASIC,)), pem) as camera,
+        Restreamer(
+            *(f"{name}={camera.url}" for name in ("door", "unknown", "other")),
+            f"--set=door:tls-fingerprint={fingerprint}",
+            f"--set=other:tls-fingerprint={'ab' * 32}",
+        ) as restreamer,
+    ):
+        restreamer.wait_for(PLAYING)
+        restreamer.wait_for("unknown: .* not trusted here. To accept it, set tls-fingerprint")
+        restreamer.wait_for("other: .* does not match tls-fingerprint")
+        assert camera.plays == 1

@@ -1,0 +1,119 @@
+"""cudafilters-restream with MediaMTX, and with sources that are not RTSP."""
+
+import json
+import re
+import socket
+from contextlib import ExitStack
+
+import pytest
+from launch import ROOT
+from restreaming import PLAYING, SMALL, SMALL_CLIP, frames_of, make_clip
+from rtsp import Camera, Program, Restreamer, Viewer, reserved_port, wait_until
+
+MEDIAMTX = ROOT / ".deps/mediamtx/bin/mediamtx"
+needs_mediamtx = pytest.mark.skipif(not MEDIAMTX.exists(), reason="needs MediaMTX")
+LIVE = ["ffmpeg", "-v", "error", "-re", "-f", "lavfi", "-i", "testsrc2=s=96x72:r=10"]
+H264 = ["-c:v", "libx264", "-tune", "zerolatency", "-g", "10"]
+
+
+def free_udp_ports():
+    """An even port and the next, as RTP and RTCP need."""
+    while True:
+        with ExitStack() as stack:
+            first, second = (
+                stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(2)
+            )
+            first.bind(("127.0.0.1", 0))
+            port = first.getsockname()[1]
+            try:
+                second.bind(("127.0.0.1", port ^ 1))
+            except OSError:
+                continue
+            return port & ~1, port | 1
+
+
+@pytest.fixture
+def mediamtx(tmp_path):
+    """Starts a MediaMTX with these paths. Returns its URLs by their scheme."""
+    with ExitStack() as stack:
+
+        def start(paths):
+            rtsp, rtmp = (stack.enter_context(reserved_port()) for _ in range(2))
+            rtp, rtcp = free_udp_ports()
+            ports = {"rtsp": rtsp, "rtmp": rtmp, "rtp": rtp, "rtcp": rtcp}
+            settings = {f"{name}Address": f"127.0.0.1:{port}" for name, port in ports.items()}
+            settings |= {"rtspTransports": ["tcp", "udp"], "paths": paths}
+            settings |= dict.fromkeys(("hls", "webrtc", "srt"), False)
+            (tmp_path / "mediamtx.yml").write_text(json.dumps(settings))
+            server = stack.enter_context(Program([MEDIAMTX, tmp_path / "mediamtx.yml"]))
+            server.wait_for(r"\[RTMP\]")
+            return {name: f"{name}://127.0.0.1:{ports[name]}/live/cam" for name in ("rtsp", "rtmp")}
+
+        yield start
+
+
+def wait_for_frames(restreamer, *names):
+    def all_play():
+        return all(frames_of(name, restreamer.log) > 20 for name in names)
+
+    wait_until(all_play, lambda: restreamer.log)
+
+
+@needs_mediamtx
+def test_mediamtx_is_a_source_and_its_absent_publisher_is_retried_quickly(mediamtx):
+    urls = mediamtx({"live/cam": {}})
+    publish = [*LIVE, *H264, "-f", "flv", urls["rtmp"]]
+    sources = (f"tcp={urls['rtsp']}", f"udp={urls['rtsp']}", f"rtmp={urls['rtmp']}")
+    with Restreamer(*sources, "-s", "tcp:transport=tcp", "-s", "udp:transport=udp") as restreamer:
+        with Program(publish):
+            wait_for_frames(restreamer, "tcp", "udp", "rtmp")
+        since = len(restreamer.log)
+        restreamer.wait_for(r"tcp: .*\(404\).*; attempt 4, the next in 1000 ms", since)
+        since = len(restreamer.log)
+        with Program(publish):
+            for name in ("tcp", "udp", "rtmp"):
+                restreamer.wait_for(f"{name}: playing", since)
+
+
+@needs_mediamtx
+@pytest.mark.parametrize("transport", ["tcp", "udp"])
+def test_mediamtx_is_a_client(mediamtx, transport):
+    with (
+        Camera(*SMALL, "--audio", "pcmu") as camera,
+        Restreamer(f"door={camera.url}", "--user=nvr", "--password=5ecret") as restreamer,
+    ):
+        restreamer.wait_for(PLAYING)
+        source = restreamer.url("door").replace("//", "//nvr:5ecret@")
+        path = {"source": source, "rtspTransport": transport, "sourceOnDemand": True}
+        with Viewer(mediamtx({"live/cam": path})["rtsp"]) as viewer:
+            viewer.next(10)
+
+
+def test_srt_and_http_are_sources(tmp_path):
+    make_clip(tmp_path / "clip.mkv", source=SMALL_CLIP)
+    srt = f"srt://127.0.0.1:{free_udp_ports()[0]}"
+    files = ["/usr/bin/python3", "-um", "http.server", "-b", "127.0.0.1", "-d", tmp_path, 0]
+    with (
+        reserved_port() as port,
+        Program([*LIVE, *H264, "-f", "mpegts", f"{srt}?mode=listener"]),
+        Program(
+            [
+                *(*LIVE, "-f", "mpjpeg", "-listen", 1),
+                *("-content_type", "multipart/x-mixed-replace;boundary=ffmpeg"),
+                f"http://127.0.0.1:{port}",
+            ]
+        ),
+        Program(files) as web,
+    ):
+        site = web.wait_for(r"http://127.0.0.1:\d+")[0]
+        with Restreamer(
+            f"srt={srt}",
+            f"mjpeg=http://127.0.0.1:{port}",
+            f"clip={site}/clip.mkv",
+            f"lost={site}/5ecret.mkv",
+            "webcam=v4l2:///dev/null",
+        ) as restreamer:
+            wait_for_frames(restreamer, "srt", "mjpeg", "clip")
+            restreamer.wait_for("lost: the source was not found")
+            restreamer.wait_for("webcam: .*'/dev/null'.*; attempt")
+    assert not re.search("5ecret|clip: .*attempt", restreamer.log)

@@ -1,0 +1,99 @@
+#include "tools/restream/config/source.h"
+
+#include <glib.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace cudafilters::restream::config {
+namespace {
+
+using common::ConfigError;
+using common::Setting;
+
+bool matches(const char* pattern, const std::string& text) {
+  return g_utf8_validate(text.c_str(), -1, nullptr) != FALSE &&
+         g_regex_match_simple(pattern, text.c_str(), {}, {}) != FALSE;
+}
+
+std::string unescaped(const std::string& text) {
+  // A % that starts no escape is part of a password that was pasted as it is.
+  g_autofree char* plain = g_uri_unescape_string(text.c_str(), nullptr);
+  return plain != nullptr ? plain : text;
+}
+
+void set_file(CameraSettings& camera, const Setting& setting) {
+  SourceSettings& source = camera.source;
+  g_autofree char* path = g_filename_from_uri(setting.value.c_str(), nullptr, nullptr);
+  source.location = path != nullptr ? path : setting.value;
+  source.kind = SourceKind::kFile;
+  if (access(source.location.c_str(), R_OK) != 0) {
+    throw ConfigError(setting, "the source of " + camera.name +
+                                   " is no URL, and no file to be read: " + g_strerror(errno));
+  }
+  if (g_file_test(source.location.c_str(), G_FILE_TEST_IS_REGULAR) == FALSE)
+    throw ConfigError(setting, "the source of " + camera.name + " is not a plain file");
+}
+
+// Moves the login out of what follows a URL's scheme. It ends at the last @ before the path, since
+// people leave @, # and ? in passwords unescaped.
+void take_login(std::string& rest, Login& login) {
+  const size_t at = rest.rfind('@', rest.find('/'));
+  if (at == std::string::npos) return;
+  const size_t colon = std::min(rest.find(':'), at);
+  login.user = unescaped(rest.substr(0, colon));
+  if (colon < at) login.password = unescaped(rest.substr(colon + 1, at - colon - 1));
+  rest.erase(0, at + 1);
+}
+
+// With a / in the password, as in admin:12/34@10.0.0.2/live, a bare word stands where the host
+// should, and an address follows an @ in what seems to be the path.
+bool has_slash_in_password(const std::string& rest) {
+  return matches(R"(^(?!localhost[:/])[^./\[]*/[^?]*@([\w-]+[.:][\w.:-]+(/|$)|[\w-]+/))", rest);
+}
+
+}  // namespace
+
+void set_source(CameraSettings& camera, const Setting& setting) {
+  const std::string& text = setting.value;
+  const std::string scheme = common::lower_case(text.substr(0, text.find("://") + 3));
+  if (!matches("^[a-z][a-z0-9+.-]+://$", scheme) || scheme == "file://")
+    return set_file(camera, setting);
+
+  SourceSettings& source = camera.source;
+  source.kind = scheme == "rtsp://" || scheme == "rtsps://" ? SourceKind::kRtsp : SourceKind::kUri;
+  source.origin = setting.origin;
+  std::string rest = text.substr(scheme.size());
+  take_login(rest, source.login);
+  source.location = scheme + rest;
+
+  const std::string subject = "the URL of " + camera.name;
+  if (matches(R"([\p{Z}\p{C}])", rest)) {
+    throw ConfigError(setting, subject +
+                                   " has a space or an invisible character in or after it. Put a "
+                                   "comment on a line of its own, and write a space as %20.");
+  }
+  g_autoptr(GUri) uri = g_uri_parse(source.location.c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
+  const bool lacks_host =
+      uri == nullptr || (source.kind == SourceKind::kRtsp && *g_uri_get_host(uri) == '\0');
+  if (lacks_host || has_slash_in_password(rest)) {
+    throw ConfigError(setting, subject +
+                                   " has no valid host and port. Write a / in a password as %2F, "
+                                   "or use the keys user and password.");
+  }
+}
+
+// It takes the whole line that openssl prints, too.
+void set_tls_fingerprint(CameraSettings& camera, const Setting& setting) {
+  std::string digits = common::lower_case(setting.value.substr(setting.value.rfind('=') + 1));
+  std::erase_if(digits, [](char letter) { return letter == ':' || letter == ' '; });
+  if (!matches("^[0-9a-f]{64}$", digits)) {
+    throw ConfigError(setting,
+                      "tls-fingerprint takes the 32 pairs of digits that openssl x509 -noout "
+                      "-fingerprint -sha256 prints");
+  }
+  camera.source.tls_fingerprint = digits;
+}
+
+}  // namespace cudafilters::restream::config

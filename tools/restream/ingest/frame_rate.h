@@ -1,0 +1,61 @@
+// An encoder spreads its bit rate over the frame rate in its caps. Many cameras state none, or a
+// wrong one, and some slow down at night. So the rate is measured.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace cudafilters::restream::ingest {
+
+struct FrameRate {
+  int frames = 0;
+  int seconds = 1;
+
+  [[nodiscard]] double value() const { return 1.0 * frames / seconds; }
+};
+
+class FrameRateMeter {
+ public:
+  // The rate for the caps. The stated one holds until the frames show that it is wrong.
+  FrameRate believed(FrameRate stated) {
+    believed_ = measured_.value_or(stated.frames > 0 ? stated : kAssumed);
+    return believed_;
+  }
+
+  // Takes a frame's time, and returns whether the believed rate has changed.
+  bool count(GstClockTime time) {
+    if (!GST_CLOCK_TIME_IS_VALID(start_) || time < start_) restart(time);
+    if (time < start_ + kWindow) {
+      frames_++;
+      return false;
+    }
+    const double rate =
+        frames_ * static_cast<double>(GST_SECOND) / static_cast<double>(time - start_);
+    restart(time);
+    frames_ = 1;
+    if (std::abs(std::log(rate / believed_.value())) < kTolerance) return false;
+    measured_ = {std::max(static_cast<int>(std::lround(rate * 10)), 1), 10};
+    return true;
+  }
+
+ private:
+  static constexpr FrameRate kAssumed{25, 1};
+  static constexpr GstClockTime kWindow = 2 * GST_SECOND;
+  // As a log. Each change restarts the encoder, which costs a key frame.
+  static constexpr double kTolerance = 0.15;
+
+  void restart(GstClockTime time) {
+    start_ = time;
+    frames_ = 0;
+  }
+
+  FrameRate believed_ = kAssumed;
+  std::optional<FrameRate> measured_;
+  GstClockTime start_ = GST_CLOCK_TIME_NONE;
+  int frames_ = 0;  // since then
+};
+
+}  // namespace cudafilters::restream::ingest
