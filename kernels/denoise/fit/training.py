@@ -51,7 +51,7 @@ def train(
 ) -> None:
     """`inputs` has typical inputs for each perceptron that is to change.
 
-    The last twentieth of `data` is held out.
+    The last tenth of `data` is held out, and the weights stay as they were if that gets worse.
     """
     scales = {}
     for name, values in inputs.items():
@@ -61,15 +61,17 @@ def train(
             flat.std(0, float).astype(np.float32) + 0.1,
         )
     parameters = {name: starting_point(weights[name], *scales[name]) for name in inputs}
+    # Weights that have been fitted hold more than one round's samples can teach, so they move slowly.
+    rate = 1e-3 if all(weights[name][0][0].any() for name in inputs) else 6e-3
     optimiser = optax.chain(
         optax.clip_by_global_norm(1),
         optax.adamw(
-            optax.warmup_cosine_decay_schedule(0, 6e-3, steps // 20, steps), weight_decay=decay
+            optax.warmup_cosine_decay_schedule(0, rate, steps // 20, steps), weight_decay=decay
         ),
     )
     data = {name: jnp.asarray(values) for name, values in data.items()}
     count = len(next(iter(data.values())))
-    fitted = count - count // 20
+    fitted = count - count // 10
 
     def loss_at(parameters: dict[str, Layers], data: Batch, indices: Array) -> Array:
         def call(name: str, values: Array) -> Array:
@@ -105,5 +107,6 @@ def train(
         f"held out {before[1]:.4f} to {after[1]:.4f}",
         file=sys.stderr,
     )
-    for name, layers in parameters.items():
-        weights[name] = for_inputs(layers, *scales[name])
+    if after[1] < before[1]:
+        for name, layers in parameters.items():
+            weights[name] = for_inputs(layers, *scales[name])
