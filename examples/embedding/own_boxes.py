@@ -32,7 +32,9 @@ def hide(frame: NDArray[np.uint8], output: str) -> None:
     pipeline.get_by_name("file").props.location = output
     source = pipeline.get_by_name("source")
     height, width = frame.shape[:2]
-    source.props.caps = Gst.Caps.from_string(f"video/x-raw,format=RGBA,width={width},height={height}")
+    source.props.caps = Gst.Caps.from_string(
+        f"video/x-raw,format=RGBA,width={width},height={height}"
+    )
     pipeline.set_state(Gst.State.PLAYING)
 
     # The boxes travel with their frame, so they can never be early or late.

@@ -37,7 +37,10 @@ class Scene:
         return self.frames.shape[2], self.frames.shape[1] * 2 // 3
 
     def reordered(self, order: list[int]) -> "Scene":
-        rows = [self.boxes[self.boxes[:, 0] == old] + [new - old, 0, 0, 0, 0, 0] for new, old in enumerate(order)]
+        rows = [
+            self.boxes[self.boxes[:, 0] == old] + [new - old, 0, 0, 0, 0, 0]
+            for new, old in enumerate(order)
+        ]
         return replace(self, frames=self.frames[order], boxes=np.concatenate(rows))
 
     def filtered(self, graph: str, width: int, height: int) -> Picture:
@@ -108,7 +111,9 @@ def seen_through(scene: Scene, size: tuple[int, int], x: Course, y: Course, zoom
     middles = places[:, :2] + places[:, 2:] / 2
     boxes = np.hstack([scene.boxes[:, :2], places.round().astype(np.int64)])
     is_seen = ((middles > 0) & (middles < size)).all(1)
-    return Scene(np.concatenate(frames).reshape(len(views), -1, size[0]), boxes[is_seen], scene.rate)
+    return Scene(
+        np.concatenate(frames).reshape(len(views), -1, size[0]), boxes[is_seen], scene.rate
+    )
 
 
 # These four are made for pets-a, which is 768x576.

@@ -58,6 +58,8 @@ def test_python_reads_every_box(street, mode):
     for i in range(boxes.n_values):
         box = boxes.get_nth(i)
         assert isinstance(box, Gst.Structure)
-        region = GstVideo.buffer_get_video_region_of_interest_meta_id(buffers[-1], box.get_value("id"))
+        region = GstVideo.buffer_get_video_region_of_interest_meta_id(
+            buffers[-1], box.get_value("id")
+        )
         assert (region.x, region.y) == (box.get_value("x"), box.get_value("y"))
         assert mode == "cover" or region.id == i

@@ -79,13 +79,17 @@ def test_boxes_that_are_carried_mask_only_their_target(between, tmp_path):
 
 
 def test_lost_boxes_of_an_unwanted_type_mask_nothing(tmp_path):
-    log, luma = run(f"{SOURCE} ! {COVER} label=car ! videoflip video-direction=180 ! {MASK}", tmp_path)
+    log, luma = run(
+        f"{SOURCE} ! {COVER} label=car ! videoflip video-direction=180 ! {MASK}", tmp_path
+    )
     assert "masked" not in log
     assert luma.min() == 128
 
 
 def test_an_inverted_mask_also_hides_all_when_the_boxes_are_lost(tmp_path):
-    _, luma = run(f"{SOURCE} ! {COVER} ! deinterlace mode=interlaced ! {MASK} invert=true", tmp_path)
+    _, luma = run(
+        f"{SOURCE} ! {COVER} ! deinterlace mode=interlaced ! {MASK} invert=true", tmp_path
+    )
     assert (luma == 16).all()
 
 

@@ -9,7 +9,6 @@ from urllib.parse import urlparse
 import numpy as np
 import pytest
 import video_source
-from launch import VTEST
 from restreaming import PLAYING, SMALL, SMALL_CLIP, make_clip, record, streams
 from rtsp import Camera, Program, Restreamer, Viewer, reserved_port, wait_until
 

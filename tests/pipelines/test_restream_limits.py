@@ -45,7 +45,9 @@ def test_it_serves_and_stops_while_nobody_reads_its_log():
     reader, writer = os.pipe()
     os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
     with Camera(*SMALL) as camera, reserved_port() as port:
-        process = subprocess.Popen([RESTREAM, f"--port={port}", f"door={camera.url}"], stdout=writer)
+        process = subprocess.Popen(
+            [RESTREAM, f"--port={port}", f"door={camera.url}"], stdout=writer
+        )
         try:
             wait_until(lambda: streams(f"rtsp://127.0.0.1:{port}/door"))
             process.terminate()
