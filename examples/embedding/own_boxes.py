@@ -21,7 +21,7 @@ def find_boxes(frame: NDArray[np.uint8]) -> Iterator[tuple[int, int, int, int]]:
     """Put your own detector here. It yields x, y, width and height, in the frame's pixels."""
     rows, columns = np.nonzero(frame[..., 0] > 2 * frame[..., 1:3].max(-1).astype(int))
     if rows.size > 0:
-        yield columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
+        yield int(columns.min()), int(rows.min()), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1
 
 
 def hide(frame: NDArray[np.uint8], output: str) -> None:

@@ -105,7 +105,8 @@ def seen_through(scene: Scene, size: tuple[int, int], x: Course, y: Course, zoom
         planes = [*clips.luma(frame), *clips.chroma(frame).reshape(2, scene.size[1] // 2, -1)]
         for plane, step in zip(planes, (1, 2, 2), strict=True):
             small = (size[0] // step, size[1] // step)
-            frames.append(np.ravel(Image.fromarray(plane).resize(small, box=tuple(window / step))))
+            seen = Image.fromarray(plane).resize(small, box=tuple(window / step))
+            frames.append(np.asarray(seen).ravel())
     times = scene.boxes[:, 0]
     places = np.hstack([scene.boxes[:, 2:4] - corners[times], scene.boxes[:, 4:]]) * zooms[times]
     middles = places[:, :2] + places[:, 2:] / 2

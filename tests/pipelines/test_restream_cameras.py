@@ -46,12 +46,13 @@ def test_each_habit_plays_in_one_unbroken_session(group):
 
 
 @pytest.mark.parametrize("challenge", [habits.DIGEST, habits.BASIC])
-def test_a_wrong_password_is_sent_once_an_attempt(challenge):
+@pytest.mark.parametrize("refusal", ["401 Unauthorized", "403 Forbidden", None])
+def test_a_wrong_password_is_sent_once_an_attempt(challenge, refusal):
     with (
-        OddCamera(Habit(challenges=(challenge,))) as camera,
+        OddCamera(Habit(challenges=(challenge,), refusal=refusal)) as camera,
         Restreamer(f"door={camera.url}", "--set=door:password=wrong") as restreamer,
     ):
-        restreamer.wait_for("wrong password or user; attempt 1, the next in 30000 ms")
+        restreamer.wait_for("password.*; attempt 1, the next in 30000 ms")
         assert camera.login.refused == 1
 
 

@@ -27,6 +27,21 @@ def test_idle_connections_neither_end_the_program_nor_keep_a_client_out():
             viewer.next(3)
 
 
+def test_many_clients_at_once_get_exactly_the_places_that_there_are():
+    with (
+        Camera(*SMALL[:3], "--fps", 1) as camera,
+        Restreamer(f"door={camera.url}", "--max-clients=20") as restreamer,
+        ExitStack() as stack,
+    ):
+        url = restreamer.url("door")
+        address = ("127.0.0.1", urlsplit(url).port)
+        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(24)]
+        for client in clients:
+            client.sendall(f"DESCRIBE {url} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
+        statuses = [client.recv(4096)[9:12] for client in clients]
+        assert sorted(statuses) == [b"200"] * 20 + [b"503"] * 4
+
+
 def test_a_client_past_max_clients_is_refused_until_another_leaves():
     with (
         Camera(*SMALL) as camera,

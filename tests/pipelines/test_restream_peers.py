@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import sys
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +16,7 @@ MEDIAMTX = ROOT / ".deps/mediamtx/bin/mediamtx"
 needs_mediamtx = pytest.mark.skipif(not MEDIAMTX.exists(), reason="needs MediaMTX")
 LIVE = ["ffmpeg", "-v", "error", "-re", "-f", "lavfi", "-i", "testsrc2=s=96x72:r=10"]
 H264 = ["-c:v", "libx264", "-tune", "zerolatency", "-g", "10"]
+WEB_SERVER = [sys.executable, "-um", "http.server", 0, "--bind", "127.0.0.1", "--directory"]
 
 
 def free_udp_ports():
@@ -89,10 +92,26 @@ def test_mediamtx_is_a_client(mediamtx, transport):
             viewer.next(10)
 
 
+def test_a_playlist_and_a_transport_stream_play_at_their_own_pace(tmp_path):
+    make_clip(tmp_path / "clip.ts", *H264, source="testsrc2=s=96x72:r=10:d=30")
+    make_clip(
+        tmp_path / "live.m3u8",
+        *(*H264, "-hls_time", "4", "-hls_flags", "omit_endlist"),
+        source="testsrc2=s=96x72:r=10:d=20",
+    )
+    with Program([*WEB_SERVER, tmp_path]) as web:
+        site = web.wait_for(r"http://127.0.0.1:\d+")[0]
+        with Restreamer(f"ts={site}/clip.ts", f"hls={site}/live.m3u8") as restreamer:
+            wait_until(lambda: frames_of("hls", restreamer.log) > 60, lambda: restreamer.log)
+            seconds = time.monotonic() - restreamer.started
+    assert "attempt" not in restreamer.log
+    for name in ("ts", "hls"):
+        assert frames_of(name, restreamer.log, with_drops=True) < 10 * (seconds + 1)
+
+
 def test_srt_and_http_are_sources(tmp_path):
     make_clip(tmp_path / "clip.mkv", source=SMALL_CLIP)
     srt = f"srt://127.0.0.1:{free_udp_ports()[0]}"
-    files = ["/usr/bin/python3", "-um", "http.server", "-b", "127.0.0.1", "-d", tmp_path, 0]
     with (
         reserved_port() as port,
         Program([*LIVE, *H264, "-f", "mpegts", f"{srt}?mode=listener"]),
@@ -103,7 +122,7 @@ def test_srt_and_http_are_sources(tmp_path):
                 f"http://127.0.0.1:{port}",
             ]
         ),
-        Program(files) as web,
+        Program([*WEB_SERVER, tmp_path]) as web,
     ):
         site = web.wait_for(r"http://127.0.0.1:\d+")[0]
         with Restreamer(

@@ -112,6 +112,12 @@ def test_an_error_in_the_file_is_refused_with_its_line(line, words, tmp_path):
         ("door=rtps://admin:5ecret@camera/", "cannot open 'rtps' URLs"),
         ("door=rtsp://admin:5ecret/x@camera/", "%2F"),
         ("door=rtsp://admin:12/5ecret@10.0.0.2/live", "%2F"),
+        ("door=rtsp://j.doe:12/5ecret@10.0.0.2/live", "%2F"),
+        ("door=rtsp://admin:12/5ecret?4@camera", "%2F"),
+        ("door=rtspt://admin:5ecret@camera/", "The key transport chooses"),
+        ("a=rtsp://x -pHunter2", "'-p' is unknown"),
+        ("a=rtsp://x --set 5ecret", "expected KEY=VALUE"),
+        ("a=rtsp://x 5ecret==", "no file to be read"),
         ("--config a.conf --config b.conf", "--config: it is given twice"),
         ("door=missing.mkv", "No such file"),
         ("door=/", "not a plain file"),
@@ -137,6 +143,13 @@ def test_an_error_in_the_flags_is_refused(arguments, words):
 def test_what_follows_a_url_is_refused(tail, tmp_path):
     (tmp_path / "cameras.conf").write_text(f"{DOOR.strip()}{tail}\n")
     assert_refused(check("-c", tmp_path / "cameras.conf"), "line 2", "a space or an invisible")
+
+
+@pytest.mark.parametrize(
+    "url", ["rtsp://nvr:554/cam@1.0/main", "rtsp://nvr/?password=a@b", "rtsp://10.0.0.2/a@b"]
+)
+def test_an_at_sign_in_a_path_is_no_login(url):
+    assert check(f"door={url}").returncode == 0
 
 
 def test_a_mask_may_name_the_detectors_label_among_others():

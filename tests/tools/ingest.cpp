@@ -192,6 +192,15 @@ TEST(the_frame_rate_is_the_stated_one_until_the_frames_show_another) {
   }
 }
 
+TEST(one_pause_does_not_change_the_frame_rate) {
+  for (int before = 0; before < 60; before++) {
+    FrameRateMeter meter;
+    meter.believed({25, 1});
+    for (int frame = 0; frame < 200; frame++)
+      ck_assert(!meter.count(at(frame / 25.0 + (frame > before ? 2.7 : 0))));
+  }
+}
+
 TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {
   KeyFrameTimer timer;
   std::vector<int> due;

@@ -3,7 +3,7 @@
 namespace cudafilters::common {
 namespace {
 
-// A bin gives up at the first child that fails to stop, and passes over those whose state is
+// A bin gives up at the first child that fails to stop, and skips those whose state is
 // locked. The threads of the rest would outlive what their probes point to.
 void stop_all(GstElement* element) {
   gst_element_set_state(element, GST_STATE_NULL);

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <utility>
 
 #include "tools/common/filter_checks.h"
 #include "tools/common/log.h"
@@ -52,6 +53,16 @@ std::vector<common::GpuChoice> gpu_choices(const config::Config& settings) {
   return choices;
 }
 
+int default_max_clients(size_t cameras) {
+  const int clients = outputs::clients_that_fit(cameras);
+  if (std::cmp_less(clients, cameras)) {
+    common::log("server", "the limit on open files leaves room for only " +
+                              std::to_string(clients) +
+                              " clients. Raise it with ulimit -n, or LimitNOFILE in systemd.");
+  }
+  return clients;
+}
+
 void run(char** argv) {
   keep_codecs_off_displays();
   number_gpus_as_nvidia_smi_does();
@@ -70,7 +81,7 @@ void run(char** argv) {
   if (flags.only_check) return;
 
   config::ServerSettings server = settings.server;
-  if (server.max_clients == 0) server.max_clients = outputs::clients_that_fit(leases.size());
+  if (server.max_clients == 0) server.max_clients = default_max_clients(leases.size());
   Service service(server);
   for (size_t i = 0; i < leases.size(); i++)
     service.add_camera(settings.cameras[i], std::move(leases[i]));

@@ -61,7 +61,7 @@ def train(
             flat.std(0, float).astype(np.float32) + 0.1,
         )
     parameters = {name: starting_point(weights[name], *scales[name]) for name in inputs}
-    # Weights that have been fitted hold more than one round's samples can teach, so they move slowly.
+    # Fitted weights hold more than one round's samples can teach, so they move slowly.
     rate = 1e-3 if all(weights[name][0][0].any() for name in inputs) else 6e-3
     optimiser = optax.chain(
         optax.clip_by_global_norm(1),

@@ -24,6 +24,8 @@ class Habit:
     replies: Edits = ()
     challenges: tuple[str, ...] = ()
     nonce_uses: int | None = None
+    # The answer to a wrong login. With none, the camera hangs up.
+    refusal: str | None = "401 Unauthorized"
     # The session ends after three seconds without this request.
     keep_alive: str | None = None
     first_channel: int | None = None
@@ -142,6 +144,7 @@ DESCRIPTIONS = {
 LOGINS = {
     "basic": Habit(challenges=(BASIC,)),
     "digest-qop": Habit(challenges=(DIGEST + ', qop="auth", opaque="a, b"',)),
+    "digest-empty-opaque": Habit(challenges=(DIGEST + ', opaque=""',)),
     "digest-sha256": Habit(challenges=(SHA_256 + ', qop="auth-int, auth"',)),
     "digest-sha256-then-md5": Habit(challenges=(SHA_256, DIGEST)),
     "digest-md5-then-sha256": Habit(challenges=(DIGEST, SHA_256)),

@@ -89,7 +89,10 @@ class Session(socketserver.StreamRequestHandler):
         login = self.server.login
         status, headers, body = "200 OK", [], ""
         if self.habit.challenges and not login.accepts(method, request.get("Authorization", "")):
-            status = "401 Unauthorized"
+            refusal = self.habit.refusal if "Authorization" in request else "401 Unauthorized"
+            if refusal is None:
+                raise ConnectionAbortedError
+            status = refusal
             headers = [f"WWW-Authenticate: {challenge}" for challenge in login.challenges()]
         elif method == "DESCRIBE":
             body = self.server.description()

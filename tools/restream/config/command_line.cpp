@@ -28,7 +28,7 @@ constexpr std::array kServerFlags{
 Entry parse_set(const std::string& text) {
   const size_t equals = text.find('=');
   if (equals == std::string::npos)
-    throw ConfigError("--set", "expected KEY=VALUE or NAME:KEY=VALUE, not " + quoted(text));
+    throw ConfigError("--set", "expected KEY=VALUE or NAME:KEY=VALUE");
   Entry entry{Scope::kDefaults, "", {"", stripped(text.substr(equals + 1)), {"--set"}}};
   std::string key = text.substr(0, equals);
   if (const size_t colon = key.find(':'); colon != std::string::npos) {
@@ -47,7 +47,11 @@ Entry parse_set(const std::string& text) {
 Entry parse_camera(const std::string& text, int number) {
   const size_t equals = text.find('=');
   const std::string name = text.substr(0, equals);
-  if (name.starts_with('-')) throw ConfigError("flags", quoted(name) + " is unknown. See --help.");
+  if (name.starts_with('-')) {
+    // The rest may be a password, as in -pSECRET.
+    const std::string flag = name.substr(0, name.starts_with("--") ? name.find(' ') : 2);
+    throw ConfigError("flags", quoted(flag) + " is unknown. See --help.");
+  }
   const std::string origin = "camera " + std::to_string(number) + " on the command line";
   if (equals == std::string::npos)
     throw ConfigError(origin, "expected NAME=SOURCE, as in door=rtsp://camera/stream");

@@ -29,17 +29,16 @@ void set_file(CameraSettings& camera, const Setting& setting) {
   source.location = path != nullptr ? path : setting.value;
   source.kind = SourceKind::kFile;
   if (access(source.location.c_str(), R_OK) != 0) {
-    throw ConfigError(setting, "the source of " + camera.name +
-                                   " is no URL, and no file to be read: " + g_strerror(errno));
+    throw ConfigError(setting, std::string("this source is no URL, and no file to be read: ") +
+                                   g_strerror(errno));
   }
   if (g_file_test(source.location.c_str(), G_FILE_TEST_IS_REGULAR) == FALSE)
     throw ConfigError(setting, "the source of " + camera.name + " is not a plain file");
 }
 
-// Moves the login out of what follows a URL's scheme. It ends at the last @ before the path, since
-// people leave @, # and ? in passwords unescaped.
-void take_login(std::string& rest, Login& login) {
-  const size_t at = rest.rfind('@', rest.find('/'));
+// Moves the login out of what follows a URL's scheme. It ends at the last @ before one of `ends`.
+void take_login(std::string& rest, const char* ends, Login& login) {
+  const size_t at = rest.rfind('@', rest.find_first_of(ends));
   if (at == std::string::npos) return;
   const size_t colon = std::min(rest.find(':'), at);
   login.user = unescaped(rest.substr(0, colon));
@@ -47,10 +46,12 @@ void take_login(std::string& rest, Login& login) {
   rest.erase(0, at + 1);
 }
 
-// With a / in the password, as in admin:12/34@10.0.0.2/live, a bare word stands where the host
-// should, and an address follows an @ in what seems to be the path.
+// With a / in the password, as in admin:12/34@10.0.0.2/live, a name stands where the host should,
+// and a host follows an @ in what seems to be the path.
 bool has_slash_in_password(const std::string& rest) {
-  return matches(R"(^(?!localhost[:/])[^./\[]*/[^?]*@([\w-]+[.:][\w.:-]+(/|$)|[\w-]+/))", rest);
+  const std::string no_address = R"((?!(localhost|[\d.]+|\[.*\])[:/]))";
+  const std::string host = R"((\d+(\.\d+){3}|[[:alpha:]][\w.-]*)(:\d+)?(/|$))";
+  return matches(("^" + no_address + "[^/]*/[^=]*[^=/]@" + host).c_str(), rest);
 }
 
 }  // namespace
@@ -65,10 +66,16 @@ void set_source(CameraSettings& camera, const Setting& setting) {
   source.kind = scheme == "rtsp://" || scheme == "rtsps://" ? SourceKind::kRtsp : SourceKind::kUri;
   source.origin = setting.origin;
   std::string rest = text.substr(scheme.size());
-  take_login(rest, source.login);
+  // People leave @, # and ? unescaped in a camera's password. Other URIs have a query with no path.
+  take_login(rest, source.kind == SourceKind::kRtsp ? "/" : "/?", source.login);
   source.location = scheme + rest;
 
   const std::string subject = "the URL of " + camera.name;
+  // These would reach rtspsrc with none of our care for logins.
+  if (source.kind == SourceKind::kUri && scheme.starts_with("rtsp"))
+    throw ConfigError(
+        setting,
+        subject + " must start with rtsp:// or rtsps://. The key transport chooses TCP or UDP.");
   if (matches(R"([\p{Z}\p{C}])", rest)) {
     throw ConfigError(setting, subject +
                                    " has a space or an invisible character in or after it. Put a "
@@ -78,9 +85,10 @@ void set_source(CameraSettings& camera, const Setting& setting) {
   const bool lacks_host =
       uri == nullptr || (source.kind == SourceKind::kRtsp && *g_uri_get_host(uri) == '\0');
   if (lacks_host || has_slash_in_password(rest)) {
-    throw ConfigError(setting, subject +
-                                   " has no valid host and port. Write a / in a password as %2F, "
-                                   "or use the keys user and password.");
+    throw ConfigError(setting,
+                      subject +
+                          " has no valid host and port. Write a / in a password as %2F, "
+                          "or use the keys user and password. Write an @ in a path as %40.");
   }
 }
 

@@ -19,7 +19,8 @@ using common::Failure;
 using common::now;
 
 constexpr GstClockTime kPollTime = 100 * GST_MSECOND;
-// A queue of decoded frames holds this many, unless the latency is longer than they usually last.
+// A queue of decoded frames holds four, or the whole latency if that is longer than four at 25 a
+// second.
 constexpr int kShortQueueFrames = 4;
 constexpr int kShortQueueMs = 160;
 constexpr int kHighestFrameRate = 60;
@@ -29,6 +30,23 @@ GstElement* add_deep_queue(const common::Pipeline& pipeline) {
   return pipeline.add("queue", {{"max-size-buffers", "1000"},
                                 {"max-size-bytes", std::to_string(64 << 20)},
                                 {"max-size-time", std::to_string(5 * GST_SECOND)}});
+}
+
+std::string enum_nick(GstElement* element, const char* property) {
+  int value = 0;
+  g_object_get(element, property, &value, nullptr);
+  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
+  return g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, value)->value_nick;
+}
+
+// Motion JPEG over HTTP has no timestamps of its own.
+void stamp_on_arrival(GstElement* queue) {
+  add_probe(queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [queue](GstPad*, GstPadProbeInfo* info) {
+    if (GST_BUFFER_PTS_IS_VALID(info->data)) return GST_PAD_PROBE_OK;
+    info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+    GST_BUFFER_PTS(info->data) = now() - gst_element_get_base_time(queue);
+    return GST_PAD_PROBE_OK;
+  });
 }
 
 // A URI may be a recording, or a playlist whose parts come faster than they play.
@@ -73,9 +91,10 @@ void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
   chain.push_back(encoder_queue);
   common::link(chain);
 
-  add_probe(filter_queue_, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+  const bool takes_turns = gpu_ != nullptr && enum_nick(denoiser_, "backend") != "cpu";
+  add_probe(filter_queue_, "src", GST_PAD_PROBE_TYPE_BUFFER, [this, takes_turns](auto*, auto*) {
     turn_.reset();
-    if (gpu_ != nullptr) turn_ = gpu_->turnstile.wait(now());
+    if (takes_turns) turn_ = gpu_->turnstile.wait(now());
     return GST_PAD_PROBE_OK;
   });
   add_probe(encoder_queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
@@ -159,7 +178,13 @@ void Connection::link_video(GstPad* pad, const GstCaps* caps) {
       return GST_PAD_PROBE_REMOVE;
     });
   } else if (settings_.kind == config::SourceKind::kUri) {
-    chain.push_back(add_pacer(pipeline_));
+    if (common::media_type(caps) == "image/jpeg") stamp_on_arrival(queue);
+    // A playlist's data comes seconds apart, so the watchdog looks at the paced frames.
+    GstElement* pacer = chain.emplace_back(add_pacer(pipeline_));
+    add_probe(pacer, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
+      watchdog_.note_data(now());
+      return GST_PAD_PROBE_OK;
+    });
   }
   common::link({chain.back(), filter_queue_});
   common::attach_chain(pad, chain);
@@ -178,7 +203,8 @@ void Connection::link_audio(GstPad* pad, const GstCaps* caps) {
 GstPadProbeReturn Connection::before_decoder(GstElement* queue, GstBuffer* buffer) {
   const GstClockTime time = now();
   watchdog_.note_data(time);
-  if (is_recording_) return GST_PAD_PROBE_OK;
+  // The other kinds are read ahead, so a queue before their decoder is no backlog.
+  if (settings_.kind != config::SourceKind::kRtsp) return GST_PAD_PROBE_OK;
   guint64 lag = 0;
   g_object_get(queue, "current-level-time", &lag, nullptr);
   if (decoder_gate_.admit(!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT), lag, time))
@@ -261,13 +287,9 @@ void Connection::handle(GstMessage* message, const std::stop_token& stop,
 }
 
 std::string Connection::description() const {
-  int backend = 0;
-  g_object_get(denoiser_, "active-backend", &backend, nullptr);
-  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(denoiser_), "backend");
   return "playing " + std::to_string(counters_.width) + "x" + std::to_string(counters_.height) +
          (gpu_ != nullptr ? " on GPU " + std::to_string(gpu_->id) : "") + " through " +
-         decoder_.factory + ", cudabm3d (" +
-         g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, backend)->value_nick + ") and " +
+         decoder_.factory + ", cudabm3d (" + enum_nick(denoiser_, "active-backend") + ") and " +
          encoder_->factory();
 }
 

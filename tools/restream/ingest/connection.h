@@ -62,7 +62,7 @@ class Connection {
   std::optional<Encoder> encoder_;
 
   Watchdog watchdog_;
-  std::atomic<bool> is_recording_;  // so it is read ahead, and loops
+  std::atomic<bool> is_recording_;  // so it loops
   // Each of these is used by one streaming thread only.
   DecoderGate decoder_gate_;
   common::Turnstile::Turn turn_ = common::Turnstile::no_turn();

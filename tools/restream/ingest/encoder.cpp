@@ -32,7 +32,7 @@ Encoder::Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement
     has_worked_ = true;
     return GST_PAD_PROBE_REMOVE;
   });
-  // A file must end for its sink too, or it would never loop.
+  // A closed encoder takes no events. A file must still end for its sink, or it would never loop.
   common::add_probe(queue, "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                     [this, sink](auto*, auto* info) {
                       if (is_open_) return GST_PAD_PROBE_OK;
@@ -58,6 +58,7 @@ GstPadProbeReturn Encoder::on_event(GstPadProbeInfo* info) {
 
 GstPadProbeReturn Encoder::on_frame(GstPad* pad, GstBuffer* frame) {
   const GstClockTime time = common::now();
+  // Sending the caps again makes on_event() put the new rate in them.
   if (frame_rate_.count(GST_BUFFER_PTS_IS_VALID(frame) ? GST_BUFFER_PTS(frame) : time))
     gst_pad_push_event(pad,
                        gst_event_new_caps(Owned<GstCaps>(gst_pad_get_current_caps(pad)).get()));
@@ -92,7 +93,7 @@ void Encoder::set_open(bool is_open) {
     }
   }
   if (!is_open) return;
-  // A new link gets the stream's caps and segment again, which the elements have forgotten.
+  // Relinking resends the sticky events, which the elements have forgotten.
   gst_element_unlink(queue_, codec_.elements.front());
   gst_element_link_pads_full(queue_, "src", codec_.elements.front(), "sink",
                              GST_PAD_LINK_CHECK_NOTHING);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace cudafilters::restream::ingest {
 
@@ -36,16 +37,22 @@ class FrameRateMeter {
         frames_ * static_cast<double>(GST_SECOND) / static_cast<double>(time - start_);
     restart(time);
     frames_ = 1;
-    if (std::abs(std::log(rate / believed_.value())) < kTolerance) return false;
+    // A single pause must not count as a low rate, so two windows in a row have to agree.
+    const bool is_steady = is_close(rate, std::exchange(last_rate_, rate));
+    if (!is_steady || is_close(rate, believed_.value())) return false;
     measured_ = {std::max(static_cast<int>(std::lround(rate * 10)), 1), 10};
     return true;
   }
 
  private:
   static constexpr FrameRate kAssumed{25, 1};
-  static constexpr GstClockTime kWindow = 2 * GST_SECOND;
-  // As a log. Each change restarts the encoder, which costs a key frame.
-  static constexpr double kTolerance = 0.15;
+  static constexpr GstClockTime kWindow = GST_SECOND;
+  // Each change restarts the encoder, which costs a key frame.
+  static constexpr double kToleratedRatio = 1.15;
+
+  static bool is_close(double a, double b) {
+    return std::max(a, b) < kToleratedRatio * std::min(a, b);
+  }
 
   void restart(GstClockTime time) {
     start_ = time;
@@ -56,6 +63,7 @@ class FrameRateMeter {
   std::optional<FrameRate> measured_;
   GstClockTime start_ = GST_CLOCK_TIME_NONE;
   int frames_ = 0;  // since then
+  double last_rate_ = 0;
 };
 
 }  // namespace cudafilters::restream::ingest

@@ -71,12 +71,13 @@ class UriSource final : public Source {
  public:
   UriSource(const common::Pipeline& pipeline, const config::SourceSettings& settings,
             PadHandlers handlers)
-      : source_(pipeline.add("urisourcebin")), is_device_(settings.location.starts_with("v4l2:")) {
+      : source_(pipeline.add("urisourcebin")),
+        is_device_(settings.location.starts_with("v4l2:")),
+        has_login_(!settings.login.user.empty()) {
     g_object_set(source_, "uri", settings.location.c_str(), nullptr);
     common::on_signal(source_, "source-setup", [&settings](GstElement* inner) {
-      // Motion JPEG over HTTP has no timestamps of its own.
-      common::set_properties(
-          inner, {{"do-timestamp", "true"}, {"retries", "0"}, {"auto-reconnect", "false"}});
+      // The camera's thread does the retrying.
+      common::set_properties(inner, {{"retries", "0"}, {"auto-reconnect", "false"}});
       if (settings.login.user.empty()) return;
       for (const auto& [name, value] : {std::pair{"user-id", &settings.login.user},
                                         {"username", &settings.login.user},
@@ -104,7 +105,9 @@ class UriSource final : public Source {
       return Failure(
           "GStreamer has no plugin for this kind of URI. Install its good and bad plugins.");
     if (parsed->domain == GST_RESOURCE_ERROR && parsed->code == GST_RESOURCE_ERROR_NOT_AUTHORIZED)
-      return Failure("wrong password or user", Failure::Kind::kLogin);
+      return Failure(has_login_ ? "wrong password or user"
+                                : "the source refuses access. It may need a user and password.",
+                     Failure::Kind::kLogin);
     if (parsed->domain == GST_RESOURCE_ERROR && parsed->code == GST_RESOURCE_ERROR_NOT_FOUND)
       return Failure("the source was not found. Check its URI.", Failure::Kind::kNoSuchStream);
     return Failure("the source cannot be reached or read", Failure::Kind::kSourceAbsent);
@@ -113,6 +116,7 @@ class UriSource final : public Source {
  private:
   GstElement* source_;
   bool is_device_;
+  bool has_login_;
 };
 
 }  // namespace

@@ -1,13 +1,12 @@
 // Decides which connections the RTSP server takes, so that it never runs out of file descriptors.
 //
-// A connection is a stranger until it has been given a stream, which needs the login if there is
-// one. Strangers have a few places of their own, and the oldest makes way for a new one. So those
-// that never log in cannot keep out one that does.
+// A connection is pending until it asks for a stream, with the login if there is one. Pending
+// connections have places of their own, and those that take too long are closed when the places run
+// out. So connections that never log in cannot keep out one that does.
 #pragma once
 
 #include <gst/rtsp-server/rtsp-server.h>
 
-#include <atomic>
 #include <functional>
 #include <list>
 #include <memory>
@@ -19,25 +18,20 @@ class Admission {
  public:
   Admission(GstRTSPServer* server, int max_clients);
 
-  // Whether a connection may be accepted now. If not, it has made room for one where it could.
-  bool make_room();
+  // Whether a connection may be accepted now.
+  bool has_room();
+  // Their places are free once their own threads have closed them.
+  void close_overdue_connections();
 
  private:
-  // Each client holds its own, which ends when the client has closed its files.
-  struct Ticket {
-    gint64 arrival;
-    std::function<void()> disconnect;
-    std::shared_ptr<std::atomic<int>> viewers;
-    std::atomic<bool> is_viewer = false;
-
-    ~Ticket() { *viewers -= is_viewer ? 1 : 0; }
-  };
+  struct Places;
+  struct Ticket;
 
   void on_client(GstRTSPClient* client);
 
-  const int max_clients_;
-  const std::shared_ptr<std::atomic<int>> viewers_ = std::make_shared<std::atomic<int>>(0);
-  std::list<std::weak_ptr<Ticket>> strangers_;  // the oldest first
+  const size_t max_pending_;
+  const std::shared_ptr<Places> places_;
+  std::list<std::weak_ptr<Ticket>> pending_;
 };
 
 // How many clients the limit on open files leaves room for, beside so many cameras.

@@ -81,10 +81,11 @@ void RtspServer::listen() {
 }
 
 gboolean RtspServer::on_connection() {
-  if (admission_.make_room()) {
+  if (admission_.has_room()) {
     gst_rtsp_server_io_func(socket_.get(), G_IO_IN, server_.get());
     return G_SOURCE_CONTINUE;
   }
+  admission_.close_overdue_connections();
   // The connection waits in the socket's backlog.
   listener_ = g_timeout_add(
       kRoomCheckMilliseconds,

@@ -98,7 +98,8 @@ std::string Authenticator::authorization(const std::string& method, const std::s
       ", realm=" + in_quotes(realm) + ", nonce=" + in_quotes(nonce) + ", uri=" + in_quotes(uri) +
       ", response=" + in_quotes(hash(secret + ":" + nonces + ":" + hash(request)));
   if (!challenge["algorithm"].empty()) header += ", algorithm=" + challenge["algorithm"];
-  if (!challenge["opaque"].empty()) header += ", opaque=" + in_quotes(challenge["opaque"]);
+  if (challenge.parameters.contains("opaque"))
+    header += ", opaque=" + in_quotes(challenge["opaque"]);
   if (!protection.empty()) header += ", qop=" + protection + ", nc=" + count;
   if (!protection.empty() || is_session) header += ", cnonce=" + in_quotes(client_nonce);
   if (hides_user) header += ", userhash=true";

@@ -28,6 +28,8 @@ class Authenticator {
   // Takes the challenges of a refusal, and returns whether to send the request again.
   bool take_refusal(const std::vector<Challenge>& offers);
   void take_acceptance() { was_accepted_ = challenge_.has_value(); }
+  // Whether a login has been sent, and the camera has not accepted it.
+  [[nodiscard]] bool awaits_acceptance() const { return challenge_ && !was_accepted_; }
 
   // The Authorization header for a request, or "" before there has been a challenge.
   std::string authorization(const std::string& method, const std::string& uri,

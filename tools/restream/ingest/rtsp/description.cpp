@@ -1,5 +1,7 @@
 #include "tools/restream/ingest/rtsp/description.h"
 
+#include <gst/rtp/gstrtppayloads.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -15,15 +17,15 @@ namespace {
 constexpr std::array kVideoFormats{VideoFormat{"H264", "video/x-h264", "rtph264depay"},
                                    VideoFormat{"H265", "video/x-h265", "rtph265depay"},
                                    VideoFormat{"JPEG", "image/jpeg", "rtpjpegdepay"}};
-// RFC 3551 gives JPEG this number, so its description needs no rtpmap.
-constexpr int kJpegPayloadType = 26;
 
 std::string encoding_of(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
   if (const char* name = gst_structure_get_string(fields, "encoding-name")) return name;
   int payload_type = 0;
   gst_structure_get_int(fields, "payload", &payload_type);
-  return payload_type == kJpegPayloadType ? "JPEG" : "";
+  // The payload types that RFC 3551 has fixed need no rtpmap.
+  const GstRTPPayloadInfo* fixed = gst_rtp_payload_info_for_pt(payload_type);
+  return fixed != nullptr && fixed->encoding_name != nullptr ? fixed->encoding_name : "";
 }
 
 // The first stream of this kind that has a format which `takes` accepts.
@@ -115,7 +117,11 @@ Media choose_video(const GstSDPMessage* description) {
 }
 
 std::optional<Media> choose_audio(const GstSDPMessage* description) {
-  return choose(description, "audio", [](const GstCaps*) { return true; });
+  // Comfort noise and key tones come between the packets of the real format.
+  return choose(description, "audio", [](const GstCaps* caps) {
+    const std::string encoding = encoding_of(caps);
+    return encoding != "CN" && encoding != "TELEPHONE-EVENT";
+  });
 }
 
 }  // namespace cudafilters::restream::ingest::rtsp

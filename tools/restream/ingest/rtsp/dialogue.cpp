@@ -100,23 +100,30 @@ void Dialogue::before_send(GstRTSPMessage* request) {
 
 void Dialogue::after_send(GstRTSPExtension* extension, GstRTSPMessage* request,
                           GstRTSPMessage* reply) {
-  // Its own keep-alives would go without our login.
+  // rtspsrc's own keep-alives would go without our login.
   g_object_set(source_, "do-rtsp-keep-alive", FALSE, nullptr);
   const std::lock_guard lock(lock_);
   extension_.reset(GST_RTSP_EXTENSION(gst_object_ref(extension)));
-  if (reply->type_data.response.code == GST_RTSP_STS_OK) return take_acceptance(request, reply);
-  take_refusal(reply);
+  const GstRTSPStatusCode status = reply->type_data.response.code;
+  if (status == GST_RTSP_STS_UNAUTHORIZED) return take_refusal(reply);
+  if (status != GST_RTSP_STS_FORBIDDEN) authenticator_.take_acceptance();
+  if (status == GST_RTSP_STS_OK) take_success(request, reply);
 }
 
-// With no challenge, rtspsrc reports the refusal. With one that has no nonce, it sends the request
-// again, and leaves the Authorization header to us.
+bool Dialogue::awaits_acceptance_of_login() const {
+  const std::lock_guard lock(lock_);
+  return authenticator_.awaits_acceptance();
+}
+
+// This replaces the camera's challenge, to steer gst_rtspsrc_setup_auth(). With none, rtspsrc
+// reports the refusal. With one that has no nonce, it sends the request again, and leaves the
+// Authorization header to us.
 void Dialogue::take_refusal(GstRTSPMessage* reply) {
   const bool tries_again = authenticator_.take_refusal(challenges_in(reply));
   set_header(reply, GST_RTSP_HDR_WWW_AUTHENTICATE, tries_again ? "Digest realm=\"\"" : "");
 }
 
-void Dialogue::take_acceptance(GstRTSPMessage* request, GstRTSPMessage* reply) {
-  authenticator_.take_acceptance();
+void Dialogue::take_success(GstRTSPMessage* request, GstRTSPMessage* reply) {
   if (header_of(reply, GST_RTSP_HDR_PUBLIC).find("GET_PARAMETER") != std::string::npos)
     keep_alive_method_ = GST_RTSP_GET_PARAMETER;
   const std::string session = header_of(reply, GST_RTSP_HDR_SESSION);
@@ -151,8 +158,7 @@ void Dialogue::keep_alive() {
   gst_rtsp_message_init_request(&request, keep_alive_method_, session_url_.c_str());
   const Owned<GstRTSPExtension> extension(GST_RTSP_EXTENSION(gst_object_ref(extension_.get())));
   lock.unlock();
-  // With no room for a reply, this returns at once, and rtspsrc passes over the reply when it
-  // comes.
+  // With a null response this returns at once, and rtspsrc ignores the reply when it comes.
   gst_rtsp_extension_send(extension.get(), &request, nullptr);
   request_under_way = {};
   gst_rtsp_message_unset(&request);

@@ -26,6 +26,7 @@ class Dialogue {
   // messages, whereas interrupting it from outside could cut one in half.
   void keep_alive();
   [[nodiscard]] bool is_playing() const { return is_playing_; }
+  [[nodiscard]] bool awaits_acceptance_of_login() const;
 
   // For the extension.
   void after_send(GstRTSPExtension* extension, GstRTSPMessage* request, GstRTSPMessage* reply);
@@ -33,12 +34,12 @@ class Dialogue {
  private:
   void before_send(GstRTSPMessage* request);
   void take_refusal(GstRTSPMessage* reply);
-  void take_acceptance(GstRTSPMessage* request, GstRTSPMessage* reply);
+  void take_success(GstRTSPMessage* request, GstRTSPMessage* reply);
 
   GstElement* source_;
   std::atomic<bool> is_playing_ = false;
 
-  std::mutex lock_;  // for the rest
+  mutable std::mutex lock_;  // for the rest
   Authenticator authenticator_;
   Owned<GstRTSPExtension> extension_;
   std::string session_url_;

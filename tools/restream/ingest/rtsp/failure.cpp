@@ -40,7 +40,7 @@ guint rtsp_status(GstMessage* error) {
 
 }  // namespace
 
-Failure failure_of(GstMessage* error, const config::SourceSettings& camera,
+Failure failure_of(GstMessage* error, const config::SourceSettings& camera, bool awaits_login,
                    const std::stop_token& stop) {
   g_autoptr(GError) parsed = nullptr;
   g_autofree char* debug = nullptr;
@@ -53,6 +53,10 @@ Failure failure_of(GstMessage* error, const config::SourceSettings& camera,
     if (camera.login.user.empty()) return Failure("the camera asks for a user and password");
     return Failure("wrong password or user", Failure::Kind::kLogin);
   }
+  // Some cameras answer a wrong login with status 403, or by hanging up.
+  if (awaits_login)
+    return Failure("the camera refused the login. Check the password and user.",
+                   Failure::Kind::kLogin);
   if (status == GST_RTSP_STS_NOT_FOUND)
     return Failure("the camera has no such stream (404). Check the URL's path.",
                    Failure::Kind::kNoSuchStream);

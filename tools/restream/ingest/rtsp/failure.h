@@ -9,6 +9,6 @@ namespace cudafilters::restream::ingest::rtsp {
 
 // Explains an error from inside rtspsrc. It may connect to the camera to find the cause.
 common::Failure failure_of(GstMessage* error, const config::SourceSettings& camera,
-                           const std::stop_token& stop);
+                           bool awaits_login, const std::stop_token& stop);
 
 }  // namespace cudafilters::restream::ingest::rtsp

@@ -12,7 +12,7 @@ using common::add_probe;
 using common::Failure;
 using common::on_signal;
 
-// rtspsrc 1.22 forgets its sequence number before it stops its children. It then logs a critical
+// rtspsrc 1.22 forgets its seqnum for events before it stops its children. It then logs a critical
 // error if a stream's first events come out of them.
 void mute_when_stopping(GstElement* source, GstPad* ghost_pad) {
   const Owned<GstPad> target(gst_ghost_pad_get_target(GST_GHOST_PAD(ghost_pad)));
@@ -168,7 +168,8 @@ void RtspSource::link_video(GstPad* pad, const GstCaps* caps) {
 }
 
 Failure RtspSource::explain(GstMessage* error, const std::stop_token& stop) const {
-  if (!has_refused_certificate_) return failure_of(error, camera_, stop);
+  if (!has_refused_certificate_)
+    return failure_of(error, camera_, dialogue_.awaits_acceptance_of_login(), stop);
   return Failure(
       camera_.tls_fingerprint.empty()
           ? "the camera's TLS certificate is not trusted here. To accept it, set tls-fingerprint."
