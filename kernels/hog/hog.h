@@ -95,7 +95,7 @@ struct Detection {
   // frame's other boxes count down from -1.
   int id = 0;
   // For a track, the FrameTime::stamp of its first frame.
-  std::optional<uint64_t> first_seen{};
+  std::optional<uint64_t> first_seen = std::nullopt;
 
   bool operator==(const Detection&) const = default;
 };

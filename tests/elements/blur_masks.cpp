@@ -125,7 +125,7 @@ TEST(a_turn_to_portrait_masks_the_whole_frame_until_it_turns_back) {
     for (int i = 0; i < 3; i++) painter.paint(54, 96);
     ck_assert(painter.hides({0, 0, 54, 96}));
     painter.paint(96, 54);
-    ck_assert_int_eq(painter.masked(), 48 * 54);
+    ck_assert_int_eq(painter.masked(), 48L * 54);
     painter.expect_one_warning("turned between landscape and portrait");
   }
 }

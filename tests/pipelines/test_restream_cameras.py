@@ -53,7 +53,8 @@ def test_a_wrong_password_is_sent_once_an_attempt(challenge, refusal):
         Restreamer(f"door={camera.url}", "--set=door:password=wrong") as restreamer,
     ):
         restreamer.wait_for("password.*; attempt 1, the next in 30000 ms")
-        assert camera.login.refused == 1
+        # After a hang-up rtspsrc sends its request again, as some cameras do that after each 401.
+        assert camera.login.refused == (1 if refusal else 2)
 
 
 def test_bursts_within_the_latency_lose_no_frame():

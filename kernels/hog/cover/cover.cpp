@@ -30,7 +30,7 @@ class HalfSearch {
       const auto y = static_cast<float>(hit.y - tuning::kPadding);
       const Box box{x, y, x + static_cast<float>(window_.width),
                     y + static_cast<float>(window_.height)};
-      const float weight = static_cast<float>(min(hit.score - threshold_, kMaxWeight));
+      const auto weight = static_cast<float>(min(hit.score - threshold_, kMaxWeight));
       if (weight > 0)
         windows.push_back(
             {box.scaled(static_cast<float>(pyramid_.levels[hit.level].scale)), weight});

@@ -23,6 +23,11 @@ void sleep_until(Clock::time_point time, const std::stop_token& stop) {
   std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
 }
 
+common::Failure as_failure(const std::exception& error) {
+  const auto* known = dynamic_cast<const common::Failure*>(&error);
+  return known != nullptr ? *known : common::Failure(error.what());
+}
+
 }  // namespace
 
 Camera::Camera(config::CameraSettings settings, common::GpuLease gpu)
@@ -58,8 +63,7 @@ void Camera::reconnect_until(const std::stop_token& stop) {
       sleep_until(started + kMinFilePass, stop);
     } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
-      const auto* known = dynamic_cast<const common::Failure*>(&error);
-      const common::Failure failure = known != nullptr ? *known : common::Failure(error.what());
+      const common::Failure failure = as_failure(error);
       counters_.last_frame = 0;
       const bool has_played = !std::exchange(description, "").empty();
       if (has_played) retry.note_that_it_played();

@@ -7,7 +7,7 @@
 #include "tools/common/filters.h"
 #include "tools/common/log.h"
 #include "tools/common/orientation.h"
-#include "tools/restream/ingest/rtsp/source.h"
+#include "tools/restream/ingest/rtsp/rtsp_source.h"
 #include "tools/restream/stream/audio.h"
 
 namespace cudafilters::restream::ingest {

@@ -84,11 +84,12 @@ GstPadProbeReturn Encoder::on_frame(GstPad* pad, GstBuffer* frame) {
 
 void Encoder::set_open(bool is_open) {
   is_open_ = is_open;
-  for (auto element = codec_.elements.rbegin(); element != codec_.elements.rend(); ++element) {
-    gst_element_set_locked_state(*element, static_cast<gboolean>(!is_open));
+  for (size_t i = codec_.elements.size(); i-- > 0;) {
+    GstElement* element = codec_.elements[i];
+    gst_element_set_locked_state(element, static_cast<gboolean>(!is_open));
     if (!is_open) {
-      gst_element_set_state(*element, GST_STATE_NULL);
-    } else if (gst_element_sync_state_with_parent(*element) == FALSE) {
+      gst_element_set_state(element, GST_STATE_NULL);
+    } else if (gst_element_sync_state_with_parent(element) == FALSE) {
       throw common::Failure("NVENC could not start", common::Failure::Kind::kNvenc);
     }
   }

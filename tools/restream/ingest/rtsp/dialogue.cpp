@@ -8,9 +8,6 @@
 namespace cudafilters::restream::ingest::rtsp {
 namespace {
 
-// A third of the timeout that RTSP assumes where a camera states none.
-constexpr GstClockTime kMaxKeepAliveInterval = 20 * GST_SECOND;
-
 // rtspsrc signals a request, sends it, and shows the extension the reply, all on one thread. The
 // extension has no other way to tell which source it belongs to.
 thread_local std::pair<const GstRTSPMessage*, Dialogue*> request_under_way;
@@ -79,7 +76,7 @@ void register_extension() {
 }
 
 Dialogue::Dialogue(GstElement* source, const config::Login& login)
-    : source_(source), authenticator_(login), keep_alive_interval_(kMaxKeepAliveInterval) {
+    : source_(source), authenticator_(login) {
   // rtspsrc repeats a refused request only if it has a login itself.
   if (!login.user.empty())
     g_object_set(source, "user-id", login.user.c_str(), "user-pw", login.password.c_str(), nullptr);

@@ -44,7 +44,8 @@ class Dialogue {
   Owned<GstRTSPExtension> extension_;
   std::string session_url_;
   GstRTSPMethod keep_alive_method_ = GST_RTSP_OPTIONS;
-  GstClockTime keep_alive_interval_;
+  // A third of the timeout, which RTSP takes to be a minute where a camera states none.
+  GstClockTime keep_alive_interval_ = 20 * GST_SECOND;
   GstClockTime next_keep_alive_ = GST_CLOCK_TIME_NONE;
 };
 

@@ -1,4 +1,4 @@
-#include "tools/restream/ingest/rtsp/source.h"
+#include "tools/restream/ingest/rtsp/rtsp_source.h"
 
 #include <gio/gio.h>
 #include <gst/rtp/gstrtpbuffer.h>
