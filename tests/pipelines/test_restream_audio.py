@@ -46,9 +46,7 @@ def test_audio_stays_with_its_picture(sent, served, transport, tmp_path):
     assert np.median([np.abs(beeps - flash).min() for flash in flashes]) < 0.08
 
 
-@pytest.mark.parametrize(
-    "claim", ["config=(string)0400", 'config=(string)""', "encoding-name=X-UNKNOWN"]
-)
+@pytest.mark.parametrize("claim", ["config=(string)0400", "encoding-name=X-UNKNOWN"])
 def test_audio_that_cannot_be_served_leaves_the_video(claim):
     with (
         Camera(*SMALL, "--audio", "aac", "--audio-claim", claim) as camera,
@@ -56,6 +54,16 @@ def test_audio_that_cannot_be_served_leaves_the_video(claim):
     ):
         restreamer.wait_for(f"(?s)trying without audio.*{PLAYING}")
         assert list(streams(restreamer.url("door"))) == ["video"]
+
+
+def test_aac_that_is_described_without_its_config_is_served():
+    with (
+        Camera(*SMALL, "--audio", "aac", "--audio-claim", 'config=(string)""') as camera,
+        Restreamer(f"door={camera.url}") as restreamer,
+    ):
+        restreamer.wait_for(PLAYING)
+        wait_until(lambda: "audio" in streams(restreamer.url("door")))
+        assert streams(restreamer.url("door"))["audio"]["sample_rate"] == "48000"
 
 
 def test_a_camera_that_comes_back_without_audio_is_served_without():

@@ -102,8 +102,10 @@ def test_a_self_signed_certificate_is_accepted_only_by_its_fingerprint(tmp_path)
     fingerprint = subprocess.check_output([*show.split(), pem], text=True).strip()
     with (
         OddCamera(Habit(challenges=(habits.BASIC,)), pem) as camera,
+        OddCamera(Habit(), pem) as impostor,
         Restreamer(
-            *(f"{name}={camera.url}" for name in ("door", "unknown", "other")),
+            f"door={camera.url}",
+            *(f"{name}={impostor.url}" for name in ("unknown", "other")),
             f"--set=door:tls-fingerprint={fingerprint}",
             f"--set=other:tls-fingerprint={'ab' * 32}",
         ) as restreamer,
@@ -111,4 +113,4 @@ def test_a_self_signed_certificate_is_accepted_only_by_its_fingerprint(tmp_path)
         restreamer.wait_for(PLAYING)
         restreamer.wait_for("unknown: .* not trusted here. To accept it, set tls-fingerprint")
         restreamer.wait_for("other: .* does not match tls-fingerprint")
-        assert camera.plays == 1
+        assert (camera.plays, impostor.plays) == (1, 0)

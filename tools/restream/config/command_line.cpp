@@ -72,10 +72,10 @@ CommandLine parse_command_line(char** argv) {
       {"set", 's', 0, G_OPTION_ARG_FILENAME_ARRAY, &sets,
        "A setting for every camera, or for one, as in door:cudabm3d.sigma=12", "[NAME:]KEY=VALUE"},
       {"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Only check the settings", nullptr}};
-  std::array<GStrv, kServerFlags.size()> server_values{};
+  std::array<char*, kServerFlags.size()> server_values{};
   for (size_t i = 0; i < kServerFlags.size(); i++) {
     const auto& [key, argument, help] = kServerFlags[i];
-    options.push_back({key, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &server_values[i], help, argument});
+    options.push_back({key, 0, 0, G_OPTION_ARG_FILENAME, &server_values[i], help, argument});
   }
   options.push_back({});
 
@@ -97,9 +97,8 @@ CommandLine parse_command_line(char** argv) {
   if (key_files != nullptr) result.key_file = key_files[0];
   for (size_t i = 0; i < kServerFlags.size(); i++) {
     const std::string key = kServerFlags[i].key;
-    g_auto(GStrv) values = server_values[i];
-    for (char** value = values; value != nullptr && *value != nullptr; value++)
-      result.entries.push_back({Scope::kServer, "", {key, *value, {"--" + key}}});
+    if (g_autofree char* value = server_values[i])
+      result.entries.push_back({Scope::kServer, "", {key, value, {"--" + key}}});
   }
   for (int i = 1; words[i] != nullptr; i++) result.entries.push_back(parse_camera(words[i], i));
   for (char** set = sets; set != nullptr && *set != nullptr; set++)

@@ -33,7 +33,7 @@ std::string fingerprint_of(GTlsCertificate* certificate) {
 }
 
 NalFormat nal_format_in(GstBuffer* packet) {
-  GstRTPBuffer mapped{};
+  GstRTPBuffer mapped = GST_RTP_BUFFER_INIT;
   if (gst_rtp_buffer_map(packet, GST_MAP_READ, &mapped) == FALSE) return NalFormat::kUnknown;
   const NalFormat format =
       nal_format_of({static_cast<const guint8*>(gst_rtp_buffer_get_payload(&mapped)),
