@@ -71,8 +71,14 @@ std::vector<Challenge> challenges_in(GstRTSPMessage* reply) {
 }  // namespace
 
 void register_extension() {
-  [[maybe_unused]] static const gboolean is_registered = gst_element_register(
-      nullptr, "cudafiltersreplyreader", GST_RANK_MARGINAL, reply_reader_get_type());
+  static std::once_flag once;
+  std::call_once(once, [] {
+    constexpr const char* kName = "cudafiltersreplyreader";
+    gst_element_register(nullptr, kName, GST_RANK_MARGINAL, reply_reader_get_type());
+    // rtspsrc keeps its list of extensions until the process ends.
+    const Owned<GstElementFactory> factory(gst_element_factory_find(kName));
+    GST_OBJECT_FLAG_SET(factory.get(), GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  });
 }
 
 Dialogue::Dialogue(GstElement* source, const config::Login& login)
