@@ -13,8 +13,16 @@ struct Entry {
 
 constexpr int kRelatesTo = 1 << 3;  // GST_ANALYTICS_REL_TYPE_RELATE_TO
 
+void* open_library() {
+  void* handle = dlopen("libgstanalytics-1.0.so.0", RTLD_NOW);
+  // glibc frees a failure's message at the call after the one that returns it.
+  while (dlerror() != nullptr) {
+  }
+  return handle;
+}
+
 class Library {
-  void* handle_ = dlopen("libgstanalytics-1.0.so.0", RTLD_NOW);
+  void* handle_ = open_library();
   bool is_whole_ = handle_ != nullptr;
 
   template <typename Function>

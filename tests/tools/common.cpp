@@ -32,7 +32,8 @@ TEST(an_element_that_fails_to_stop_leaves_no_other_running) {
 TEST(any_exception_in_a_callback_fails_only_its_pipeline) {
   const common::Pipeline pipeline;
   pipeline.guarded([] { throw std::out_of_range("too far"); });
-  ck_assert_str_eq(common::failure_of(pipeline.pop(GST_MESSAGE_ERROR, 0).get()).what(), "too far");
+  const common::Failure failure = common::failure_of(pipeline.pop(GST_MESSAGE_ERROR, 0).get());
+  ck_assert_str_eq(failure.what(), "too far");
 }
 
 TEST(a_turnstile_serves_a_waiter_before_a_thread_that_comes_back) {
