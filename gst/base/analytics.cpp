@@ -1,6 +1,6 @@
 #include "gst/base/analytics.h"
 
-#include <dlfcn.h>
+#include "gst/optional_symbols.h"
 
 namespace cudafilters::analytics {
 namespace {
@@ -13,23 +13,15 @@ struct Entry {
 
 constexpr int kRelatesTo = 1 << 3;  // GST_ANALYTICS_REL_TYPE_RELATE_TO
 
-void* open_library() {
-  void* handle = dlopen("libgstanalytics-1.0.so.0", RTLD_NOW);
-  // glibc frees a failure's message at the call after the one that returns it.
-  while (dlerror() != nullptr) {
-  }
-  return handle;
-}
-
 class Library {
-  void* handle_ = open_library();
+  void* handle_ = find_library("libgstanalytics-1.0.so.0");
   bool is_whole_ = handle_ != nullptr;
 
   template <typename Function>
   Function* find(const char* name) {
-    void* symbol = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
+    Function* symbol = handle_ != nullptr ? find_function<Function>(handle_, name) : nullptr;
     is_whole_ = is_whole_ && symbol != nullptr;
-    return reinterpret_cast<Function*>(symbol);
+    return symbol;
   }
 
  public:

@@ -1,18 +1,19 @@
 #include "gst/memory/device.h"
 
-#include <dlfcn.h>
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudautils.h>
 
 #include <string>
 #include <utility>
 
+#include "gst/optional_symbols.h"
+
 namespace cudafilters {
 namespace {
 
 template <typename Function>
 Function* find_in_libgstcuda(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+  return find_function<Function>(RTLD_DEFAULT, name);
 }
 
 // The CUDA stream functions of GStreamer 1.24. They are looked up at run time, so that one binary

@@ -1,6 +1,5 @@
 #include "tests/support/gpu.h"
 
-#include <dlfcn.h>
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudautils.h>
 
@@ -8,6 +7,7 @@
 #include <atomic>
 
 #include "gst/memory/planes.h"
+#include "gst/optional_symbols.h"
 #include "kernels/core/backend.h"
 
 namespace cudafilters::test::gpu {
@@ -93,7 +93,7 @@ bool can_compile_ptx() {
   return driver >= TOOLKIT_VERSION;
 }
 
-bool has_streams() { return dlsym(RTLD_DEFAULT, "gst_cuda_stream_new") != nullptr; }
+bool has_streams() { return find_function<void()>(RTLD_DEFAULT, "gst_cuda_stream_new") != nullptr; }
 
 Owned<GstObject> new_context() {
   require(exists(), "find a GPU");
