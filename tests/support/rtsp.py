@@ -109,7 +109,9 @@ class Restreamer(Program):
     def url(self, name: str) -> str:
         return self.wait_for(rf"{name}: serving (\S+)\n")[1]
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *exception: object) -> None:
+        if any(exception):
+            print(self.log[-9999:], file=sys.stderr)
         try:
             self.process.terminate()
             if self.wait() != 0 or re.search("CRITICAL|WARNING \\*\\*", self.log):
