@@ -53,9 +53,9 @@ Failure failure_of(GstMessage* error) {
   const Failure::Kind kind = tagged_kind(GST_MESSAGE_SRC(error));
   // NVENC gives its reason only in the last line of the debug text.
   const char* reason =
-      kind == Failure::Kind::kNvenc && debug != nullptr ? std::strchr(debug, '\n') : nullptr;
+      kind == Failure::Kind::kNvenc && debug != nullptr ? std::strrchr(debug, '\n') : nullptr;
   if (reason == nullptr) return Failure(parsed->message, kind);
-  return Failure(std::string(parsed->message) + " (" + (std::strrchr(debug, '\n') + 1) + ")", kind);
+  return Failure(std::string(parsed->message) + " (" + (reason + 1) + ")", kind);
 }
 
 }  // namespace cudafilters::common

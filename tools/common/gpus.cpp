@@ -1,9 +1,8 @@
 #include "tools/common/gpus.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
+#include "gst/optional_symbols.h"
 #include "tools/common/pipeline.h"
 
 namespace cudafilters::common {
@@ -20,7 +19,7 @@ int load(const GpuLease& gpu) { return static_cast<int>(gpu.use_count()) - 1; }
 template <typename Function>
 Function* find_in(const char* library, const char* name) {
   void* handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
-  return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
+  return handle != nullptr ? find_function<Function>(handle, name) : nullptr;
 }
 
 // libgstcuda makes a context in which a thread that waits for the GPU spins. This has it sleep, in
