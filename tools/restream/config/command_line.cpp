@@ -18,6 +18,7 @@ struct ServerFlag {
 constexpr std::array kServerFlags{
     ServerFlag{"address", "ADDRESS", "Where to listen (127.0.0.1); 0.0.0.0 is every network"},
     ServerFlag{"port", "PORT", "The port to listen on (8554); 0 takes a free one"},
+    ServerFlag{"http-port", "PORT", "The port for the web page and the metrics (none)"},
     ServerFlag{"user", "NAME", "The user name that clients must give"},
     ServerFlag{"password", "TEXT", "The password that clients must give"},
     ServerFlag{"max-clients", "COUNT",

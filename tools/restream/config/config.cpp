@@ -36,6 +36,7 @@ using Keys = std::map<std::string, void (*)(Target&, const Setting&)>;
 const Keys<ServerSettings> kServerKeys{
     {"address", set_address},
     {"port", [](auto& server, auto& given) { server.port = to_number(given, 0, 65535); }},
+    {"http-port", [](auto& server, auto& given) { server.http_port = to_number(given, 0, 65535); }},
     {"user", [](auto& server, auto& given) { server.login.user = given.value; }},
     {"password", [](auto& server, auto& given) { server.login.password = given.value; }},
     {"max-clients",

@@ -1,6 +1,7 @@
 // The restreamer's typed settings. Two compare equal if they say the same, wherever it was written.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Login {
 struct ServerSettings {
   std::string address = "127.0.0.1";
   int port = 8554;
+  std::optional<int> http_port{};
   Login login;  // empty lets anyone in
   int status_seconds = 10;
   int max_clients = 0;  // 0 is as many as the limit on open files allows

@@ -9,6 +9,7 @@
 #include "tools/common/gpus.h"
 #include "tools/restream/config/config.h"
 #include "tools/restream/ingest/stats.h"
+#include "tools/restream/stream/preview.h"
 #include "tools/restream/stream/slate.h"
 #include "tools/restream/stream/stream.h"
 
@@ -22,6 +23,7 @@ class Camera {
 
   [[nodiscard]] const config::CameraSettings& settings() const { return settings_; }
   [[nodiscard]] const std::shared_ptr<stream::Stream>& stream() const { return stream_; }
+  [[nodiscard]] const std::shared_ptr<stream::Preview>& preview() const { return preview_; }
   [[nodiscard]] CameraStats stats() const;
 
   void start();
@@ -40,6 +42,7 @@ class Camera {
   const config::CameraSettings settings_;
   const common::GpuLease gpu_;
   const std::shared_ptr<stream::Stream> stream_ = std::make_shared<stream::Stream>();
+  const std::shared_ptr<stream::Preview> preview_ = std::make_shared<stream::Preview>();
   Counters counters_;
   stream::Slate slate_;
 
