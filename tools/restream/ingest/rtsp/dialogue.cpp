@@ -9,8 +9,9 @@ namespace cudafilters::restream::ingest::rtsp {
 namespace {
 
 // rtspsrc signals a request, sends it, and shows the extension the reply, all on one thread. The
-// extension has no other way to tell which source it belongs to.
-thread_local std::pair<const GstRTSPMessage*, Dialogue*> request_under_way;
+// extension has no other way to tell which source it belongs to. A request that gets no reply stays
+// here when its thread returns to the pool, so its URI tells it from that of another rtspsrc.
+thread_local std::pair<std::string, Dialogue*> request_under_way;
 
 struct ReplyReader {
   GstElement parent;
@@ -23,8 +24,9 @@ struct ReplyReaderClass {
 void init_extension(GstRTSPExtensionInterface* extension) {
   extension->after_send = [](GstRTSPExtension* self, GstRTSPMessage* request,
                              GstRTSPMessage* reply) {
-    const auto [expected, dialogue] = std::exchange(request_under_way, {});
-    if (expected == request) dialogue->after_send(self, request, reply);
+    const auto [uri, dialogue] = std::exchange(request_under_way, {});
+    if (dialogue != nullptr && uri == request->type_data.request.uri)
+      dialogue->after_send(self, request, reply);
     return GST_RTSP_OK;
   };
 }
@@ -93,8 +95,8 @@ Dialogue::Dialogue(GstElement* source, const config::Login& login)
 }
 
 void Dialogue::before_send(GstRTSPMessage* request) {
-  request_under_way = {request, this};
   const auto& [method, uri, version] = request->type_data.request;
+  request_under_way = {uri, this};
   g_autofree char* client_nonce = g_uuid_string_random();
   const std::lock_guard lock(lock_);
   set_header(request, GST_RTSP_HDR_AUTHORIZATION,
