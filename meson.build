@@ -42,5 +42,5 @@ summary({
   'CUDA back end': have_cuda ? 'CUDA @0@ for @1@'.format(
     cuda_version, ', '.join(cuda_architectures + 'compute_75 PTX')) : 'NOT BUILT: ' + why_no_cuda,
   'model=people': have_people ? 'exported from OpenCV' : 'NOT BUILT: Python has no cv2 with HOGDescriptor',
-  'cudafilters-restream': rtsp_server_dep.found() ? 'YES' : 'NOT BUILT: gst-rtsp-server was not found',
+  'cudafilters-restream': have_restreamer ? 'YES' : 'NOT BUILT: it needs gst-rtsp-server, libsoup 3.2 and json-glib',
 })

@@ -1,4 +1,4 @@
-if not rtsp_server_dep.found()
+if not have_restreamer
   subdir_done()
 endif
 

@@ -11,11 +11,13 @@ restream_config = static_library('restream-config',
   build_by_default: false)
 restream_config_dep = declare_dependency(link_with: restream_config, dependencies: tools_common_dep)
 
-if not rtsp_server_dep.found()
+if not have_restreamer
   subdir_done()
 endif
 
-restream_deps = [restream_config_dep, gst_app_dep, rtsp_server_dep]
+subdir('http')
+
+restream_deps = [restream_config_dep, restream_http_dep, gst_app_dep, rtsp_server_dep]
 foreach name : ['rtp', 'rtsp', 'sdp']
   restream_deps += dependency('gstreamer-@0@-1.0'.format(name), include_type: 'system')
 endforeach
