@@ -23,6 +23,10 @@ Service::Service(const config::ServerSettings& settings)
       session_timer_(kSessionCheckInterval, [this] { server_.end_expired_sessions(); }) {
   if (settings.status_seconds > 0)
     status_timer_.emplace(std::chrono::seconds(settings.status_seconds), [this] { log_status(); });
+  if (settings.http_port) {
+    http_.emplace(settings, http::Backend{.stats = [this] { return ingest::ServiceStats{stats()}; },
+                                          .preview = [](const std::string&) { return nullptr; }});
+  }
 }
 
 Service::~Service() {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "tools/restream/http/server.h"
 #include "tools/restream/ingest/camera.h"
 #include "tools/restream/outputs/rtsp_server.h"
 #include "tools/restream/timer.h"
@@ -47,6 +48,7 @@ class Service {
   std::list<Slot> cameras_;
   std::list<Slot> removed_;  // until their threads have ended and their readers have gone
   outputs::RtspServer server_;
+  std::optional<http::Server> http_;
   Timer slate_timer_, cleanup_timer_, session_timer_;
   std::optional<Timer> status_timer_;
 };
