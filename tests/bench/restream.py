@@ -22,6 +22,13 @@ sys.path.append(str(Path(__file__).parents[1] / "support"))
 from rtsp import Camera, Restreamer, Viewer, wait_until
 
 TRIES = 10
+RELOADS = (
+    "",
+    "hide-people=true\ncudabm3d.strength=2\n",
+    "substream=48x36@1\n",
+    "codec=h265\n",
+    f"[camera more]\nsource={__file__}\n",
+)
 STATUS = re.compile(r"(\S+) fps, (\d+) dropped")
 
 
@@ -44,6 +51,16 @@ def seconds_to_picture(url: str) -> float:
 def process_status(pid: int, field: str) -> int:
     text = Path(f"/proc/{pid}/status").read_text()
     return int(text.split(f"{field}:")[1].split()[0])
+
+
+def resources_of(pid: int) -> tuple[int, int, int]:
+    """Its memory in MiB, its threads and its open files."""
+    files = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return process_status(pid, "VmRSS") // 1024, process_status(pid, "Threads"), files
+
+
+def mask(number: int) -> str:
+    return f"regions=0,0,{number + 100},100\nregions-size=640x480\n"
 
 
 def cpu_seconds(pid: int) -> float:
@@ -155,6 +172,45 @@ class Bench:
                 server.process.terminate()
                 row(number + 1, server.wait(), f"{time.monotonic() - start:.1f}")
 
+    def reload(self) -> None:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Camera("--size", 96, 72, "--fps", 2) as camera,
+        ):
+            file = Path(folder) / "cameras.conf"
+
+            def write(count: int, lines: str) -> None:
+                groups = (f"[camera c{i}]\nsource={camera.url}\n{mask(i)}" for i in range(count))
+                file.write_text("[defaults]\ncudabm3d.sigma=0\n" + "".join(groups) + lines)
+
+            def seconds_to_reload(count: int, lines: str, is_signalled: bool) -> float:
+                mark, start = len(server.log), time.monotonic()
+                write(count, lines)
+                if is_signalled:
+                    server.process.send_signal(signal.SIGHUP)
+                server.wait_for("settings: reloaded", mark)
+                return time.monotonic() - start
+
+            table("A reload of 200 cameras with one changed, milliseconds", "", "median", "worst")
+            write(200, "")
+            with Restreamer("--config", file, "--status-interval=0") as server:
+                wait_until(lambda: server.log.count(": playing") >= 200, lambda: server.log[-999:])
+                for name, is_signalled in (("at SIGHUP", True), ("by itself", False)):
+                    changes = (f"cudabm3d.strength={i + 2}\n" for i in range(TRIES - 1))
+                    milliseconds_row(
+                        name, [seconds_to_reload(200, x, is_signalled) for x in changes]
+                    )
+
+            table("Reloads of every kind", "reloads", "MiB", "threads", "open files")
+            write(3, "")
+            with Restreamer("--config", file, "--status-interval=0") as server:
+                for number in range(1, 1001):
+                    server.url("c0")
+                    seconds_to_reload(3, RELOADS[number % len(RELOADS)], True)
+                    if number % 200 == 0:
+                        time.sleep(2)
+                        row(number, *resources_of(server.process.pid))
+
     def soak(self) -> None:
         table("Kills and clients", "minutes", "restarts", "MiB", "threads", "open files")
         with ExitStack() as stack:
@@ -172,13 +228,11 @@ class Bench:
                         viewer.next(random.randint(1, 20))
                     restarts += 1
                 time.sleep(1)
-                memory, threads = (process_status(pid, name) for name in ("VmRSS", "Threads"))
-                files = len(list(Path(f"/proc/{pid}/fd").iterdir()))
-                row(f"{self.minutes * part / 5:g}", restarts, memory // 1024, threads, files)
+                row(f"{self.minutes * part / 5:g}", restarts, *resources_of(pid))
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "stops", "soak"))
+    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "stops", "reload", "soak"))
     parser.add_argument("--cameras", type=int, nargs="+", default=[30, 40, 80, 160])
     parser.add_argument("--stops", type=int, default=50)
     parser.add_argument("--minutes", type=float, default=20, help="of the soak")

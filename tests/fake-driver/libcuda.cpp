@@ -1,11 +1,13 @@
 // A libcuda.so.1 with no GPU behind it, so that the real libgstcuda can make contexts, streams and
 // pools anywhere. It runs no kernels. FAKE_GPUS sets how many GPUs it reports,
 // and makes it print a line for each context. FAKE_FULL_GPU names one with no memory for a context.
+// Once the file that FAKE_DEATH_FILE names exists, a query of a stream finds the context dead.
 //
 // It is strict where that finds faults: device addresses cannot be read by the host, calls need a
 // context, and a queued copy does not happen until someone waits for its stream.
 #include <cuda.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
@@ -180,6 +182,11 @@ CUresult cuStreamSynchronize(CUstream stream) {
     finish(stream);
     return CUDA_SUCCESS;
   });
+}
+CUresult cuStreamQuery(CUstream /*stream*/) {
+  const char* sign = std::getenv("FAKE_DEATH_FILE");
+  const bool is_dead = sign != nullptr && access(sign, F_OK) == 0;
+  return in_context([&] { return is_dead ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_ERROR_NOT_READY; });
 }
 CUresult cuStreamDestroy_v2(CUstream stream) {
   return in_context([&] {

@@ -3,6 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 from launch import HEIGHT, ROOT, WIDTH, launch
+from mediamtx import MediaMtx
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +54,12 @@ def fake_driver(tmp_path_factory):
         "GST_PLUGIN_PATH": f"{build}/gst:{build}/tests/stand-in-nvcodec",
         "GST_REGISTRY": str(tmp_path_factory.mktemp("registry") / "registry.bin"),
     }
+
+
+@pytest.fixture
+def mediamtx(tmp_path):
+    with MediaMtx(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture(params=["cpu", "cuda"])

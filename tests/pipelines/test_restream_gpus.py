@@ -5,7 +5,7 @@ import re
 import pytest
 import video_source
 from restreaming import SMALL, make_clip, streams
-from rtsp import Camera, Restreamer, Viewer
+from rtsp import RESTREAM, Camera, Program, Restreamer, Viewer
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +114,38 @@ def test_no_exit_handler_runs_while_gstreamer_has_threads(fake_driver, small_cli
 def test_a_driver_that_cannot_start_is_named(fake_driver, small_clip):
     with Restreamer(f"door={small_clip}", env=fake_driver | {"FAKE_MISMATCH": "1"}) as restreamer:
         restreamer.wait_for("door: Running on the CPU.*CUDA could not start: mismatched driver")
+
+
+def test_a_dead_context_ends_the_program(fake_driver, small_clip, tmp_path):
+    env = fake_driver | {"FAKE_DEATH_FILE": str(tmp_path / "dead")}
+    with Program(
+        [RESTREAM, "--port=0", "--status-interval=1", f"door={small_clip}"], env
+    ) as server:
+        server.wait_for("(?s)on GPU 0.* fps.* fps")
+        assert server.is_running()
+        (tmp_path / "dead").touch()
+        assert server.wait() == 1
+    assert "GPU 0: its context has died, with CUDA error 700" in server.log
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault", "line"),
+    [
+        (["codec=h265"], "", "nvh265enc; the substream through cudascale and nvh265enc"),
+        (["codec=h264"], "scale", "x264enc; the substream through videoscale and x264enc"),
+    ],
+)
+def test_the_substream_is_scaled_on_the_gpu(fake_driver, small_clip, settings, fault, line):
+    flags = [f"--set={setting}" for setting in ("substream=80x64@5", *settings)]
+    env = fake_driver | {"STAND_IN_FAULT": fault}
+    with (
+        Restreamer(f"door={small_clip}", *flags, env=env) as restreamer,
+        Viewer(restreamer.url("door/sub")) as viewer,
+    ):
+        restreamer.wait_for(line)
+        assert all(frame.luma.std() > 30 for frame in viewer.next(6))
+        assert streams(restreamer.url("door/sub"))["video"]["width"] == 80
+        assert streams(restreamer.url("door"))["video"]["width"] == 96
 
 
 def test_nvdec_feeds_the_denoiser_on_a_gpu(nvdec):

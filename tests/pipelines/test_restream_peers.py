@@ -1,58 +1,17 @@
 """cudafilters-restream with MediaMTX, and with sources that are not RTSP."""
 
-import json
 import re
-import socket
 import sys
 import time
-from contextlib import ExitStack
 
 import pytest
-from launch import ROOT
+from mediamtx import free_udp_ports, needs_mediamtx
 from restreaming import PLAYING, SMALL, SMALL_CLIP, frames_of, make_clip
 from rtsp import Camera, Program, Restreamer, Viewer, reserved_port, wait_until
 
-MEDIAMTX = ROOT / ".deps/mediamtx/bin/mediamtx"
-needs_mediamtx = pytest.mark.skipif(not MEDIAMTX.exists(), reason="needs MediaMTX")
 LIVE = ["ffmpeg", "-v", "error", "-re", "-f", "lavfi", "-i", "testsrc2=s=96x72:r=10"]
 H264 = ["-c:v", "libx264", "-tune", "zerolatency", "-g", "10"]
 WEB_SERVER = [sys.executable, "-um", "http.server", 0, "--bind", "127.0.0.1", "--directory"]
-
-
-def free_udp_ports():
-    """An even port and the next, as RTP and RTCP need."""
-    while True:
-        with ExitStack() as stack:
-            first, second = (
-                stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(2)
-            )
-            first.bind(("127.0.0.1", 0))
-            port = first.getsockname()[1]
-            try:
-                second.bind(("127.0.0.1", port ^ 1))
-            except OSError:
-                continue
-            return port & ~1, port | 1
-
-
-@pytest.fixture
-def mediamtx(tmp_path):
-    """Starts a MediaMTX with these paths. Returns its URLs by their scheme."""
-    with ExitStack() as stack:
-
-        def start(paths):
-            rtsp, rtmp = (stack.enter_context(reserved_port()) for _ in range(2))
-            rtp, rtcp = free_udp_ports()
-            ports = {"rtsp": rtsp, "rtmp": rtmp, "rtp": rtp, "rtcp": rtcp}
-            settings = {f"{name}Address": f"127.0.0.1:{port}" for name, port in ports.items()}
-            settings |= {"rtspTransports": ["tcp", "udp"], "paths": paths}
-            settings |= dict.fromkeys(("hls", "webrtc", "srt"), False)
-            (tmp_path / "mediamtx.yml").write_text(json.dumps(settings))
-            server = stack.enter_context(Program([MEDIAMTX, tmp_path / "mediamtx.yml"]))
-            server.wait_for(r"\[RTMP\]")
-            return {name: f"{name}://127.0.0.1:{ports[name]}/live/cam" for name in ("rtsp", "rtmp")}
-
-        yield start
 
 
 def wait_for_frames(restreamer, *names):
@@ -64,7 +23,8 @@ def wait_for_frames(restreamer, *names):
 
 @needs_mediamtx
 def test_mediamtx_is_a_source_and_its_absent_publisher_is_retried_quickly(mediamtx):
-    urls = mediamtx({"live/cam": {}})
+    mediamtx.start({"live/cam": {}})
+    urls = mediamtx.urls
     publish = [*LIVE, *H264, "-f", "flv", urls["rtmp"]]
     sources = (f"tcp={urls['rtsp']}", f"udp={urls['rtsp']}", f"rtmp={urls['rtmp']}")
     with Restreamer(*sources, "-s", "tcp:transport=tcp", "-s", "udp:transport=udp") as restreamer:
@@ -88,7 +48,8 @@ def test_mediamtx_is_a_client(mediamtx, transport):
         restreamer.wait_for(PLAYING)
         source = restreamer.url("door").replace("//", "//nvr:5ecret@")
         path = {"source": source, "rtspTransport": transport, "sourceOnDemand": True}
-        with Viewer(mediamtx({"live/cam": path})["rtsp"]) as viewer:
+        mediamtx.start({"live/cam": path})
+        with Viewer(mediamtx.urls["rtsp"]) as viewer:
             viewer.next(10)
 
 

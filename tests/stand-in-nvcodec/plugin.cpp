@@ -1,10 +1,10 @@
-// H.264 decoders and encoders with nvcodec's names, for the fake driver. They do the work in
+// Decoders, encoders and a scaler with nvcodec's names, for the fake driver. They do the work in
 // software, but give and take only CUDAMemory on their own GPU.
 //
-// STAND_IN_FAULT=dec or enc makes those fail, as NVENC does when it has no session left. With
-// STAND_IN_IS_SILENT they post no message then, as nvcodec mostly does not.
-// STAND_IN_FAULT_AT is the number of the frame that fails, which is otherwise the first.
-// STAND_IN_FAULT=exit leaves an exit handler that crashes, and =hang a decoder that never stops.
+// STAND_IN_FAULT=dec, enc or scale makes those fail, as NVENC does when it has no session left.
+// With STAND_IN_IS_SILENT they post no message then, as nvcodec mostly does not. STAND_IN_FAULT_AT
+// is the number of the frame that fails, which is otherwise the first. STAND_IN_FAULT=exit leaves
+// an exit handler that crashes, and =hang a decoder that never stops.
 //
 // The encoders have the properties of the nvcodec whose minor version is in STAND_IN_VERSION, or
 // else of 1.28. STAND_IN_LACKS names one to leave out. They print what they are set to, and when
@@ -19,18 +19,26 @@
 
 namespace {
 
+enum class Job { kDecode, kEncodeH264, kEncodeH265, kScale };
+
 struct Kind {
   const char* name;
   guint gpu;
-  bool is_encoder;
+  Job job;
+
+  [[nodiscard]] bool is_encoder() const {
+    return job == Job::kEncodeH264 || job == Job::kEncodeH265;
+  }
 };
 
 // As from GStreamer 1.24 on, the number in a name is a count: GPU 1 has no encoder here.
-constexpr Kind kKinds[] = {{"nvh264dec", 0, false},
-                           {"nvh264device1dec", 1, false},
-                           {"nvh264device2dec", 2, false},
-                           {"nvh264enc", 0, true},
-                           {"nvh264device1enc", 2, true}};
+constexpr Kind kKinds[] = {{"nvh264dec", 0, Job::kDecode},
+                           {"nvh264device1dec", 1, Job::kDecode},
+                           {"nvh264device2dec", 2, Job::kDecode},
+                           {"nvh264enc", 0, Job::kEncodeH264},
+                           {"nvh264device1enc", 2, Job::kEncodeH264},
+                           {"nvh265enc", 0, Job::kEncodeH265},
+                           {"cudascale", 0, Job::kScale}};
 
 struct StandInClass {
   GstBinClass parent_class;
@@ -42,7 +50,9 @@ const Kind& kind_of(gpointer object) {
 }
 
 std::string description(const Kind& kind) {
-  const bool fails = g_strcmp0(g_getenv("STAND_IN_FAULT"), kind.is_encoder ? "enc" : "dec") == 0;
+  const bool fails = g_strcmp0(g_getenv("STAND_IN_FAULT"), kind.is_encoder()         ? "enc"
+                                                           : kind.job == Job::kScale ? "scale"
+                                                                                     : "dec") == 0;
   const char* frame = g_getenv("STAND_IN_FAULT_AT");
   const std::string fault =
       "error-after=" + std::to_string(frame != nullptr ? std::stoi(frame) : 1);
@@ -50,12 +60,19 @@ std::string description(const Kind& kind) {
   const std::string on_gpu = "video/x-raw(memory:CUDAMemory), format=NV12 ! ";
   const std::string copy =
       "cudagaussianblur sigma=0 backend=cpu cuda-device-id=" + std::to_string(kind.gpu) + " ! ";
+  if (kind.job == Job::kScale)
+    return first + on_gpu + copy + "video/x-raw ! videoscale ! " + copy + on_gpu + "identity";
+  if (kind.job == Job::kEncodeH265) {
+    return first + on_gpu + copy +
+           "videoconvert ! x265enc tune=zerolatency speed-preset=ultrafast "
+           "option-string=open-gop=0";
+  }
   // Like nvcodec, it gives Baseline unless the caps ask for more.
   const std::string encoder =
       "x264enc tune=zerolatency speed-preset=superfast ! capsfilter caps=\"video/x-h264, "
       "profile=(string){ constrained-baseline, main, high }\"";
-  return kind.is_encoder ? first + on_gpu + copy + encoder
-                         : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
+  return kind.is_encoder() ? first + on_gpu + copy + encoder
+                           : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
 }
 
 // As nvcodec's do, whether or not anything is shown.
@@ -78,7 +95,7 @@ void constructed(GObject* object) {
 }
 
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
-  if (kind_of(element).is_encoder) {
+  if (kind_of(element).is_encoder()) {
     if (transition == GST_STATE_CHANGE_NULL_TO_READY) g_printerr("an NVENC session opens\n");
     if (transition == GST_STATE_CHANGE_READY_TO_NULL) g_printerr("an NVENC session closes\n");
   } else if (transition == GST_STATE_CHANGE_PAUSED_TO_READY &&
@@ -108,7 +125,8 @@ void class_init(gpointer klass, gpointer kind) {
       G_OBJECT_CLASS(klass), 1,
       g_param_spec_uint("cuda-device-id", "GPU", "GPU", 0, G_MAXINT, 0, G_PARAM_READABLE));
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
-  if (static_cast<const Kind*>(kind)->is_encoder) install_encoder_properties(G_OBJECT_CLASS(klass));
+  if (static_cast<const Kind*>(kind)->is_encoder())
+    install_encoder_properties(G_OBJECT_CLASS(klass));
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Stand-in", "Hardware",
                                         "For tests", "The gst-cudafilters authors");
 }

@@ -1,9 +1,12 @@
 // The decisions behind a camera's connection. Each test passes in the time, so none waits.
+#include <random>
+
 #include "tests/support/suite.h"
 #include "tools/restream/ingest/frame_rate.h"
 #include "tools/restream/ingest/key_frames.h"
 #include "tools/restream/ingest/retry.h"
 #include "tools/restream/ingest/stats.h"
+#include "tools/restream/ingest/wanted_filters.h"
 #include "tools/restream/ingest/watchdog.h"
 
 namespace cudafilters::test {
@@ -224,6 +227,41 @@ TEST(the_status_line_comes_from_two_snapshots) {
   later.has_signal = false;
   ck_assert(status_line(later, later) ==
             "0.0 fps, 7 dropped, noise 10.0, 2 clients, no signal: connection refused");
+}
+
+TEST(a_decimator_gives_the_lower_of_the_two_rates_despite_jitter) {
+  std::mt19937 random(1);
+  for (int source = 1; source <= 60; source++) {
+    for (const int wanted : {1, 5, 7, 25, 30}) {
+      Decimator decimator(wanted);
+      const GstClockTime interval = GST_SECOND / source;
+      int kept = 0;
+      for (int i = 0; i < 20 * source; i++)
+        kept +=
+            decimator.admit(GST_SECOND * 1000 + i * interval + random() % (interval / 3)) ? 1 : 0;
+      ck_assert_msg(std::abs(kept - 20 * std::min(source, wanted)) <= 1, "%d of %d gave %d", wanted,
+                    source, kept);
+      ck_assert(decimator.admit(0));
+    }
+  }
+}
+
+TEST(fractions_keep_their_shape_until_the_regions_change) {
+  common::FilterSettings settings;
+  const auto set = [&](const std::string& key, const std::string& value) {
+    settings.properties[key] = {key, value, {}};
+  };
+  set(common::kRegions, "0,0,0.5,0.5");
+  set(common::kRegionsSize, "1x1");
+  WantedFilters wanted(settings);
+  const WantedFilters::Settings first = wanted.get_for_frame(16, 9);
+  ck_assert(wanted.get_for_frame(9, 16) == first);
+  set("cudabm3d.strength", "2");
+  wanted.set(settings);
+  ck_assert(wanted.get_for_frame(9, 16)->text_of(common::kRegionsSize) == "1x1@16x9");
+  set(common::kRegions, "0,0,1,0.5");
+  wanted.set(settings);
+  ck_assert(wanted.get_for_frame(9, 16)->text_of(common::kRegionsSize) == "1x1@9x16");
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ LoopbackCamera::LoopbackCamera() {
       Owned<GstRTSPMountPoints>(gst_rtsp_server_get_mount_points(server_.get())).get(), "/stream",
       factory);
   common::on_signal(server_.get(), "client-connected", [this](GstRTSPClient* client) {
+    connections_ever_++;
     common::on_signal(client, "pre-describe-request", [this](GstRTSPContext*) {
       return is_up_ ? GST_RTSP_STS_OK : GST_RTSP_STS_SERVICE_UNAVAILABLE;
     });

@@ -24,6 +24,7 @@ class LoopbackCamera {
 
   [[nodiscard]] std::string url() const;
   [[nodiscard]] int connections() const;
+  [[nodiscard]] int connections_ever() const { return connections_ever_; }
 
   // Drops its connections, and answers with status 503 until it is brought up.
   void go_down();
@@ -32,6 +33,7 @@ class LoopbackCamera {
  private:
   Owned<GstRTSPServer> server_{gst_rtsp_server_new()};
   guint listener_ = 0;
+  int connections_ever_ = 0;
   bool is_up_ = true;
 };
 

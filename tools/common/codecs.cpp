@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace cudafilters::common {
 namespace {
@@ -23,6 +24,8 @@ constexpr const char* kNvencInput =
     "video/x-raw(memory:CUDAMemory), format=NV12; video/x-raw, format=NV12";
 constexpr const char* kX264Input =
     "video/x-raw, format={NV12, I420}, width=[2, 16384, 2], height=[2, 16384, 2]";
+constexpr const char* kX265Input =
+    "video/x-raw, format=I420, width=[64, 16384, 2], height=[64, 16384, 2]";
 // The caller requests key frames when it needs them, so the encoder should add few of its own.
 constexpr const char* kLongGop = "1000";
 
@@ -103,6 +106,43 @@ void keep_full_range(GstElement* decoder) {
             });
 }
 
+Codec add_software_encoder(const Pipeline& pipeline, VideoCodec format, int bitrate) {
+  const bool is_h264 = format == VideoCodec::kH264;
+  const char* factory = is_h264 ? "x264enc" : "x265enc";
+  GstElement* encoder = pipeline.add(factory, {{"bitrate", std::to_string(bitrate)},
+                                               {"key-int-max", kLongGop},
+                                               {"speed-preset", "superfast"},
+                                               {"tune", "zerolatency"}});
+  if (!is_h264) {
+    // A client can join only at a key frame that closes its group, and x265 has no VBV of its own.
+    const std::string rate = std::to_string(bitrate);
+    set_properties(encoder, {{"speed-preset", "ultrafast"},
+                             {"option-string", "open-gop=0:info=0:log-level=none:vbv-maxrate=" +
+                                                   rate + ":vbv-bufsize=" + rate}});
+  }
+  return {{pipeline.add("videoconvert"), pipeline.add("videoscale"),
+           pipeline.add_caps_filter(is_h264 ? kX264Input : kX265Input), encoder},
+          factory};
+}
+
+// With no blur, the element only moves frames between system memory and the GPU's.
+GstElement* add_memory_adapter(const Pipeline& pipeline) {
+  return pipeline.add("cudagaussianblur", {{"sigma", "0"}});
+}
+
+// cudascale reads only the four nearest pixels, so finer detail than the result holds would alias.
+GstElement* add_antialias_filter(const Pipeline& pipeline, int width, int height) {
+  GstElement* blur = add_memory_adapter(pipeline);
+  on_video_caps(blur, "sink", [=](const GstVideoInfo& video) {
+    const auto sigma = [](double ratio) {
+      return 0.4 * std::sqrt(std::max(ratio * ratio - 1, 0.0));
+    };
+    g_object_set(blur, "sigma", sigma(1.0 * video.width / width), "sigma-y",
+                 sigma(1.0 * video.height / height), nullptr);
+  });
+  return blur;
+}
+
 }  // namespace
 
 std::string software_decoder(const GstCaps* caps, Failure::Kind kind_if_none) {
@@ -141,29 +181,46 @@ Codec add_video_decoder(const Pipeline& pipeline, const GstCaps* caps, const Gpu
   return codec;
 }
 
-Codec add_video_encoder(const Pipeline& pipeline, int bitrate, const Gpu* gpu) {
+Codec add_video_encoder(const Pipeline& pipeline, VideoCodec format, int bitrate, const Gpu* gpu) {
+  const std::string name = name_of(format);
+  const std::string caps = "video/x-" + name;
   // Until 1.26 the encoder on NVIDIA's current API had a name of its own.
-  Codec codec{{}, nvidia_factory("nvcudah264", "enc", gpu)};
-  if (codec.factory.empty()) codec.factory = nvidia_factory("nvh264", "enc", gpu);
+  Codec codec{{}, nvidia_factory("nvcuda" + name, "enc", gpu)};
+  if (codec.factory.empty()) codec.factory = nvidia_factory("nv" + name, "enc", gpu);
   codec.is_on_gpu = !codec.factory.empty();
   if (codec.is_on_gpu) {
     GstElement* encoder = tag_errors(pipeline.add(codec.factory.c_str()), Failure::Kind::kNvenc);
     configure_nvenc(encoder, bitrate);
-    // With no profile in its caps, nvcodec takes the first by name, which is Baseline.
+    // With no profile in its caps, nvcodec takes the first by name, which for H.264 is Baseline.
+    const char* profile = format == VideoCodec::kH264 ? ", profile=high" : ", profile=main";
     codec.elements = {pipeline.add_caps_filter(kNvencInput), encoder,
-                      pipeline.add_caps_filter("video/x-h264, profile=high")};
+                      pipeline.add_caps_filter(caps + profile)};
   } else {
-    codec.factory = "x264enc";
-    codec.elements = {pipeline.add("videoconvert"), pipeline.add("videoscale"),
-                      pipeline.add_caps_filter(kX264Input),
-                      pipeline.add("x264enc", {{"bitrate", std::to_string(bitrate)},
-                                               {"key-int-max", kLongGop},
-                                               {"speed-preset", "superfast"},
-                                               {"tune", "zerolatency"}})};
+    codec = add_software_encoder(pipeline, format, bitrate);
   }
-  codec.elements.push_back(pipeline.add("h264parse", {{"config-interval", "-1"}}));
-  codec.elements.push_back(
-      pipeline.add_caps_filter("video/x-h264, stream-format=byte-stream, alignment=au"));
+  append(codec.elements,
+         {pipeline.add((name + "parse").c_str(), {{"config-interval", "-1"}}),
+          pipeline.add_caps_filter(caps + ", stream-format=byte-stream, alignment=au")});
+  return codec;
+}
+
+Codec add_scaler(const Pipeline& pipeline, int width, int height, const Gpu* gpu) {
+  const std::string size =
+      ", width=" + std::to_string(width) + ", height=" + std::to_string(height);
+  // nvcodec compiles this element's kernel with NVRTC, and leaves the element out if it cannot.
+  if (gpu != nullptr && Owned<GstElementFactory>(gst_element_factory_find("cudascale"))) {
+    GstElement* scaler = pipeline.add("cudascale", {{"add-borders", "false"}});
+    return {
+        {add_antialias_filter(pipeline, width, height), tag_errors(scaler, Failure::Kind::kNvenc),
+         pipeline.add_caps_filter("video/x-raw(memory:CUDAMemory)" + size),
+         add_memory_adapter(pipeline)},
+        "cudascale",
+        true};
+  }
+  Codec codec{{pipeline.add("videoscale", {{"add-borders", "false"}, {"method", "bilinear2"}}),
+               pipeline.add_caps_filter("video/x-raw" + size)},
+              "videoscale"};
+  if (gpu != nullptr) codec.elements.insert(codec.elements.begin(), add_memory_adapter(pipeline));
   return codec;
 }
 

@@ -1,4 +1,4 @@
-// Which of GStreamer's elements decode and encode. Functions throw Failure.
+// Which of GStreamer's elements decode, scale and encode. Functions throw Failure.
 #pragma once
 
 #include <string>
@@ -6,20 +6,23 @@
 
 #include "tools/common/gpus.h"
 #include "tools/common/pipeline.h"
+#include "tools/common/video_codec.h"
 
 namespace cudafilters::common {
 
-// A decoder or an encoder, with the parsers and converters that it needs.
+// A decoder, an encoder or a scaler, with the parsers and converters that it needs.
 struct Codec {
   std::vector<GstElement*> elements;  // in order, not yet linked
-  std::string factory;                // of the decoder or encoder itself
+  std::string factory;                // of the element that does the work
   bool is_on_gpu = false;
 };
 
-// Both use NVDEC or NVENC if the GPU has it, and software otherwise or if `gpu` is null.
+// These use the GPU if it has the part, and software otherwise or if `gpu` is null.
 Codec add_video_decoder(const Pipeline& pipeline, const GstCaps* caps, const Gpu* gpu);
-// It gives H.264 with no frame of delay, and with the parameter sets in each key frame.
-Codec add_video_encoder(const Pipeline& pipeline, int bitrate, const Gpu* gpu);
+// It adds no frame of delay, and puts the parameter sets in each key frame.
+Codec add_video_encoder(const Pipeline& pipeline, VideoCodec format, int bitrate, const Gpu* gpu);
+// It takes and gives frames in either kind of memory, unless `gpu` is null.
+Codec add_scaler(const Pipeline& pipeline, int width, int height, const Gpu* gpu);
 
 // The factory of the best-ranked software decoder, for audio or video.
 std::string software_decoder(const GstCaps* caps, Failure::Kind kind_if_none);

@@ -129,8 +129,8 @@ void check_property(const Setting& setting) {
 
 void check_filters(const FilterSettings& settings, const std::string& name) {
   for (const auto& [key, setting] : settings.properties) check_property(setting);
-  if (const Setting* regions = settings.property("cudagaussianblur.regions"))
-    check_regions(*regions, settings.property("cudagaussianblur.regions-size"));
+  if (const Setting* regions = settings.property(kRegions))
+    check_regions(*regions, settings.property(kRegionsSize));
   if (settings.has_mask()) check_masks(settings);
   const Setting* mode = settings.property("cudahog.mode");
   if (settings.hide_people || mode != nullptr) {

@@ -23,18 +23,33 @@ const Setting* FilterSettings::property(const std::string& key) const {
   return found != properties.end() ? &found->second : nullptr;
 }
 
+std::string FilterSettings::text_of(const std::string& key) const {
+  const Setting* setting = property(key);
+  return setting != nullptr ? setting->value : "";
+}
+
 bool FilterSettings::masks_detections() const {
   return hide_people || properties.contains("cudagaussianblur.roi-type");
 }
 
 bool FilterSettings::has_mask() const {
-  return masks_detections() || properties.contains("cudagaussianblur.regions");
+  return masks_detections() || properties.contains(kRegions);
 }
 
 void FilterSettings::keep_shape_of_fractions(int width, int height) {
-  const auto size = properties.find("cudagaussianblur.regions-size");
+  const auto size = properties.find(kRegionsSize);
   if (size != properties.end() && lower_case(size->second.value) == "1x1")
     size->second.value += "@" + std::to_string(width) + "x" + std::to_string(height);
+}
+
+bool FilterSettings::can_change_live_to(const FilterSettings& other) const {
+  const auto start_properties = [](std::map<std::string, Setting> all) {
+    std::erase_if(all, [](const auto& entry) {
+      return !entry.first.ends_with(".backend") && !entry.first.ends_with(".n-threads");
+    });
+    return all;
+  };
+  return gpu == other.gpu && start_properties(properties) == start_properties(other.properties);
 }
 
 std::string canonical_key(const std::string& key) {

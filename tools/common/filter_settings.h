@@ -7,6 +7,9 @@
 
 namespace cudafilters::common {
 
+inline constexpr const char* kRegions = "cudagaussianblur.regions";
+inline constexpr const char* kRegionsSize = "cudagaussianblur.regions-size";
+
 struct GpuChoice {
   enum class Mode { kAuto, kNone, kFixed };
 
@@ -25,11 +28,15 @@ struct FilterSettings {
 
   // Null if it is not set.
   [[nodiscard]] const Setting* property(const std::string& key) const;
+  // Empty if it is not set.
+  [[nodiscard]] std::string text_of(const std::string& key) const;
   [[nodiscard]] bool masks_detections() const;
   [[nodiscard]] bool has_mask() const;
   // Ties regions that are in fractions to frames of this shape, unless they have one. A new element
   // would otherwise take them for whatever shape its first frame has.
   void keep_shape_of_fractions(int width, int height);
+  // False if the two differ in something that an element reads only when it starts.
+  [[nodiscard]] bool can_change_live_to(const FilterSettings& other) const;
 
   bool operator==(const FilterSettings&) const = default;
 };

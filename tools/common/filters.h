@@ -20,4 +20,10 @@ struct FilterChain {
 // Throws Failure, or ConfigError for settings that check_filters() would refuse.
 FilterChain add_filters(const Pipeline& pipeline, const FilterSettings& settings);
 
+// Gives a linked chain, which `next` follows, the state that add_filters() would. Elements that
+// stay keep their history. Call it between two frames, on the thread that feeds the chain. The
+// settings may differ only as FilterSettings::can_change_live_to() allows.
+void change_filters(const Pipeline& pipeline, FilterChain& chain, GstElement* next,
+                    const FilterSettings& settings);
+
 }  // namespace cudafilters::common

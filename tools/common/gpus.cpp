@@ -22,21 +22,29 @@ Function* find_in(const char* library, const char* name) {
   return handle != nullptr ? find_function<Function>(handle, name) : nullptr;
 }
 
+// Calls a function of the CUDA driver in the context. Returns its status, or nothing if it is
+// missing.
+template <typename Argument>
+std::optional<int> call_driver(const GstContext* context, const char* name, Argument argument) {
+  constexpr const char* kGstCuda = "libgstcuda-1.0.so.0";
+  auto* push = find_in<gboolean(GstObject*)>(kGstCuda, "gst_cuda_context_push");
+  auto* pop = find_in<gboolean(void*)>(kGstCuda, "gst_cuda_context_pop");
+  auto* function = find_in<int(Argument)>("libcuda.so.1", name);
+  const GValue* field =
+      gst_structure_get_value(gst_context_get_structure(context), "gst.cuda.context");
+  if (push == nullptr || pop == nullptr || function == nullptr || field == nullptr) return {};
+  // If the push fails, the function reports that there is no context.
+  const bool is_pushed = push(GST_OBJECT(g_value_get_object(field))) != FALSE;
+  const int status = function(argument);
+  if (is_pushed) pop(nullptr);
+  return status;
+}
+
 // libgstcuda makes a context in which a thread that waits for the GPU spins. This has it sleep, in
 // the decoders too. Drivers before 530 lack the function, and go on spinning.
 void sleep_when_waiting(const GstContext* context) {
-  constexpr const char* kGstCuda = "libgstcuda-1.0.so.0";
   constexpr unsigned kBlockingSync = 4;  // CU_CTX_SCHED_BLOCKING_SYNC
-  auto* push = find_in<gboolean(GstObject*)>(kGstCuda, "gst_cuda_context_push");
-  auto* pop = find_in<gboolean(void*)>(kGstCuda, "gst_cuda_context_pop");
-  auto* set_flags = find_in<int(unsigned)>("libcuda.so.1", "cuCtxSetFlags");
-  const GValue* field =
-      gst_structure_get_value(gst_context_get_structure(context), "gst.cuda.context");
-  if (push == nullptr || pop == nullptr || set_flags == nullptr || field == nullptr ||
-      push(GST_OBJECT(g_value_get_object(field))) == FALSE)
-    return;
-  set_flags(kBlockingSync);
-  pop(nullptr);
+  call_driver(context, "cuCtxSetFlags", kBlockingSync);
 }
 
 }  // namespace
@@ -53,6 +61,16 @@ Owned<GstContext> open_cuda_context(int id) {
   gst_message_parse_have_context(message.get(), &context);
   sleep_when_waiting(context);
   return Owned<GstContext>(context);
+}
+
+std::optional<int> fatal_cuda_error(const GstContext* context) {
+  constexpr int kSuccess = 0;
+  constexpr int kOutOfMemory = 2;
+  constexpr int kNotReady = 600;
+  // After a fatal error every call returns it. This one neither waits nor queues any work.
+  const int status = call_driver<void*>(context, "cuStreamQuery", nullptr).value_or(kSuccess);
+  if (status == kSuccess || status == kOutOfMemory || status == kNotReady) return {};
+  return status;
 }
 
 // Opens GPUs until each user has its own and the highest fixed id is reached. One that is unusable,

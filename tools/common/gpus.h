@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "gst/owned.h"
@@ -28,6 +29,8 @@ using GpuLease = std::shared_ptr<const Gpu>;
 
 // Throws Failure if CUDA cannot use this GPU.
 Owned<GstContext> open_cuda_context(int id);
+// The CUresult that has killed the context, if one has. Only a new process can use the GPU again.
+std::optional<int> fatal_cuda_error(const GstContext* context);
 
 // Opens GPUs as they are needed, keeps them open, and spreads users over them.
 class GpuPool {

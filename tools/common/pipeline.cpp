@@ -83,6 +83,19 @@ void add_probe(GstElement* element, const char* pad, int types, Probe probe) {
   add_probe(Owned<GstPad>(gst_element_get_static_pad(element, pad)).get(), types, std::move(probe));
 }
 
+void on_video_caps(GstElement* element, const char* pad,
+                   std::function<void(const GstVideoInfo&)> handler) {
+  add_probe(element, pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+            [handler = std::move(handler)](GstPad*, GstPadProbeInfo* info) {
+              if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
+              GstCaps* caps = nullptr;
+              gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+              GstVideoInfo video;
+              if (gst_video_info_from_caps(&video, caps) != FALSE) handler(video);
+              return GST_PAD_PROBE_OK;
+            });
+}
+
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps) {
   gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
   info->data = gst_event_new_caps(caps);

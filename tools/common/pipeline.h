@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gst/gst.h>
+#include <gst/video/video-info.h>
 
 #include <functional>
 #include <initializer_list>
@@ -36,6 +37,10 @@ using Probe = std::function<GstPadProbeReturn(GstPad*, GstPadProbeInfo*)>;
 void add_probe(GstPad* pad, int types, Probe probe);
 void add_probe(GstElement* element, const char* pad, int types, Probe probe);
 
+// Calls the handler before the pad takes each new format of raw video.
+void on_video_caps(GstElement* element, const char* pad,
+                   std::function<void(const GstVideoInfo&)> handler);
+
 // In a probe that has a caps event, this puts other caps in its place.
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps);
 
@@ -69,7 +74,7 @@ class Pipeline {
   GstElement* add(const char* factory, Properties properties = {}) const {
     return add_element(get(), factory, properties);
   }
-  GstElement* add_caps_filter(const char* caps) const {
+  GstElement* add_caps_filter(const std::string& caps) const {
     return add("capsfilter", {{"caps", caps}});
   }
 

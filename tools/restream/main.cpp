@@ -5,10 +5,10 @@
 #include <iostream>
 #include <utility>
 
-#include "tools/common/filter_checks.h"
 #include "tools/common/log.h"
-#include "tools/restream/config/command_line.h"
-#include "tools/restream/config/key_file.h"
+#include "tools/restream/gpu_watch.h"
+#include "tools/restream/ingest/rtsp/rtsp_source.h"
+#include "tools/restream/reload/reloader.h"
 #include "tools/restream/service.h"
 #include "tools/restream/stop_signals.h"
 
@@ -31,36 +31,18 @@ void keep_codecs_off_displays() { g_setenv("GST_GL_WINDOW", "none", TRUE); }
 // CUDA would number the GPUs by their speed.
 void number_gpus_as_nvidia_smi_does() { g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE); }
 
-void check_scheme(const config::CameraSettings& camera) {
-  if (camera.source.kind != config::SourceKind::kUri) return;
-  const char* scheme = g_uri_peek_scheme(camera.source.location.c_str());
-  if (gst_uri_protocol_is_supported(GST_URI_SRC, scheme) != FALSE) return;
-  throw common::ConfigError(
-      camera.source.origin.text,
-      "GStreamer cannot open " + common::quoted(scheme) +
-          " URLs. Use rtsp, rtsps, rtmp, srt, http or v4l2, or install the plugin for it.");
-}
-
-void check_filters(const config::Config& settings) {
-  for (const auto& [key, setting] : settings.skipped_defaults) common::check_property(setting);
-  for (const auto& camera : settings.cameras) common::check_filters(camera.filters, camera.name);
-}
-
-std::vector<common::GpuChoice> gpu_choices(const config::Config& settings) {
-  std::vector<common::GpuChoice> choices;
-  choices.reserve(settings.cameras.size());
-  for (const auto& camera : settings.cameras) choices.push_back(camera.filters.gpu);
-  return choices;
-}
-
-int default_max_clients(size_t cameras) {
-  const int clients = outputs::clients_that_fit(cameras);
-  if (std::cmp_less(clients, cameras)) {
-    common::log("server", "the limit on open files leaves room for only " +
-                              std::to_string(clients) +
-                              " clients. Raise it with ulimit -n, or LimitNOFILE in systemd.");
-  }
-  return clients;
+// The work is dropped if the service has gone by then.
+void on_main_thread(std::weak_ptr<Service> service, std::function<void(Service&)> work) {
+  using Call = std::pair<decltype(service), decltype(work)>;
+  g_idle_add_full(
+      G_PRIORITY_DEFAULT,
+      [](gpointer data) -> gboolean {
+        const auto& [service, work] = *static_cast<Call*>(data);
+        if (const std::shared_ptr<Service> alive = service.lock()) work(*alive);
+        return G_SOURCE_REMOVE;
+      },
+      new Call(std::move(service), std::move(work)),
+      [](gpointer data) { delete static_cast<Call*>(data); });
 }
 
 void run(char** argv) {
@@ -69,22 +51,27 @@ void run(char** argv) {
   g_autoptr(GMainLoop) loop = g_main_loop_new(nullptr, FALSE);
   quit_on_signals(loop);
   allow_many_open_files();
+  ingest::rtsp::hide_harmless_complaint();
   const config::CommandLine flags = config::parse_command_line(argv);
-  const config::Config settings = config::make_config(
-      flags.key_file ? config::read_key_file(*flags.key_file) : config::Entries(), flags.entries);
-  gst_init(nullptr, nullptr);
-  for (const auto& camera : settings.cameras) check_scheme(camera);
-  check_filters(settings);
-  for (const auto& [camera, text] : settings.notices) common::log(camera, text);
-  common::GpuPool gpus;
-  std::vector<common::GpuLease> leases = gpus.assign(gpu_choices(settings));
+  if (flags.only_version) {
+    std::cout << "cudafilters-restream " PROJECT_VERSION "\n" << std::flush;
+    return;
+  }
+  common::GpuPool gpus(open_watched_gpu);
+  reload::Loader loader(flags, gpus);
+  Plan first_plan = loader.accept(loader.read());
   if (flags.only_check) return;
 
-  config::ServerSettings server = settings.server;
-  if (server.max_clients == 0) server.max_clients = default_max_clients(leases.size());
-  Service service(server);
-  for (size_t i = 0; i < leases.size(); i++)
-    service.add_camera(settings.cameras[i], std::move(leases[i]));
+  const auto service = std::make_shared<Service>(std::move(first_plan));
+  const auto on_plan = [&](Plan plan) {
+    on_main_thread(service, [plan = std::move(plan)](Service& running) mutable {
+      running.reload(std::move(plan));
+    });
+  };
+  const auto on_error = [&](const std::string& error) {
+    on_main_thread(service, [error](Service& running) { running.report_failed_reload(error); });
+  };
+  const reload::Reloader reloader(loader, {on_plan, on_error});
   g_main_loop_run(loop);
 }
 

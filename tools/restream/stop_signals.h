@@ -5,7 +5,8 @@
 namespace cudafilters::restream {
 
 // Makes SIGINT and SIGTERM quit the loop. If the program has not ended some seconds later, or gets
-// a second signal, it exits with status 1. Call this before any other thread starts.
+// a second signal, it exits with status 1. SIGHUP is left pending, for the Reloader. Call this
+// before any other thread starts.
 void quit_on_signals(GMainLoop* loop);
 
 }  // namespace cudafilters::restream

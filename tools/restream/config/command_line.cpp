@@ -21,6 +21,7 @@ constexpr std::array kServerFlags{
     ServerFlag{"http-port", "PORT", "The port for the web page and the metrics (none)"},
     ServerFlag{"user", "NAME", "The user name that clients must give"},
     ServerFlag{"password", "TEXT", "The password that clients must give"},
+    ServerFlag{"password-file", "FILE", "A file that holds that password"},
     ServerFlag{"max-clients", "COUNT",
                "The most clients at once (as many as the open-file limit allows)"},
     ServerFlag{"status-interval", "SECONDS", "The time between status lines (10); 0 prints none"}};
@@ -67,12 +68,14 @@ CommandLine parse_command_line(char** argv) {
   g_auto(GStrv) key_files = nullptr;
   g_auto(GStrv) sets = nullptr;
   gboolean only_check = FALSE;
+  gboolean only_version = FALSE;
   std::vector<GOptionEntry> options{
       {"config", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &key_files, "A key file; flags override it",
        "FILE"},
       {"set", 's', 0, G_OPTION_ARG_FILENAME_ARRAY, &sets,
        "A setting for every camera, or for one, as in door:cudabm3d.sigma=12", "[NAME:]KEY=VALUE"},
-      {"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Only check the settings", nullptr}};
+      {"check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Only check the settings", nullptr},
+      {"version", 0, 0, G_OPTION_ARG_NONE, &only_version, "Only print the version", nullptr}};
   std::array<char*, kServerFlags.size()> server_values{};
   for (size_t i = 0; i < kServerFlags.size(); i++) {
     const auto& [key, argument, help] = kServerFlags[i];
@@ -92,7 +95,10 @@ CommandLine parse_command_line(char** argv) {
   if (g_option_context_parse_strv(context, &words, &error) == FALSE)
     throw ConfigError("flags", error->message);
 
-  CommandLine result{.key_file = {}, .entries = {}, .only_check = only_check != FALSE};
+  CommandLine result{.key_file = {},
+                     .entries = {},
+                     .only_check = only_check != FALSE,
+                     .only_version = only_version != FALSE};
   if (key_files != nullptr && key_files[1] != nullptr)
     throw ConfigError("--config", "it is given twice. Put all the settings in one file.");
   if (key_files != nullptr) result.key_file = key_files[0];

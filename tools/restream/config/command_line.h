@@ -11,6 +11,7 @@ struct CommandLine {
   std::optional<std::string> key_file;
   Entries entries;
   bool only_check = false;
+  bool only_version = false;
 };
 
 // Throws ConfigError. After --help, it ends the program.

@@ -22,6 +22,29 @@ void set_transport(CameraSettings& camera, const Setting& setting) {
       static_cast<Transport>(common::to_choice(setting, {"auto", "tcp", "udp"}));
 }
 
+void set_codec(CameraSettings& camera, const Setting& setting) {
+  camera.codec = static_cast<common::VideoCodec>(common::to_choice(setting, {"h264", "h265"}));
+}
+
+void set_substream(CameraSettings& camera, const Setting& setting) {
+  camera.substream.reset();
+  const std::string text = common::lower_case(setting.value);
+  if (text == "none") return;
+  g_auto(GStrv) parts = g_regex_split_simple(R"(^(\d{1,4}) *x *(\d{1,4}) *@ *(\d{1,3})$)",
+                                             text.c_str(), G_REGEX_RAW, {});
+  const auto number = [&](guint index) {
+    return index < g_strv_length(parts) ? std::stoi(parts[index]) : 0;
+  };
+  const Substream given{number(1), number(2), number(3)};
+  const auto is_side = [](int side) { return side >= 16 && side <= 4096 && side % 2 == 0; };
+  if (!is_side(given.width) || !is_side(given.height) || given.frame_rate < 1) {
+    throw ConfigError(setting,
+                      "substream takes WxH@FPS, such as 640x360@5, with even sides from 16 to 4096 "
+                      "and a whole number of frames a second; or none");
+  }
+  camera.substream = given;
+}
+
 void set_address(ServerSettings& server, const Setting& setting) {
   if (g_hostname_is_ip_address(setting.value.c_str()) == FALSE) {
     throw ConfigError(setting, "address takes an IP address, such as 127.0.0.1 or 0.0.0.0, not " +
@@ -56,12 +79,18 @@ const Keys<CameraSettings> kCameraKeys{
     {"timeout",
      [](auto& camera, auto& given) { camera.source.timeout_seconds = to_number(given, 1, 600); }},
     {"audio", [](auto& camera, auto& given) { camera.source.audio = common::to_boolean(given); }},
+    {"codec", set_codec},
+    {"substream", set_substream},
+    {"publish", set_publish},
     {"bitrate", [](auto& camera, auto& given) { camera.bitrate = to_number(given, 10, 200000); }}};
 
 template <typename Target>
 std::vector<std::string> names_of(const Keys<Target>& keys) {
   std::vector<std::string> names;
-  for (const auto& key : keys) names.push_back(key.first);
+  for (const auto& key : keys) {
+    names.push_back(key.first);
+    if (key.first == "password") names.emplace_back("password-file");
+  }
   return names;
 }
 
@@ -71,7 +100,9 @@ Table to_table(const Entries& entries) {
     if (scope != Scope::kServer) setting.key = common::canonical_key(setting.key);
     const auto [earlier, is_new] = table.try_emplace({scope, camera, setting.key}, setting);
     if (is_new) continue;
-    const std::string what = setting.key.empty() ? "this camera" : "this key";
+    const std::string what = setting.key.empty()         ? "this camera"
+                             : setting.key == "password" ? "password or password-file"
+                                                         : "this key";
     throw ConfigError(setting, what + " is given twice; see also " + earlier->second.origin.text);
   }
   return table;
@@ -107,6 +138,8 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
     if (!applies || key.empty()) continue;
     if (scope == Scope::kDefaults && key == "source")
       throw ConfigError(setting, "each camera has its own source");
+    if (scope == Scope::kDefaults && key == "publish")
+      throw ConfigError(setting, "each camera has its own URL to publish to");
     if (kCameraKeys.contains(key)) {
       kCameraKeys.at(key)(camera, setting);
     } else {
@@ -120,6 +153,20 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
       pin != table.end() && !camera.source.location.starts_with("rtsps://"))
     throw ConfigError(pin->second, "tls-fingerprint needs a source that starts with rtsps://");
   return camera;
+}
+
+// `camera` is not yet among the others.
+void check_publishing(const CameraSettings& camera, const std::vector<CameraSettings>& others,
+                      const Table& table) {
+  if (!camera.publish) return;
+  const Setting& setting = table.at({Scope::kCamera, camera.name, "publish"});
+  if (camera.publish->protocol == PublishTarget::Protocol::kRtmp &&
+      camera.codec != common::VideoCodec::kH264)
+    throw ConfigError(setting, "RTMP takes only codec=h264. Publish H.265 by rtsp:// or srt://.");
+  for (const CameraSettings& other : others) {
+    if (other.publish != camera.publish) continue;
+    throw ConfigError(setting, other.name + " already publishes to this URL. Give each its own.");
+  }
 }
 
 }  // namespace
@@ -137,7 +184,9 @@ Config make_config(const Entries& from_file, const Entries& from_flags) {
         throw ConfigError(entry.setting,
                           "one server takes 256 cameras at most. Start a second one.");
       }
-      config.cameras.push_back(make_camera(entry, tables.all));
+      CameraSettings camera = make_camera(entry, tables.all);
+      check_publishing(camera, config.cameras, tables.all);
+      config.cameras.push_back(std::move(camera));
       reconcile_masks(config.cameras.back(), tables, config);
     }
   }

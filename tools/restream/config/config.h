@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tools/common/filter_settings.h"
+#include "tools/common/video_codec.h"
 #include "tools/restream/config/entry.h"
 
 namespace cudafilters::restream::config {
@@ -47,12 +48,31 @@ struct SourceSettings {
   bool operator==(const SourceSettings&) const = default;
 };
 
+struct Substream {
+  int width = 0, height = 0, frame_rate = 0;
+
+  bool operator==(const Substream&) const = default;
+};
+
+struct PublishTarget {
+  enum class Protocol { kRtsp, kRtmp, kSrt };
+
+  Protocol protocol = Protocol::kRtsp;
+  std::string location;  // without its login; never printed, because it may hold a stream key
+  Login login;
+
+  bool operator==(const PublishTarget&) const = default;
+};
+
 // With the defaults applied.
 struct CameraSettings {
   std::string name;
   SourceSettings source;
   common::FilterSettings filters;
   int bitrate = 4000;  // kbit/s
+  common::VideoCodec codec = common::VideoCodec::kH264;
+  std::optional<Substream> substream;
+  std::optional<PublishTarget> publish;
 
   bool operator==(const CameraSettings&) const = default;
 };
@@ -66,8 +86,9 @@ struct Config {
   std::vector<std::pair<std::string, std::string>> notices;
 };
 
-// A flag overrides the same setting in the file. Throws ConfigError. It loads no plugin, so the
-// caller checks the properties with common::check_filters() and common::check_property().
+// A flag overrides the same setting in the file. Throws ConfigError. It reads no password file and
+// loads no plugin, so the caller uses read_password_files() first, and checks the properties with
+// common::check_filters() and common::check_property().
 Config make_config(const Entries& from_file, const Entries& from_flags);
 
 }  // namespace cudafilters::restream::config

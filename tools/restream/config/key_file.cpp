@@ -5,8 +5,6 @@
 
 #include <glib.h>
 
-#include <cerrno>
-#include <fstream>
 #include <optional>
 #include <sstream>
 
@@ -17,8 +15,10 @@ using common::ConfigError;
 using common::lower_case;
 using common::stripped;
 
-constexpr size_t kMaxFileBytes = 1 << 20;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+std::string without_byte_order_mark(const std::string& text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
 
 struct Line {
   std::optional<std::string> group, key;
@@ -65,8 +65,7 @@ Entry parse_group(const std::string& group, const std::string& origin) {
 }  // namespace
 
 Entries parse_key_file(const std::string& text, const std::string& name) {
-  std::istringstream lines(
-      text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  std::istringstream lines(without_byte_order_mark(text));
   Entries entries;
   std::optional<Entry> group;
   int number = 0;
@@ -84,15 +83,17 @@ Entries parse_key_file(const std::string& text, const std::string& name) {
   return entries;
 }
 
-Entries read_key_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxFileBytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (file.good()) throw ConfigError(path, "a configuration may be 1 MiB at most");
-  if (!file.eof())
-    throw ConfigError("--config", std::string("cannot read the file: ") + g_strerror(errno));
-  text.resize(file.gcount());
-  return parse_key_file(text, path);
+void read_password_files(Entries& entries, const ReadFile& read) {
+  for (Entry& entry : entries) {
+    common::Setting& setting = entry.setting;
+    if (setting.key != "password-file") continue;
+    const std::string text = read(setting.value, setting.origin.text);
+    setting.key = "password";
+    setting.value = stripped(without_byte_order_mark(text));
+    if (setting.value.empty() || setting.value.find_first_of("\r\n") != std::string::npos ||
+        text.find('\0') != std::string::npos)
+      throw ConfigError(setting, "the password file must hold one line of text, in UTF-8");
+  }
 }
 
 }  // namespace cudafilters::restream::config

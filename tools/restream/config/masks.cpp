@@ -6,11 +6,11 @@
 namespace cudafilters::restream::config {
 namespace {
 
+using common::kRegions;
+using common::kRegionsSize;
 using common::Setting;
 
 const std::string kBlur = "cudagaussianblur.";
-const std::string kRegions = kBlur + "regions";
-const std::string kRegionsSize = kBlur + "regions-size";
 
 const Setting* default_of(const Table& table, const std::string& key) {
   const auto found = table.find({Scope::kDefaults, "", key});
@@ -98,7 +98,8 @@ void skip_mask_defaults(CameraSettings& camera, const Table& all, Config& config
 }  // namespace
 
 void reconcile_masks(CameraSettings& camera, const Tables& tables, Config& config) {
-  for (const std::string& key : {kRegions, kBlur + "roi-type", std::string("hide-people")})
+  for (const std::string& key :
+       {std::string(kRegions), kBlur + "roi-type", std::string("hide-people")})
     report_replaced(camera, key, tables, config);
   keep_size_of_default_regions(camera, tables.all, config);
   report_resized(camera, tables, config);

@@ -54,42 +54,64 @@ bool has_slash_in_password(const std::string& rest) {
   return matches(("^" + no_address + "[^/]*/[^=]*[^=/]@" + host).c_str(), rest);
 }
 
-}  // namespace
+std::string scheme_of(const std::string& url) {
+  return common::lower_case(url.substr(0, url.find("://") + 3));
+}
 
-void set_source(CameraSettings& camera, const Setting& setting) {
-  const std::string& text = setting.value;
-  const std::string scheme = common::lower_case(text.substr(0, text.find("://") + 3));
-  if (!matches("^[a-z][a-z0-9+.-]+://$", scheme) || scheme == "file://")
-    return set_file(camera, setting);
-
-  SourceSettings& source = camera.source;
-  source.kind = scheme == "rtsp://" || scheme == "rtsps://" ? SourceKind::kRtsp : SourceKind::kUri;
-  source.origin = setting.origin;
-  std::string rest = text.substr(scheme.size());
+// Checks the setting's URL, and returns it without its login. `subject` is what messages call it.
+std::string parse_url(const Setting& setting, const std::string& subject, Login& login) {
+  const std::string scheme = scheme_of(setting.value);
+  const bool is_rtsp = scheme.starts_with("rtsp");
+  std::string rest = setting.value.substr(scheme.size());
   // People leave @, # and ? unescaped in a camera's password. Other URIs have a query with no path.
-  take_login(rest, source.kind == SourceKind::kRtsp ? "/" : "/?", source.login);
-  source.location = scheme + rest;
-
-  const std::string subject = "the URL of " + camera.name;
-  // These would reach rtspsrc with none of our care for logins.
-  if (source.kind == SourceKind::kUri && scheme.starts_with("rtsp"))
-    throw ConfigError(
-        setting,
-        subject + " must start with rtsp:// or rtsps://. The key transport chooses TCP or UDP.");
+  take_login(rest, is_rtsp ? "/" : "/?", login);
   if (matches(R"([\p{Z}\p{C}])", rest)) {
     throw ConfigError(setting, subject +
                                    " has a space or an invisible character in or after it. Put a "
                                    "comment on a line of its own, and write a space as %20.");
   }
-  g_autoptr(GUri) uri = g_uri_parse(source.location.c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
-  const bool lacks_host =
-      uri == nullptr || (source.kind == SourceKind::kRtsp && *g_uri_get_host(uri) == '\0');
+  g_autoptr(GUri) uri = g_uri_parse((scheme + rest).c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
+  const bool lacks_host = uri == nullptr || (is_rtsp && *g_uri_get_host(uri) == '\0');
   if (lacks_host || has_slash_in_password(rest)) {
     throw ConfigError(setting,
                       subject +
                           " has no valid host and port. Write a / in a password as %2F, "
                           "or use the keys user and password. Write an @ in a path as %40.");
   }
+  return scheme + rest;
+}
+
+}  // namespace
+
+void set_source(CameraSettings& camera, const Setting& setting) {
+  const std::string scheme = scheme_of(setting.value);
+  if (!matches("^[a-z][a-z0-9+.-]+://$", scheme) || scheme == "file://")
+    return set_file(camera, setting);
+
+  SourceSettings& source = camera.source;
+  source.kind = scheme == "rtsp://" || scheme == "rtsps://" ? SourceKind::kRtsp : SourceKind::kUri;
+  source.origin = setting.origin;
+  const std::string subject = "the URL of " + camera.name;
+  // These would reach rtspsrc with none of our care for logins.
+  if (source.kind == SourceKind::kUri && scheme.starts_with("rtsp"))
+    throw ConfigError(
+        setting,
+        subject + " must start with rtsp:// or rtsps://. The key transport chooses TCP or UDP.");
+  source.location = parse_url(setting, subject, source.login);
+}
+
+void set_publish(CameraSettings& camera, const Setting& setting) {
+  using enum PublishTarget::Protocol;
+  const std::string scheme = scheme_of(setting.value);
+  if (!matches("^(rtsps?|rtmps?|srt)://$", scheme)) {
+    throw ConfigError(setting,
+                      "publish takes a URL that starts with rtsp, rtsps, rtmp, rtmps or srt");
+  }
+  PublishTarget& target = camera.publish.emplace();
+  target.protocol = scheme.starts_with("rtsp") ? kRtsp : scheme.starts_with("rtmp") ? kRtmp : kSrt;
+  target.location = parse_url(setting, "the URL to publish to", target.login);
+  if (target.protocol == kSrt && !target.login.user.empty())
+    throw ConfigError(setting, "SRT has no user. Put the login in streamid, or use passphrase.");
 }
 
 // It takes the whole line that openssl prints, too.

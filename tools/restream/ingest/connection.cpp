@@ -2,9 +2,7 @@
 
 #include <gst/app/gstappsink.h>
 #include <gst/base/gstbasesrc.h>
-#include <gst/video/video.h>
 
-#include "tools/common/filters.h"
 #include "tools/common/log.h"
 #include "tools/common/orientation.h"
 #include "tools/restream/ingest/rtsp/rtsp_source.h"
@@ -32,11 +30,29 @@ GstElement* add_deep_queue(const common::Pipeline& pipeline) {
                                 {"max-size-time", std::to_string(5 * GST_SECOND)}});
 }
 
-std::string enum_nick(GstElement* element, const char* property) {
-  int value = 0;
-  g_object_get(element, property, &value, nullptr);
-  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
-  return g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, value)->value_nick;
+// In kbit/s. A quarter of a bit for each pixel keeps what a detector needs, at low frame rates too.
+int bitrate_of(const config::Substream& substream, int limit) {
+  constexpr double kBitsPerPixel = 0.25;
+  constexpr double kLowest = 100;
+  const double rate =
+      kBitsPerPixel * substream.width * substream.height * substream.frame_rate / 1000;
+  return static_cast<int>(std::min<double>(std::max(rate, kLowest), limit));
+}
+
+bool is_from_a_filter(GstMessage* message) {
+  GstElementFactory* factory =
+      GST_IS_ELEMENT(message->src) ? gst_element_get_factory(GST_ELEMENT(message->src)) : nullptr;
+  if (factory == nullptr) return false;
+  const std::string name = GST_OBJECT_NAME(factory);
+  return name == "cudabm3d" || name == "cudagaussianblur";
+}
+
+void write(stream::Stream& stream, stream::Track track, GstSample* sample, GstClockTime time) {
+  if (track == stream::kVideo) return stream.write_video(sample, time);
+  const Owned<GstCaps> checked = stream.audio_format();
+  if (!checked || gst_caps_is_equal(checked.get(), gst_sample_get_caps(sample)) == FALSE)
+    stream::check_payloadable(sample);
+  stream.write_audio(sample, time);
 }
 
 // Motion JPEG over HTTP has no timestamps of its own.
@@ -57,16 +73,15 @@ GstElement* add_pacer(const common::Pipeline& pipeline) {
 }  // namespace
 
 Connection::Connection(const config::CameraSettings& camera, const common::Gpu* gpu,
-                       Fallbacks fallbacks, stream::Stream& stream, Counters& counters)
+                       Fallbacks fallbacks, Feed& feed, std::stop_token stop)
     : settings_(camera.source),
       gpu_(gpu),
       fallbacks_(fallbacks),
-      stream_(stream),
-      counters_(counters),
-      watchdog_(camera.source, now()),
-      is_recording_(camera.source.kind == config::SourceKind::kFile) {
+      feed_(feed),
+      stop_(std::move(stop)),
+      watchdog_(camera.source, now()) {
   if (gpu != nullptr) gst_element_set_context(pipeline_.get(), gpu->context.get());
-  add_filters_and_encoder(camera);
+  add_filters_and_encoders(camera);
 
   PadHandlers handlers{std::bind_front(&Connection::link_video, this), {}};
   if (settings_.audio && !fallbacks.no_audio)
@@ -80,37 +95,27 @@ Connection::Connection(const config::CameraSettings& camera, const common::Gpu* 
   }
 }
 
-void Connection::add_filters_and_encoder(const config::CameraSettings& camera) {
+void Connection::add_filters_and_encoders(const config::CameraSettings& camera) {
   filter_queue_ = add_leaky_queue();
-  const common::FilterChain filters = common::add_filters(pipeline_, camera.filters);
-  denoiser_ = filters.denoiser;
-  blur_ = filters.blur;
   GstElement* encoder_queue = add_leaky_queue();
-  std::vector<GstElement*> chain{filter_queue_};
-  append(chain, filters.elements());
-  chain.push_back(encoder_queue);
-  common::link(chain);
-
-  const bool takes_turns = gpu_ != nullptr && enum_nick(denoiser_, "backend") != "cpu";
-  add_probe(filter_queue_, "src", GST_PAD_PROBE_TYPE_BUFFER, [this, takes_turns](auto*, auto*) {
-    turn_.reset();
-    if (takes_turns) turn_ = gpu_->turnstile.wait(now());
-    return GST_PAD_PROBE_OK;
-  });
-  add_probe(encoder_queue, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
-    turn_.reset();
-    return GST_PAD_PROBE_OK;
-  });
+  GstElement* after_filters = camera.substream ? pipeline_.add("tee") : encoder_queue;
+  filters_.emplace(pipeline_, filter_queue_, after_filters, gpu_, feed_, stop_);
   add_probe(encoder_queue, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](auto*, auto*) {
     count_frame();
     return GST_PAD_PROBE_OK;
   });
-  add_probe(encoder_queue, "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](auto*, auto* info) {
-    if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) note_size(GST_PAD_PROBE_INFO_EVENT(info));
-    return GST_PAD_PROBE_OK;
-  });
-  encoder_.emplace(pipeline_, encoder_queue, add_sink(stream::kVideo), camera.bitrate,
-                   fallbacks_.no_nvenc ? nullptr : gpu_, stream_);
+  const common::Gpu* gpu = fallbacks_.no_nvenc ? nullptr : gpu_;
+  encoder_.emplace(pipeline_, encoder_queue, add_sink(*feed_.stream, stream::kVideo),
+                   Encoder::Settings{camera.bitrate, {}, gpu}, *feed_.stream);
+  if (!camera.substream) return;
+
+  GstElement* substream_queue = add_leaky_queue();
+  substream_encoder_.emplace(
+      pipeline_, substream_queue, add_sink(*feed_.substream, stream::kVideo),
+      Encoder::Settings{bitrate_of(*camera.substream, camera.bitrate), camera.substream, gpu},
+      *feed_.substream);
+  common::link({after_filters, encoder_queue});
+  common::link({after_filters, substream_queue});
 }
 
 // It holds a burst from the network as long as the latency, and drops the oldest frame when the
@@ -123,17 +128,17 @@ GstElement* Connection::add_leaky_queue() {
                                               {"max-size-buffers", std::to_string(frames)},
                                               {"max-size-bytes", "0"},
                                               {"max-size-time", std::to_string(time)}});
-  common::on_signal(queue, "overrun", [this] { counters_.drops++; });
+  common::on_signal(queue, "overrun", [this] { feed_.counters.drops++; });
   return queue;
 }
 
 // It writes each sample to the stream, with its time on the system clock.
-GstElement* Connection::add_sink(stream::Track track) {
+GstElement* Connection::add_sink(stream::Stream& stream, stream::Track track) {
   GstElement* sink = pipeline_.add("appsink", {{"async", "false"},
                                                {"emit-signals", "true"},
                                                {"enable-last-sample", "false"},
                                                {"sync", "false"}});
-  common::on_signal(sink, "new-sample", [this, sink, track] {
+  common::on_signal(sink, "new-sample", [this, sink, &stream, track] {
     const Owned<GstSample> sample(gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 0));
     if (!sample) return GST_FLOW_OK;
     const GstClockTime running_time =
@@ -142,7 +147,7 @@ GstElement* Connection::add_sink(stream::Track track) {
     const GstClockTime time = GST_CLOCK_TIME_IS_VALID(running_time)
                                   ? running_time + gst_element_get_base_time(pipeline_.get())
                                   : now();
-    pipeline_.guarded([&] { write(track, sample.get(), time); });
+    pipeline_.guarded([&] { write(stream, track, sample.get(), time); });
     return GST_FLOW_OK;
   });
   return sink;
@@ -153,9 +158,7 @@ void Connection::note_if_recording(GstPad* pad) {
   gint64 length = 0;
   const bool has_length =
       gst_pad_query_duration(pad, GST_FORMAT_TIME, &length) != FALSE && length > 0;
-  if (!has_length) return;
-  is_recording_ = true;
-  watchdog_.note_recording();
+  if (has_length) watchdog_.note_recording();
 }
 
 void Connection::link_video(GstPad* pad, const GstCaps* caps) {
@@ -195,7 +198,7 @@ void Connection::link_audio(GstPad* pad, const GstCaps* caps) {
   append(chain, stream::add_audio_adapter(pipeline_, caps));
   if (settings_.kind == config::SourceKind::kFile) chain.push_back(pipeline_.add("clocksync"));
   if (settings_.kind == config::SourceKind::kUri) chain.push_back(add_pacer(pipeline_));
-  chain.push_back(add_sink(stream::kAudio));
+  chain.push_back(add_sink(*feed_.stream, stream::kAudio));
   for (GstElement* element : chain) common::tag_errors(element, Failure::Kind::kAudio);
   common::attach_chain(pad, chain);
 }
@@ -209,56 +212,34 @@ GstPadProbeReturn Connection::before_decoder(GstElement* queue, GstBuffer* buffe
   g_object_get(queue, "current-level-time", &lag, nullptr);
   if (decoder_gate_.admit(!GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_DELTA_UNIT), lag, time))
     return GST_PAD_PROBE_OK;
-  counters_.drops++;
+  feed_.counters.drops++;
   return GST_PAD_PROBE_DROP;
 }
 
 void Connection::count_frame() {
   const GstClockTime time = now();
-  counters_.frames++;
-  counters_.last_frame = time;
+  feed_.counters.frames++;
+  feed_.counters.last_frame = time;
   watchdog_.note_frame(time);
-  stream_.count_frame();
+  feed_.stream->count_frame();
 }
 
-void Connection::note_size(GstEvent* caps_event) {
-  GstCaps* caps = nullptr;
-  gst_event_parse_caps(caps_event, &caps);
-  GstVideoInfo video;
-  if (gst_video_info_from_caps(&video, caps) == FALSE) return;
-  counters_.width = video.width;
-  counters_.height = video.height;
-}
-
-void Connection::write(stream::Track track, GstSample* sample, GstClockTime time) {
-  if (track == stream::kVideo) return stream_.write_video(sample, time);
-  const Owned<GstCaps> checked = stream_.audio_format();
-  if (!checked || gst_caps_is_equal(checked.get(), gst_sample_get_caps(sample)) == FALSE)
-    stream::check_payloadable(sample);
-  stream_.write_audio(sample, time);
-}
-
-void Connection::run(const std::stop_token& stop, const Callbacks& callbacks) {
+void Connection::run(const Callbacks& callbacks) {
   gst_element_set_state(pipeline_.get(), settings_.kind == config::SourceKind::kFile
                                              ? GST_STATE_PAUSED
                                              : GST_STATE_PLAYING);
-  while (!stop.stop_requested()) {
+  while (!stop_.stop_requested()) {
     const Owned<GstMessage> message = pipeline_.pop(
         GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_REQUEST_STATE,
         kPollTime);
-    if (encoder_->has_worked()) {
-      double noise = 0;
-      g_object_get(denoiser_, "measured-sigma", &noise, nullptr);
-      counters_.noise = noise;
-      callbacks.on_playing(description());
-    }
+    if (encoder_->has_worked()) callbacks.on_playing(description());
     if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) {
-      if (!is_recording_)
+      if (!watchdog_.is_recording())
         throw Failure("the camera ended the stream", Failure::Kind::kSourceAbsent);
       if (!encoder_->has_worked()) throw Failure("the file has no frame that can be decoded");
       return;
     }
-    if (message) handle(message.get(), stop, callbacks);
+    if (message) handle(message.get(), callbacks);
     if (gpu_ != nullptr && gpu_->turnstile.has_become_the_limit(now())) {
       common::log("GPU " + std::to_string(gpu_->id),
                   "the GPU is the limit, so its cameras share it and drop frames. Use fewer or "
@@ -269,8 +250,7 @@ void Connection::run(const std::stop_token& stop, const Callbacks& callbacks) {
   }
 }
 
-void Connection::handle(GstMessage* message, const std::stop_token& stop,
-                        const Callbacks& callbacks) {
+void Connection::handle(GstMessage* message, const Callbacks& callbacks) {
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_REQUEST_STATE) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
@@ -278,8 +258,8 @@ void Connection::handle(GstMessage* message, const std::stop_token& stop,
     const bool is_from_source =
         gst_object_has_as_ancestor(message->src, GST_OBJECT(source_->element())) != FALSE ||
         GST_IS_BASE_SRC(message->src);
-    throw is_from_source ? source_->explain(message, stop) : common::failure_of(message);
-  } else if (message->src == GST_OBJECT(denoiser_) || message->src == GST_OBJECT_CAST(blur_)) {
+    throw is_from_source ? source_->explain(message, stop_) : common::failure_of(message);
+  } else if (is_from_a_filter(message)) {
     g_autoptr(GError) warning = nullptr;
     gst_message_parse_warning(message, &warning, nullptr);
     callbacks.on_warning(warning->message);
@@ -287,10 +267,12 @@ void Connection::handle(GstMessage* message, const std::stop_token& stop,
 }
 
 std::string Connection::description() const {
-  return "playing " + std::to_string(counters_.width) + "x" + std::to_string(counters_.height) +
+  return "playing " + std::to_string(feed_.counters.width) + "x" +
+         std::to_string(feed_.counters.height) +
          (gpu_ != nullptr ? " on GPU " + std::to_string(gpu_->id) : "") + " through " +
-         decoder_.factory + ", cudabm3d (" + enum_nick(denoiser_, "active-backend") + ") and " +
-         encoder_->factory();
+         decoder_.factory + ", cudabm3d (" + filters_->active_backend() + ") and " +
+         encoder_->description() +
+         (substream_encoder_ ? "; the substream through " + substream_encoder_->description() : "");
 }
 
 }  // namespace cudafilters::restream::ingest

@@ -1,24 +1,23 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <stop_token>
 
 #include "tools/common/codecs.h"
 #include "tools/restream/config/config.h"
 #include "tools/restream/ingest/encoder.h"
+#include "tools/restream/ingest/filter_stage.h"
 #include "tools/restream/ingest/key_frames.h"
 #include "tools/restream/ingest/retry.h"
 #include "tools/restream/ingest/source.h"
-#include "tools/restream/ingest/stats.h"
 #include "tools/restream/ingest/watchdog.h"
-#include "tools/restream/stream/stream.h"
 
 namespace cudafilters::restream::ingest {
 
 // One attempt to play a camera, or one pass through a file:
 //
 //   source - queue - decoder - leaky queue - filters - leaky queue - encoder - stream
+//          |                                         ` leaky queue - scaler - encoder - substream
 //          ` queue - audio adapter - stream
 class Connection {
  public:
@@ -29,15 +28,15 @@ class Connection {
 
   // Throws Failure. `gpu` may be null.
   Connection(const config::CameraSettings& camera, const common::Gpu* gpu, Fallbacks fallbacks,
-             stream::Stream& stream, Counters& counters);
+             Feed& feed, std::stop_token stop);
 
   // Returns when stopped or at the end of a file, and otherwise throws Failure.
-  void run(const std::stop_token& stop, const Callbacks& callbacks);
+  void run(const Callbacks& callbacks);
 
  private:
-  void add_filters_and_encoder(const config::CameraSettings& camera);
+  void add_filters_and_encoders(const config::CameraSettings& camera);
   GstElement* add_leaky_queue();
-  GstElement* add_sink(stream::Track track);
+  GstElement* add_sink(stream::Stream& stream, stream::Track track);
   void note_if_recording(GstPad* pad);
   void link_video(GstPad* pad, const GstCaps* caps);
   void link_audio(GstPad* pad, const GstCaps* caps);
@@ -45,27 +44,23 @@ class Connection {
   // These run on streaming threads.
   GstPadProbeReturn before_decoder(GstElement* queue, GstBuffer* buffer);
   void count_frame();
-  void note_size(GstEvent* caps_event);
-  void write(stream::Track track, GstSample* sample, GstClockTime time);
 
-  void handle(GstMessage* message, const std::stop_token& stop, const Callbacks& callbacks);
+  void handle(GstMessage* message, const Callbacks& callbacks);
   [[nodiscard]] std::string description() const;
 
   const config::SourceSettings& settings_;
   const common::Gpu* gpu_;
   const Fallbacks fallbacks_;
-  stream::Stream& stream_;
-  Counters& counters_;
-  GstElement *filter_queue_ = nullptr, *denoiser_ = nullptr, *blur_ = nullptr;
+  Feed& feed_;
+  const std::stop_token stop_;
+  GstElement* filter_queue_ = nullptr;
   std::unique_ptr<Source> source_;
   common::Codec decoder_;
-  std::optional<Encoder> encoder_;
+  std::optional<FilterStage> filters_;
+  std::optional<Encoder> encoder_, substream_encoder_;
 
   Watchdog watchdog_;
-  std::atomic<bool> is_recording_;  // so it loops
-  // Each of these is used by one streaming thread only.
-  DecoderGate decoder_gate_;
-  common::Turnstile::Turn turn_ = common::Turnstile::no_turn();
+  DecoderGate decoder_gate_;  // used by one streaming thread only
 
   common::Pipeline pipeline_;  // last, so that its threads end before what they use is destroyed
 };

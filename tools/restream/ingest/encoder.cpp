@@ -11,14 +11,28 @@ constexpr GstClockTime kIdleSessionTime = 2 * GST_SECOND;
 
 }  // namespace
 
-Encoder::Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement* sink, int bitrate,
-                 const common::Gpu* gpu, stream::Stream& stream)
-    : stream_(stream), codec_(common::add_video_encoder(pipeline, bitrate, gpu)), queue_(queue) {
+Encoder::Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement* sink,
+                 const Settings& settings, stream::Stream& stream)
+    : stream_(stream), queue_(queue), sink_(sink) {
+  if (const auto& reduction = settings.reduction) {
+    const common::Codec scaler =
+        common::add_scaler(pipeline, reduction->width, reduction->height, settings.gpu);
+    elements_ = scaler.elements;
+    description_ = scaler.factory + " and ";
+    max_frame_rate_ = reduction->frame_rate;
+    decimator_.emplace(max_frame_rate_);
+  }
+  const common::Codec encoder =
+      common::add_video_encoder(pipeline, stream.codec(), settings.bitrate, settings.gpu);
+  common::append(elements_, encoder.elements);
+  description_ += encoder.factory;
+  is_nvenc_ = encoder.is_on_gpu;
+
   std::vector chain{queue};
-  common::append(chain, codec_.elements);
+  common::append(chain, elements_);
   chain.push_back(sink);
   common::link(chain);
-  if (codec_.is_on_gpu) set_open(false);
+  if (is_nvenc_) set_open(false);
 
   common::add_probe(queue, "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                     [this](GstPad*, GstPadProbeInfo* info) { return on_event(info); });
@@ -32,46 +46,48 @@ Encoder::Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement
     has_worked_ = true;
     return GST_PAD_PROBE_REMOVE;
   });
-  // A closed encoder takes no events. A file must still end for its sink, or it would never loop.
-  common::add_probe(queue, "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-                    [this, sink](auto*, auto* info) {
-                      if (is_open_) return GST_PAD_PROBE_OK;
-                      if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS)
-                        gst_element_post_message(sink, gst_message_new_eos(GST_OBJECT(sink)));
-                      return GST_PAD_PROBE_DROP;
-                    });
 }
 
 GstPadProbeReturn Encoder::on_event(GstPadProbeInfo* info) {
-  if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) correct_frame_rate(info);
+  if (is_open_) return GST_PAD_PROBE_OK;
+  // A closed encoder takes no events. A file must still end for its sink, or it would never loop.
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS)
+    gst_element_post_message(sink_, gst_message_new_eos(GST_OBJECT(sink_)));
+  return GST_PAD_PROBE_DROP;
+}
+
+void Encoder::correct_frame_rate(GstPadProbeInfo* info) {
   GstCaps* given = nullptr;
   gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &given);
   const Owned<GstCaps> caps(gst_caps_copy(given));
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
   FrameRate stated;
   gst_structure_get_fraction(fields, "framerate", &stated.frames, &stated.seconds);
-  const FrameRate rate = frame_rate_.believed(stated);
+  FrameRate rate = frame_rate_.believed(stated);
+  if (rate.value() > max_frame_rate_) rate = {max_frame_rate_, 1};
   gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, rate.frames, rate.seconds, nullptr);
   common::replace_caps(info, caps.get());
-  return GST_PAD_PROBE_OK;
 }
 
 GstPadProbeReturn Encoder::on_frame(GstPad* pad, GstBuffer* frame) {
   const GstClockTime time = common::now();
+  const GstClockTime pts = GST_BUFFER_PTS_IS_VALID(frame) ? GST_BUFFER_PTS(frame) : time;
   // Sending the caps again makes on_event() put the new rate in them.
-  if (frame_rate_.count(GST_BUFFER_PTS_IS_VALID(frame) ? GST_BUFFER_PTS(frame) : time))
+  if (frame_rate_.count(pts))
     gst_pad_push_event(pad,
                        gst_event_new_caps(Owned<GstCaps>(gst_pad_get_current_caps(pad)).get()));
+  if (decimator_ && !decimator_->admit(pts)) return GST_PAD_PROBE_DROP;
 
   if (stream_.reader_count() > 0) {
     last_read_ = time;
     if (!is_open_) set_open(true);
-  } else if (codec_.is_on_gpu) {
+  } else if (is_nvenc_) {
     if (is_open_ && time > last_read_ + kIdleSessionTime) set_open(false);
     has_worked_ = true;
     return GST_PAD_PROBE_DROP;
   } else if (has_worked_) {
-    // With no reader, x264 encodes only the first frame, which tests it.
+    // With no reader, software encodes only the first frame, which tests it.
     return GST_PAD_PROBE_DROP;
   }
   if (key_frame_timer_.is_due(time, stream_.take_key_frame_request())) {
@@ -84,8 +100,8 @@ GstPadProbeReturn Encoder::on_frame(GstPad* pad, GstBuffer* frame) {
 
 void Encoder::set_open(bool is_open) {
   is_open_ = is_open;
-  for (size_t i = codec_.elements.size(); i-- > 0;) {
-    GstElement* element = codec_.elements[i];
+  for (size_t i = elements_.size(); i-- > 0;) {
+    GstElement* element = elements_[i];
     gst_element_set_locked_state(element, static_cast<gboolean>(!is_open));
     if (!is_open) {
       gst_element_set_state(element, GST_STATE_NULL);
@@ -95,9 +111,8 @@ void Encoder::set_open(bool is_open) {
   }
   if (!is_open) return;
   // Relinking resends the sticky events, which the elements have forgotten.
-  gst_element_unlink(queue_, codec_.elements.front());
-  gst_element_link_pads_full(queue_, "src", codec_.elements.front(), "sink",
-                             GST_PAD_LINK_CHECK_NOTHING);
+  gst_element_unlink(queue_, elements_.front());
+  gst_element_link_pads_full(queue_, "src", elements_.front(), "sink", GST_PAD_LINK_CHECK_NOTHING);
 }
 
 }  // namespace cudafilters::restream::ingest

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "tools/common/codecs.h"
+#include "tools/restream/config/config.h"
 #include "tools/restream/ingest/frame_rate.h"
 #include "tools/restream/ingest/key_frames.h"
 #include "tools/restream/stream/stream.h"
@@ -13,27 +14,39 @@ namespace cudafilters::restream::ingest {
 // threads.
 class Encoder {
  public:
-  // It goes between the two elements. `gpu` may be null. Throws Failure.
-  Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement* sink, int bitrate,
-          const common::Gpu* gpu, stream::Stream& stream);
+  struct Settings {
+    int bitrate = 0;
+    std::optional<config::Substream> reduction;
+    const common::Gpu* gpu = nullptr;
+  };
 
-  [[nodiscard]] const std::string& factory() const { return codec_.factory; }
+  // It goes between the two elements. Throws Failure.
+  Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement* sink,
+          const Settings& settings, stream::Stream& stream);
+
+  // The names of its elements, for the log.
+  [[nodiscard]] const std::string& description() const { return description_; }
   // Whether a frame has come as far as it should.
   [[nodiscard]] bool has_worked() const { return has_worked_; }
 
  private:
   // These run on the queue's thread.
   GstPadProbeReturn on_event(GstPadProbeInfo* info);
+  void correct_frame_rate(GstPadProbeInfo* info);
   GstPadProbeReturn on_frame(GstPad* pad, GstBuffer* frame);
   void set_open(bool is_open);
 
   stream::Stream& stream_;
-  const common::Codec codec_;
-  GstElement* queue_;
+  GstElement *queue_, *sink_;
+  std::vector<GstElement*> elements_;  // between those two
+  std::string description_;
+  bool is_nvenc_ = false;
+  int max_frame_rate_ = G_MAXINT;
   std::atomic<bool> has_worked_ = false;
 
   bool is_open_ = true;
   GstClockTime last_read_ = 0;
+  std::optional<Decimator> decimator_;
   FrameRateMeter frame_rate_;
   KeyFrameTimer key_frame_timer_;
 };

@@ -66,4 +66,23 @@ class FrameRateMeter {
   double last_rate_ = 0;
 };
 
+// Thins frames out to a rate. A source that is no faster keeps all its frames, despite jitter.
+class Decimator {
+ public:
+  explicit Decimator(int frame_rate) : interval_(GST_SECOND / frame_rate) {}
+
+  // Whether the frame with this time is kept.
+  bool admit(GstClockTime time) {
+    const bool has_jumped = time > next_ + interval_ || time + 2 * interval_ < next_;
+    if (has_jumped) next_ = time;
+    if (time + interval_ / 2 < next_) return false;
+    next_ += interval_;
+    return true;
+  }
+
+ private:
+  GstClockTime interval_;
+  GstClockTime next_ = 0;
+};
+
 }  // namespace cudafilters::restream::ingest

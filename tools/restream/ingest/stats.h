@@ -11,7 +11,8 @@ namespace cudafilters::restream::ingest {
 
 // What a camera's streaming threads update while they run.
 struct Counters {
-  std::atomic<guint64> frames = 0, drops = 0;
+  std::atomic<guint64> frames = 0, drops = 0, reconnections = 0;
+  std::atomic<GstClockTime> filter_time = 0;
   std::atomic<double> noise = 0;
   std::atomic<GstClockTime> last_frame = 0;     // 0 while there is no connection
   std::atomic<int> width = 1280, height = 720;  // the size of "no signal" before the first frame

@@ -21,6 +21,7 @@ class Watchdog {
   void note_answer() { has_answered_ = true; }
   // It has turned out to be a recording, which is read ahead.
   void note_recording() { is_file_ = true; }
+  [[nodiscard]] bool is_recording() const { return is_file_; }
   // Encoded video has come from the source.
   void note_data(GstClockTime now) { last_data_ = now; }
   // A frame has left the filters.

@@ -76,13 +76,17 @@ struct Admission::Ticket {
   }
 };
 
-Admission::Admission(GstRTSPServer* server, int max_clients)
-    : max_pending_(pending_that_fit()), places_(std::make_shared<Places>(max_clients)) {
-  // One connection can open many sessions.
-  gst_rtsp_session_pool_set_max_sessions(
-      Owned<GstRTSPSessionPool>(gst_rtsp_server_get_session_pool(server)).get(), 2 * max_clients);
+Admission::Admission(GstRTSPServer* server)
+    : server_(server), max_pending_(pending_that_fit()), places_(std::make_shared<Places>()) {
   common::on_signal(server, "client-connected",
                     [this](GstRTSPClient* client) { on_client(client); });
+}
+
+void Admission::set_max_clients(int count) {
+  places_->free += count - std::exchange(max_clients_, count);
+  // One connection can open many sessions.
+  gst_rtsp_session_pool_set_max_sessions(
+      Owned<GstRTSPSessionPool>(gst_rtsp_server_get_session_pool(server_)).get(), 2 * count);
 }
 
 void Admission::on_client(GstRTSPClient* client) {
@@ -116,10 +120,10 @@ void Admission::close_overdue_connections() {
   }
 }
 
-int clients_that_fit(size_t cameras) {
+int clients_that_fit(size_t cameras, int other_files) {
   const rlim_t limit = open_file_limit();
-  const rlim_t taken =
-      kFilesOfProgram + pending_that_fit() * kFilesOfPending + cameras * kFilesOfCamera;
+  const rlim_t taken = kFilesOfProgram + other_files + pending_that_fit() * kFilesOfPending +
+                       cameras * kFilesOfCamera;
   const rlim_t spare = limit - std::min(taken, limit);
   return static_cast<int>(std::clamp<rlim_t>(spare / kFilesOfClient, 1, kMaxDefaultClients));
 }

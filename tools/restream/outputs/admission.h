@@ -16,7 +16,10 @@ namespace cudafilters::restream::outputs {
 // Call it from the main context's thread.
 class Admission {
  public:
-  Admission(GstRTSPServer* server, int max_clients);
+  explicit Admission(GstRTSPServer* server);
+
+  // Clients that are in already stay, even if they are more.
+  void set_max_clients(int count);
 
   // Whether a connection may be accepted now.
   bool has_room();
@@ -29,12 +32,14 @@ class Admission {
 
   void on_client(GstRTSPClient* client);
 
+  GstRTSPServer* server_;
   const size_t max_pending_;
   const std::shared_ptr<Places> places_;
+  int max_clients_ = 0;
   std::list<std::weak_ptr<Ticket>> pending_;
 };
 
-// How many clients the limit on open files leaves room for, beside so many cameras.
-int clients_that_fit(size_t cameras);
+// How many clients the limit on open files leaves room for, beside so many cameras and other files.
+int clients_that_fit(size_t cameras, int other_files);
 
 }  // namespace cudafilters::restream::outputs

@@ -13,6 +13,7 @@ constexpr const char* kRole = "viewer";
 constexpr guint kRoomCheckMilliseconds = 5;
 
 void require_login(GstRTSPServer* server, const config::Login& login) {
+  if (login.user.empty()) return gst_rtsp_server_set_auth(server, nullptr);
   const Owned<GstRTSPAuth> auth(gst_rtsp_auth_new());
   g_autoptr(GstRTSPToken) token =
       gst_rtsp_token_new(GST_RTSP_TOKEN_MEDIA_FACTORY_ROLE, G_TYPE_STRING, kRole, nullptr);
@@ -20,11 +21,6 @@ void require_login(GstRTSPServer* server, const config::Login& login) {
   gst_rtsp_auth_set_supported_methods(auth.get(), GST_RTSP_AUTH_DIGEST);
   gst_rtsp_auth_add_digest(auth.get(), login.user.c_str(), login.password.c_str(), token);
   gst_rtsp_server_set_auth(server, auth.get());
-}
-
-int bound_port(GSocket* socket) {
-  const Owned<GSocketAddress> address(g_socket_get_local_address(socket, nullptr));
-  return g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(address.get()));
 }
 
 GstRTSPFilterResult disconnect(GstRTSPServer* /*server*/, GstRTSPClient* client,
@@ -53,12 +49,13 @@ GstRTSPFilterResult disconnect_if_expired(GstRTSPServer* server, GstRTSPClient* 
 }  // namespace
 
 RtspServer::RtspServer(config::ServerSettings settings)
-    : settings_(std::move(settings)), admission_(server_.get(), settings_.max_clients) {
+    : settings_(std::move(settings)), admission_(server_.get()) {
+  admission_.set_max_clients(settings_.max_clients);
   gst_rtsp_server_set_address(server_.get(), settings_.address.c_str());
   gst_rtsp_server_set_service(server_.get(), std::to_string(settings_.port).c_str());
   gst_rtsp_server_set_backlog(server_.get(), 1024);
   gst_rtsp_server_set_thread_pool(server_.get(), make_client_thread_pool().get());
-  if (!settings_.login.user.empty()) require_login(server_.get(), settings_.login);
+  require_login(server_.get(), settings_.login);
 
   g_autoptr(GError) error = nullptr;
   socket_.reset(gst_rtsp_server_create_socket(server_.get(), nullptr, &error));
@@ -102,18 +99,29 @@ RtspServer::~RtspServer() {
   gst_rtsp_server_client_filter(server_.get(), disconnect, nullptr);
 }
 
+void RtspServer::change(const config::ServerSettings& settings) {
+  admission_.set_max_clients(settings.max_clients);
+  if (std::exchange(settings_.login, settings.login) == settings.login) return;
+  require_login(server_.get(), settings.login);
+  gst_rtsp_server_client_filter(server_.get(), disconnect, nullptr);
+}
+
+int RtspServer::port() const {
+  const Owned<GSocketAddress> address(g_socket_get_local_address(socket_.get(), nullptr));
+  return g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(address.get()));
+}
+
 std::string RtspServer::mount(const std::string& name, std::shared_ptr<stream::Stream> stream) {
   GstRTSPMediaFactory* factory =
       make_rtsp_factory(std::move(stream), mounts_[name].get_token()).release();
-  if (!settings_.login.user.empty()) {
-    gst_rtsp_media_factory_add_role(factory, kRole, GST_RTSP_PERM_MEDIA_FACTORY_ACCESS,
-                                    G_TYPE_BOOLEAN, TRUE, GST_RTSP_PERM_MEDIA_FACTORY_CONSTRUCT,
-                                    G_TYPE_BOOLEAN, TRUE, nullptr);
-  }
+  // The role counts only while the server has a login.
+  gst_rtsp_media_factory_add_role(factory, kRole, GST_RTSP_PERM_MEDIA_FACTORY_ACCESS,
+                                  G_TYPE_BOOLEAN, TRUE, GST_RTSP_PERM_MEDIA_FACTORY_CONSTRUCT,
+                                  G_TYPE_BOOLEAN, TRUE, nullptr);
   const std::string path = "/" + name;
   gst_rtsp_mount_points_add_factory(mount_points_.get(), path.c_str(), factory);
   g_autofree char* url = g_uri_join(G_URI_FLAGS_NONE, "rtsp", nullptr, settings_.address.c_str(),
-                                    bound_port(socket_.get()), path.c_str(), nullptr, nullptr);
+                                    port(), path.c_str(), nullptr, nullptr);
   return url;
 }
 

@@ -22,6 +22,10 @@ class RtspServer {
   RtspServer(const RtspServer&) = delete;
   RtspServer& operator=(const RtspServer&) = delete;
 
+  // Takes a new login and max_clients. A new login disconnects every client.
+  void change(const config::ServerSettings& settings);
+  [[nodiscard]] int port() const;
+
   // Serves the stream at /NAME, and returns its URL.
   std::string mount(const std::string& name, std::shared_ptr<stream::Stream> stream);
   // Refuses new clients of a mounted stream, and starts to disconnect those that it has. A client

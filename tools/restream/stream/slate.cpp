@@ -41,7 +41,7 @@ Owned<GstBuffer> draw(const GstVideoInfo& info) {
   return Owned<GstBuffer>(gst_buffer_new_memdup(bytes.data(), bytes.size()));
 }
 
-Slate::Frames encode(int width, int height) {
+Slate::Frames encode(common::VideoCodec codec, int width, int height) {
   Slate::Frames frames;
   GstVideoInfo info;
   gst_video_info_set_format(&info, GST_VIDEO_FORMAT_I420, width, height);
@@ -49,7 +49,8 @@ Slate::Frames encode(int width, int height) {
   const common::Pipeline pipeline;
   GstElement* source = pipeline.add("appsrc", {{"format", "time"}});
   GstElement* sink = pipeline.add("appsink", {{"sync", "false"}, {"wait-on-eos", "false"}});
-  std::vector<GstElement*> chain = common::add_video_encoder(pipeline, kBitrate, nullptr).elements;
+  std::vector<GstElement*> chain =
+      common::add_video_encoder(pipeline, codec, kBitrate, nullptr).elements;
   for (GstElement* element : chain) common::set_properties(element, {{"key-int-max", "1"}});
   chain.insert(chain.begin(), source);
   chain.push_back(sink);
@@ -77,7 +78,7 @@ GstSample* Slate::next_frame(int width, int height) {
   if (width != width_ || height != height_) {
     width_ = width;
     height_ = height;
-    next_frames_ = std::async(std::launch::async, encode, width, height);
+    next_frames_ = std::async(std::launch::async, encode, codec_, width, height);
     return nullptr;
   }
   std::swap(frames_[0], frames_[1]);

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "gst/owned.h"
+#include "tools/common/video_codec.h"
 
 namespace cudafilters::restream::stream {
 
@@ -13,10 +14,13 @@ class Slate {
   // Two frames take turns, because H.264 requires successive key frames to differ in idr_pic_id.
   using Frames = std::array<Owned<GstSample>, 2>;
 
+  explicit Slate(common::VideoCodec codec) : codec_(codec) {}
+
   // A key frame of this size, or null while another thread is still encoding it. Throws Failure.
   GstSample* next_frame(int width, int height);
 
  private:
+  common::VideoCodec codec_;
   Frames frames_;
   std::future<Frames> next_frames_;
   int width_ = 0, height_ = 0;

@@ -10,6 +10,7 @@ constexpr guint64 kMaxVideoBacklog = 30;
 constexpr guint64 kMaxAudioBacklog = 60;
 // After this many video frames with no audio between them, the stream counts as having none.
 constexpr guint64 kMaxFramesWithoutAudio = 50;
+constexpr guint64 kFramesBeforeFirstAudio = 10;
 
 }  // namespace
 
@@ -43,6 +44,11 @@ Owned<GstCaps> Stream::audio_format() const {
   const std::lock_guard lock(lock_);
   if (!latest_audio_ || frames_since_audio_ > kMaxFramesWithoutAudio) return nullptr;
   return Owned<GstCaps>(gst_caps_ref(gst_sample_get_caps(latest_audio_.get())));
+}
+
+bool Stream::knows_its_tracks() const {
+  const std::lock_guard lock(lock_);
+  return latest_audio_ || frames_since_audio_ > kFramesBeforeFirstAudio;
 }
 
 void Stream::write_video(GstSample* sample, GstClockTime time) {

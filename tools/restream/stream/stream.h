@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "gst/owned.h"
+#include "tools/common/video_codec.h"
 #include "tools/restream/stream/key_frame_gate.h"
 
 namespace cudafilters::restream::stream {
@@ -33,6 +34,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // Removes its reader when it is destroyed. It keeps the stream alive until then.
   using Subscription = std::shared_ptr<void>;
 
+  explicit Stream(common::VideoCodec codec = common::VideoCodec::kH264) : codec_(codec) {}
+
+  [[nodiscard]] common::VideoCodec codec() const { return codec_; }
+
   // The reader starts at the next key frame. It gets audio only while that has `audio_format`.
   [[nodiscard]] Subscription subscribe(std::unique_ptr<Reader> reader, Owned<GstCaps> audio_format);
   [[nodiscard]] int reader_count() const;
@@ -47,6 +52,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   // The writer calls this for each frame, encoded or not, so that missing audio is noticed.
   void count_frame() { frames_since_audio_++; }
+  // Whether the camera has played long enough for audio_format() to tell if it has audio.
+  [[nodiscard]] bool knows_its_tracks() const;
   // Whether a reader has come to need a key frame since the last call.
   bool take_key_frame_request() { return wants_key_frame_.exchange(false); }
 
@@ -64,6 +71,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void send_video(Subscriber& subscriber, GstSample* sample, GstClockTime time);
   void send_latest_audio(Subscriber& subscriber) const;
 
+  const common::VideoCodec codec_;
   mutable std::mutex lock_;
   std::list<Subscriber> subscribers_;
   Owned<GstSample> latest_audio_;

@@ -12,19 +12,6 @@ using common::add_probe;
 using common::Failure;
 using common::on_signal;
 
-// rtspsrc 1.22 forgets its seqnum for events before it stops its children. It then logs a critical
-// error if a stream's first events come out of them.
-void mute_when_stopping(GstElement* source, GstPad* ghost_pad) {
-  const Owned<GstPad> target(gst_ghost_pad_get_target(GST_GHOST_PAD(ghost_pad)));
-  if (!target) return;
-  common::add_probe(target.get(), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, [source](auto*, auto*) {
-    GST_OBJECT_LOCK(source);
-    const bool is_stopping = GST_STATE_TARGET(source) < GST_STATE_PAUSED;
-    GST_OBJECT_UNLOCK(source);
-    return is_stopping ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
-  });
-}
-
 std::string fingerprint_of(GTlsCertificate* certificate) {
   g_autoptr(GByteArray) der = nullptr;
   g_object_get(certificate, "certificate", &der, nullptr);
@@ -50,6 +37,16 @@ GstElement* add_caps_correction(const common::Pipeline& pipeline, const VideoFor
 
 }  // namespace
 
+void hide_harmless_complaint() {
+  g_log_set_handler(
+      "GStreamer", G_LOG_LEVEL_CRITICAL,
+      [](const char* domain, GLogLevelFlags level, const char* text, gpointer) {
+        if (!g_str_has_prefix(text, kHarmlessComplaint))
+          g_log_default_handler(domain, level, text, nullptr);
+      },
+      nullptr);
+}
+
 RtspSource::RtspSource(const common::Pipeline& pipeline, const config::SourceSettings& camera,
                        bool over_udp, PadHandlers handlers, std::function<void()> on_packet)
     : pipeline_(pipeline),
@@ -74,10 +71,8 @@ RtspSource::RtspSource(const common::Pipeline& pipeline, const config::SourceSet
   on_signal(source_, "new-manager", [this](GstElement* manager) {
     on_signal(manager, "pad-added", [this](GstPad* pad) { watch_input(pad); });
   });
-  on_signal(source_, "pad-added", [this](GstPad* pad) {
-    mute_when_stopping(source_, pad);
-    pipeline_.guarded([&] { link_pad(pad); });
-  });
+  on_signal(source_, "pad-added",
+            [this](GstPad* pad) { pipeline_.guarded([&] { link_pad(pad); }); });
 }
 
 // The signal comes only for a certificate that no authority vouches for.
@@ -160,7 +155,7 @@ void RtspSource::link_video(GstPad* pad, const GstCaps* caps) {
   const std::string framing =
       described == find_video_format("JPEG") ? "" : ", stream-format=byte-stream";
   std::vector chain{pipeline_.add(format->depayloader),
-                    pipeline_.add_caps_filter((format->media_type + framing).c_str())};
+                    pipeline_.add_caps_filter(format->media_type + framing)};
   if (format != described) chain.insert(chain.begin(), add_caps_correction(pipeline_, *format));
   handlers_.video(Owned<GstPad>(gst_element_get_static_pad(chain.back(), "src")).get(),
                   Owned<GstCaps>(gst_caps_new_empty_simple(format->media_type)).get());

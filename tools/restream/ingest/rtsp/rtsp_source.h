@@ -10,6 +10,12 @@
 
 namespace cudafilters::restream::ingest::rtsp {
 
+// rtspsrc forgets its seqnum for events when it is told to stop, while its thread may still send
+// one. GStreamer then logs a critical error that starts like this, and the event keeps its own.
+inline constexpr const char* kHarmlessComplaint = "gst_event_set_seqnum: ";
+// Keeps that error out of the process's log.
+void hide_harmless_complaint();
+
 class RtspSource final : public Source {
  public:
   // `on_packet` is called for each packet of video.
