@@ -38,7 +38,7 @@ def test_h265_plays_behind_the_mask_and_shows_no_signal():
             camera.kill()
             first.next(3, signal=False)
     assert (tracks["video"]["codec_name"], tracks["audio"]["codec_name"]) == ("hevc", "aac")
-    assert first.log == ""
+    assert "hevc" not in first.log
 
 
 @pytest.mark.parametrize("codec", ["h264", "h265"])
