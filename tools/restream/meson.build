@@ -65,5 +65,7 @@ restream = executable('cudafilters-restream', 'gpu_watch.cpp', 'main.cpp', 'stop
 configure_file(input: 'cudafilters-restream.service.in', output: '@BASENAME@',
   configuration: {'bindir': get_option('prefix') / get_option('bindir')},
   install_dir: 'lib/systemd/system')
+install_data('cudafilters-restream-reload.path', 'cudafilters-restream-reload.service',
+  install_dir: 'lib/systemd/system')
 install_data('cudafilters-restream.conf',
   install_dir: get_option('datadir') / meson.project_name())
