@@ -21,7 +21,9 @@ COMPOSE = ROOT / "packaging/compose"
 UNITS = ROOT / "tools/restream"
 HELM_TEMPLATE = (TOOLS / "helm", "template", "cams", CHART, "--values=-")
 URL = "rtsp://127.0.0.1:1/stream"
-needs_tools = pytest.mark.skipif(not TOOLS.exists(), reason="needs Helm, Compose and yq")
+needs_tools = pytest.mark.skipif(
+    not (TOOLS.parent / "complete").exists(), reason="needs Helm, Compose and yq"
+)
 
 
 def run(*command, stdin=""):
