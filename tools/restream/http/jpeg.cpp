@@ -17,7 +17,7 @@ constexpr const char* kQuality = "88";
 
 class MappedFrame : public GstVideoFrame {
  public:
-  MappedFrame(const GstVideoInfo& video, GstBuffer* pixels, GstMapFlags access) : GstVideoFrame{} {
+  MappedFrame(const GstVideoInfo& video, GstBuffer* pixels, GstMapFlags access) {
     if (!gst_video_frame_map(this, &video, pixels, access))
       throw common::Failure("the frame cannot be read");
   }
@@ -49,7 +49,21 @@ GstVideoInfo jpeg_info(const GstVideoInfo& source, int width, int height) {
     info.colorimetry.range =
         GST_VIDEO_INFO_IS_YUV(&source) ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
   }
+  GstVideoAlignment whole_blocks{};
+  whole_blocks.padding_right = GST_ROUND_UP_16(width) - width;
+  gst_video_info_align(&info, &whole_blocks);
   return info;
+}
+
+// jpegenc reads whole blocks, so whatever follows a row would show at the picture's right edge.
+void pad_rows(GstVideoFrame& picture) {
+  for (int plane = 0; plane < 3; plane++) {
+    const int width = GST_VIDEO_FRAME_COMP_WIDTH(&picture, plane);
+    const int stride = picture.info.stride[plane];
+    auto* row = static_cast<guint8*>(picture.data[plane]);
+    for (int y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT(&picture, plane); y++, row += stride)
+      std::fill(row + width, row + stride, row[width - 1]);
+  }
 }
 
 void expand_range(GstVideoFrame& picture) {
@@ -116,11 +130,12 @@ std::string encode_jpeg(const std::vector<GstSample*>& frames, int max_width) {
 
   GstVideoInfo info = jpeg_info(source, width, count * height);
   Owned<GstBuffer> pixels(gst_buffer_new_allocate(nullptr, info.size, nullptr));
-  // jpegenc reads the padding at the end of each row.
-  gst_buffer_memset(pixels.get(), 0, 128, info.size);
+  gst_buffer_add_video_meta_full(pixels.get(), GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_I420,
+                                 info.width, info.height, 3, info.offset, info.stride);
   {
     MappedFrame picture(info, pixels.get(), GST_MAP_READWRITE);
     for (int i = 0; i < count; i++) draw(frames[i], picture, i * height, height);
+    pad_rows(picture);
     if (info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235) expand_range(picture);
   }
   info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
