@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "tools/restream/http/version.h"
+
 namespace cudafilters::restream::http {
 namespace {
 

@@ -5,6 +5,10 @@ page = custom_target('restream-page', input: 'page/files.xml', output: 'page_fil
     '--sourcedir', meson.current_source_dir() / 'page', '--dependency-file=@DEPFILE@',
     '--generate-source', '--internal', '--c-name=page'])
 
+# Not a flag, because clang-tidy borrows a neighbour's flags for the sources of a unity build.
+configure_file(output: 'version.h',
+  configuration: {'PROJECT_VERSION': '"@0@"'.format(meson.project_version())})
+
 restream_http_deps = [restream_config_dep, gst_app_dep, soup_dep, json_dep]
 restream_http = static_library('restream-http',
   'api.cpp',
@@ -17,7 +21,6 @@ restream_http = static_library('restream-http',
   'server.cpp',
   'snapshots.cpp',
   page,
-  cpp_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
   override_options: as_one_file,
   dependencies: restream_http_deps)
 restream_http_dep = declare_dependency(link_with: restream_http, dependencies: restream_http_deps)

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "tools/restream/http/version.h"
+
 namespace cudafilters::restream::http {
 namespace {
 

@@ -46,7 +46,8 @@ Snapshots::~Snapshots() {
 void Snapshots::take(Request request, std::function<void(const Reply&)> answer) {
   pending_++;
   const std::lock_guard lock(lock_);
-  waiting_.push_back({std::move(request), common::now() + kTimeForFrame, std::move(answer)});
+  waiting_.push_back(
+      {std::move(request), common::now() + kTimeForFrame, std::move(answer), std::nullopt});
   has_job_.notify_one();
 }
 

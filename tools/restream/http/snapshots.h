@@ -43,7 +43,7 @@ class Snapshots {
     Request request;
     GstClockTime deadline;
     std::function<void(const Reply&)> answer;
-    std::optional<Reply> reply{};
+    std::optional<Reply> reply;
   };
 
   void work_until(const std::stop_token& stop);
