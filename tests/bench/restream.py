@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from report import option_parser, print_parts, row, run, table
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 from rtsp import Camera, Restreamer, Viewer, wait_until
+from web import WebRestreamer
 
 TRIES = 10
 RELOADS = (
@@ -163,6 +165,15 @@ class Bench:
                 limits = server.log.count("the GPU is the limit")
                 row(count, *(f"{x:.1f}" for x in figures), *gpu_load(), limits)
 
+    def snapshot(self) -> None:
+        table("A snapshot of such a camera, milliseconds", "query", "median", "worst")
+        with WebRestreamer(f"door={self.clip()}") as server:
+            for query in ("", "width=480", "view=before", "view=compare"):
+                # The first picture from before the denoiser has to wait for a frame.
+                server.jpeg("door", query)
+                take = functools.partial(server.jpeg, "door", query)
+                milliseconds_row(query or "none", timeit.repeat(take, number=1, repeat=50))
+
     def stops(self) -> None:
         table("SIGTERM with 60 such cameras", "stop", "status", "seconds")
         for number in range(self.stop_count):
@@ -232,7 +243,8 @@ class Bench:
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("delay", "recovery", "cameras", "stops", "reload", "soak"))
+    parts = ("delay", "recovery", "cameras", "snapshot", "stops", "reload", "soak")
+    parser = option_parser(__doc__, parts)
     parser.add_argument("--cameras", type=int, nargs="+", default=[30, 40, 80, 160])
     parser.add_argument("--stops", type=int, default=50)
     parser.add_argument("--minutes", type=float, default=20, help="of the soak")
