@@ -37,7 +37,7 @@ class MediaMtx(ExitStack):
         self.ports = {name: self.enter_context(reserved_port()) for name in ("rtsp", "rtmp")}
         self.urls = {name: f"{name}://127.0.0.1:{x}/live/cam" for name, x in self.ports.items()}
         self.ports["srt"] = free_udp_ports()[0]
-        self.urls["srt"] = f"srt://127.0.0.1:{self.ports['srt']}?streamid=publish:live/cam"
+        self.urls["srt"] = f"srt://127.0.0.1:{self.ports['srt']}?streamid=#!::m=publish,r=live/cam"
 
     def start(self, paths, **more):
         ports = self.ports | dict(zip(("rtp", "rtcp"), free_udp_ports(), strict=True))

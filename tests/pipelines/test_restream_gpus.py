@@ -132,7 +132,7 @@ def test_a_dead_context_ends_the_program(fake_driver, small_clip, tmp_path):
     ("settings", "fault", "line"),
     [
         (["codec=h265"], "", "nvh265enc; the substream through cudascale and nvh265enc"),
-        (["codec=h264"], "scale", "x264enc; the substream through videoscale and x264enc"),
+        (["codec=h264"], "scale", "nvh264enc; the substream through videoscale and x264enc"),
     ],
 )
 def test_the_substream_is_scaled_on_the_gpu(fake_driver, small_clip, settings, fault, line):
@@ -146,6 +146,16 @@ def test_the_substream_is_scaled_on_the_gpu(fake_driver, small_clip, settings, f
         assert all(frame.luma.std() > 30 for frame in viewer.next(6))
         assert streams(restreamer.url("door/sub"))["video"]["width"] == 80
         assert streams(restreamer.url("door"))["video"]["width"] == 96
+
+
+def test_a_gpu_with_no_nvenc_still_scales(fake_driver, small_clip, tmp_path):
+    env = fake_driver | {"STAND_IN_HAS_NO_NVENC": "1", "GST_REGISTRY": str(tmp_path / "registry")}
+    with (
+        Restreamer(f"door={small_clip}", "--set=substream=48x36@5", env=env) as restreamer,
+        Viewer(restreamer.url("door/sub")) as viewer,
+    ):
+        restreamer.wait_for("x264enc; the substream through cudascale and x264enc")
+        assert all(frame.luma.std() > 30 for frame in viewer.next(6))
 
 
 def test_nvdec_feeds_the_denoiser_on_a_gpu(nvdec):

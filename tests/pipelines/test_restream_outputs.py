@@ -106,6 +106,27 @@ def test_publishing_outlasts_a_server_that_is_absent_and_dies(mediamtx, scheme, 
 
 
 @needs_mediamtx
+@pytest.mark.parametrize(("scheme", "audio"), [("rtmp", "aac"), ("srt", "pcmu"), ("rtsp", "opus")])
+def test_publishing_goes_on_while_a_camera_with_audio_is_down(mediamtx, scheme, audio):
+    peer = mediamtx.start({"live/cam": {}})
+    with (
+        reserved_port() as port,
+        Camera(*SMALL, "--audio", audio, "--port", port) as camera,
+        Restreamer(f"door={camera.url}", f"--set=door:publish={mediamtx.urls[scheme]}") as server,
+    ):
+        # By then it has started again, if it began before it knew of the audio.
+        peer.wait_for("2 tracks")
+        with Viewer(mediamtx.urls["rtsp"]) as viewer:
+            viewer.next(3)
+            since = len(server.log)
+            camera.kill()
+            viewer.next(30, signal=False)
+            with Camera(*SMALL, "--audio", audio, "--port", port):
+                viewer.next(15)
+        assert "publishing" not in server.log[since:]
+
+
+@needs_mediamtx
 def test_publishing_logs_in_and_goes_on_while_the_camera_is_down(mediamtx):
     users = [
         {"user": "me", "pass": "5ecret", "permissions": [{"action": "publish"}]},

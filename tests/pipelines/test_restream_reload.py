@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pytest
 from launch import VTEST
-from restreaming import PLAYING, SMALL, make_clip, streams
+from restreaming import PLAYING, SMALL, SMALL_CLIP, make_clip, streams
 from rtsp import RESTREAM, Camera, Restreamer, Viewer, reserved_port, wait_until
 
 LEFT = "regions=0,0.5,0.5,0.5\nregions-size=1x1\n"
@@ -174,6 +174,16 @@ def test_a_file_is_not_read_while_its_writer_has_it_open(camera, file, is_new_fi
             writer.write(RIGHT)
         server.wait_for("reloaded: 0 added, 1 changed")
     assert "take a mask off" not in server.log
+
+
+def test_a_last_line_with_no_line_break_and_a_lost_clip_block_no_mask(camera, file, tmp_path):
+    clip = make_clip(tmp_path / "clip.mkv", source=SMALL_CLIP)
+    text = f"[camera yard]\nsource={clip}\n" + group("door", camera)
+    file.write_text(text)
+    with Restreamer("-c", file) as server:
+        server.url("door")
+        clip.unlink()
+        assert rewrite(server, file, text + LEFT.strip()).startswith("reloaded: 0 added, 1 changed")
 
 
 def test_a_file_as_windows_saves_it_reloads(camera, file):

@@ -137,6 +137,7 @@ def test_an_error_in_the_file_is_refused_with_its_line(line, words, tmp_path):
         ("a=rtsp://x --set b:bitrate=100", "no source is given for a camera named b"),
         ("a=rtsp://x --set bitrate", "expected KEY=VALUE"),
         ("a=rtsp://x --set source=rtsp://y", "each camera has its own source"),
+        ("a=rtsp://x -s codec=h265 -s substream=48x32@5", "must be 64 or more"),
         ("a=rtsp://x --set publish=rtsp://y", "each camera has its own URL"),
         ("a=rtsp://x b=rtsp://x -s a:publish=srt://y -s b:publish=srt://y", "a already publishes"),
         ("a=rtsp://x --password=5ecret --password-file=/proc/version", "password or password-file"),

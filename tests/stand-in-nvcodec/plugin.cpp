@@ -8,7 +8,7 @@
 //
 // The encoders have the properties of the nvcodec whose minor version is in STAND_IN_VERSION, or
 // else of 1.28. STAND_IN_LACKS names one to leave out. They print what they are set to, and when
-// they hold a session.
+// they hold a session. STAND_IN_HAS_NO_NVENC leaves them out, and needs a registry of its own.
 #include <gst/gl/gl.h>
 #include <gst/gst.h>
 
@@ -133,6 +133,7 @@ void class_init(gpointer klass, gpointer kind) {
 
 gboolean plugin_init(GstPlugin* plugin) {
   for (const Kind& kind : kKinds) {
+    if (kind.is_encoder() && g_getenv("STAND_IN_HAS_NO_NVENC") != nullptr) continue;
     GTypeInfo info{};
     info.class_size = sizeof(StandInClass);
     info.class_init = class_init;

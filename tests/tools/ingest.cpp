@@ -214,15 +214,18 @@ TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {
 }
 
 TEST(the_status_line_comes_from_two_snapshots) {
-  const CameraStats earlier{.name = "door", .time = at(0), .cause = "", .frames = 100, .drops = 3};
-  CameraStats later{.name = "door",
-                    .time = at(4),
-                    .has_signal = true,
-                    .cause = "connection refused",
-                    .frames = 150,
-                    .drops = 7,
-                    .noise = 9.96,
-                    .readers = 2};
+  CameraStats earlier;
+  earlier.time = at(0);
+  earlier.frames = 100;
+  earlier.drops = 3;
+  CameraStats later;
+  later.time = at(4);
+  later.has_signal = true;
+  later.cause = "connection refused";
+  later.frames = 150;
+  later.drops = 7;
+  later.noise = 9.96;
+  later.readers = 2;
   ck_assert(status_line(earlier, later) == "12.5 fps, 7 dropped, noise 10.0, 2 clients");
   later.has_signal = false;
   ck_assert(status_line(later, later) ==

@@ -3,7 +3,7 @@ if not have_restreamer
 endif
 
 tool_tests = {
-  'units': files('common.cpp', 'ingest.cpp', 'rtsp.cpp', 'settings.cpp', 'stream.cpp'),
+  'units': files('common.cpp', 'ingest.cpp', 'loader.cpp', 'rtsp.cpp', 'settings.cpp', 'stream.cpp'),
   'service': files('loopback.cpp', 'service.cpp'),
 }
 foreach name, sources : tool_tests

@@ -22,7 +22,7 @@ namespace {
 
 namespace config = restream::config;
 
-const config::ServerSettings kServer{.port = 0, .login = {}, .max_clients = 50};
+const config::ServerSettings kServer{.port = 0, .http_port = {}, .login = {}, .max_clients = 50};
 
 // Waits for gst-rtsp-server's threads to end, so that whatever they still hold counts as a leak.
 struct ServerThreads {

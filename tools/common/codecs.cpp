@@ -210,18 +210,17 @@ Codec add_scaler(const Pipeline& pipeline, int width, int height, const Gpu* gpu
   // nvcodec compiles this element's kernel with NVRTC, and leaves the element out if it cannot.
   if (gpu != nullptr && Owned<GstElementFactory>(gst_element_factory_find("cudascale"))) {
     GstElement* scaler = pipeline.add("cudascale", {{"add-borders", "false"}});
-    return {
-        {add_antialias_filter(pipeline, width, height), tag_errors(scaler, Failure::Kind::kNvenc),
-         pipeline.add_caps_filter("video/x-raw(memory:CUDAMemory)" + size),
-         add_memory_adapter(pipeline)},
-        "cudascale",
-        true};
+    return {{add_antialias_filter(pipeline, width, height), scaler,
+             pipeline.add_caps_filter("video/x-raw(memory:CUDAMemory)" + size),
+             add_memory_adapter(pipeline)},
+            "cudascale",
+            true};
   }
-  Codec codec{{pipeline.add("videoscale", {{"add-borders", "false"}, {"method", "bilinear2"}}),
-               pipeline.add_caps_filter("video/x-raw" + size)},
-              "videoscale"};
-  if (gpu != nullptr) codec.elements.insert(codec.elements.begin(), add_memory_adapter(pipeline));
-  return codec;
+  GstElement* adapter = add_memory_adapter(pipeline);
+  set_properties(adapter, {{"backend", "cpu"}});
+  return {{adapter, pipeline.add("videoscale", {{"add-borders", "false"}, {"method", "bilinear2"}}),
+           pipeline.add_caps_filter("video/x-raw" + size)},
+          "videoscale"};
 }
 
 std::string known_nvenc_limits() {

@@ -21,7 +21,7 @@ struct Codec {
 Codec add_video_decoder(const Pipeline& pipeline, const GstCaps* caps, const Gpu* gpu);
 // It adds no frame of delay, and puts the parameter sets in each key frame.
 Codec add_video_encoder(const Pipeline& pipeline, VideoCodec format, int bitrate, const Gpu* gpu);
-// It takes and gives frames in either kind of memory, unless `gpu` is null.
+// It takes frames in either kind of memory.
 Codec add_scaler(const Pipeline& pipeline, int width, int height, const Gpu* gpu);
 
 // The factory of the best-ranked software decoder, for audio or video.

@@ -19,6 +19,7 @@ class Failure : public std::runtime_error {
     kTransport,     // the source does not offer the transport that was asked for
     kNvdec,
     kNvenc,
+    kSubstream,  // its scaler or its encoder
     kAudio,
     kAnyCodec,  // a decoder, an encoder or the audio failed without posting an error of its own
   };

@@ -74,7 +74,7 @@ class Pipeline {
   GstElement* add(const char* factory, Properties properties = {}) const {
     return add_element(get(), factory, properties);
   }
-  GstElement* add_caps_filter(const std::string& caps) const {
+  [[nodiscard]] GstElement* add_caps_filter(const std::string& caps) const {
     return add("capsfilter", {{"caps", caps}});
   }
 

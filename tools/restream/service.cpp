@@ -73,7 +73,7 @@ void Service::reload(Plan plan) {
     }
     cameras_.splice(cameras_.end(), cameras_, slot);
     if (slot->camera.settings() == planned.settings) continue;
-    change_camera(slot, std::move(planned));
+    change_camera(slot, planned);
     changed++;
   }
   while (cameras_.size() > plan.cameras.size()) remove_camera(cameras_.begin());
@@ -103,7 +103,7 @@ void Service::add_camera(Plan::Camera planned) {
   slot.camera.start();
 }
 
-void Service::change_camera(Slots::iterator slot, Plan::Camera planned) {
+void Service::change_camera(Slots::iterator slot, const Plan::Camera& planned) {
   const config::CameraSettings earlier = slot->camera.settings();
   const config::CameraSettings& wanted = planned.settings;
   const common::GpuLease gpu = planned.gpu.value_or(slot->camera.gpu());

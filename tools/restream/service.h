@@ -44,7 +44,7 @@ class Service {
 
   Slots::iterator find(const std::string& name);
   void add_camera(Plan::Camera planned);
-  void change_camera(Slots::iterator slot, Plan::Camera planned);
+  void change_camera(Slots::iterator slot, const Plan::Camera& planned);
   void remove_camera(Slots::iterator slot);
   void mount(const std::string& path, std::shared_ptr<stream::Stream> stream);
   void change_publisher(Slot& slot, const std::optional<config::PublishTarget>& target);

@@ -152,6 +152,11 @@ CameraSettings make_camera(const Entry& first_mention, const Table& table) {
   if (const auto pin = table.find({Scope::kCamera, camera.name, "tls-fingerprint"});
       pin != table.end() && !camera.source.location.starts_with("rtsps://"))
     throw ConfigError(pin->second, "tls-fingerprint needs a source that starts with rtsps://");
+  if (const auto& substream = camera.substream; substream &&
+                                                camera.codec == common::VideoCodec::kH265 &&
+                                                std::min(substream->width, substream->height) < 64)
+    throw ConfigError(first_mention.setting,
+                      "with codec=h265, a substream's sides must be 64 or more");
   return camera;
 }
 

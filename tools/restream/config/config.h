@@ -20,7 +20,7 @@ struct Login {
 struct ServerSettings {
   std::string address = "127.0.0.1";
   int port = 8554;
-  std::optional<int> http_port{};
+  std::optional<int> http_port;
   Login login;  // empty lets anyone in
   int status_seconds = 10;
   int max_clients = 0;  // 0 is as many as the limit on open files allows

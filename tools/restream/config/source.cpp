@@ -1,10 +1,8 @@
 #include "tools/restream/config/source.h"
 
 #include <glib.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
 namespace cudafilters::restream::config {
 namespace {
@@ -23,17 +21,10 @@ std::string unescaped(const std::string& text) {
   return plain != nullptr ? plain : text;
 }
 
-void set_file(CameraSettings& camera, const Setting& setting) {
-  SourceSettings& source = camera.source;
-  g_autofree char* path = g_filename_from_uri(setting.value.c_str(), nullptr, nullptr);
-  source.location = path != nullptr ? path : setting.value;
+void set_file(SourceSettings& source, const std::string& text) {
+  g_autofree char* path = g_filename_from_uri(text.c_str(), nullptr, nullptr);
+  source.location = path != nullptr ? path : text;
   source.kind = SourceKind::kFile;
-  if (access(source.location.c_str(), R_OK) != 0) {
-    throw ConfigError(setting, std::string("this source is no URL, and no file to be read: ") +
-                                   g_strerror(errno));
-  }
-  if (g_file_test(source.location.c_str(), G_FILE_TEST_IS_REGULAR) == FALSE)
-    throw ConfigError(setting, "the source of " + camera.name + " is not a plain file");
 }
 
 // Moves the login out of what follows a URL's scheme. It ends at the last @ before one of `ends`.
@@ -70,13 +61,15 @@ std::string parse_url(const Setting& setting, const std::string& subject, Login&
                                    " has a space or an invisible character in or after it. Put a "
                                    "comment on a line of its own, and write a space as %20.");
   }
+  // SRT's own form of a stream id starts with #, which would end the query.
+  for (size_t at = 0; scheme == "srt://" && (at = rest.find('#')) != std::string::npos;)
+    rest.replace(at, 1, "%23");
   g_autoptr(GUri) uri = g_uri_parse((scheme + rest).c_str(), G_URI_FLAGS_PARSE_RELAXED, nullptr);
   const bool lacks_host = uri == nullptr || (is_rtsp && *g_uri_get_host(uri) == '\0');
   if (lacks_host || has_slash_in_password(rest)) {
-    throw ConfigError(setting,
-                      subject +
-                          " has no valid host and port. Write a / in a password as %2F, "
-                          "or use the keys user and password. Write an @ in a path as %40.");
+    throw ConfigError(setting, subject +
+                                   " has no valid host and port. Write a / in a password as %2F, "
+                                   "and an @ in a path as %40.");
   }
   return scheme + rest;
 }
@@ -84,13 +77,13 @@ std::string parse_url(const Setting& setting, const std::string& subject, Login&
 }  // namespace
 
 void set_source(CameraSettings& camera, const Setting& setting) {
+  SourceSettings& source = camera.source;
+  source.origin = setting.origin;
   const std::string scheme = scheme_of(setting.value);
   if (!matches("^[a-z][a-z0-9+.-]+://$", scheme) || scheme == "file://")
-    return set_file(camera, setting);
+    return set_file(source, setting.value);
 
-  SourceSettings& source = camera.source;
   source.kind = scheme == "rtsp://" || scheme == "rtsps://" ? SourceKind::kRtsp : SourceKind::kUri;
-  source.origin = setting.origin;
   const std::string subject = "the URL of " + camera.name;
   // These would reach rtspsrc with none of our care for logins.
   if (source.kind == SourceKind::kUri && scheme.starts_with("rtsp"))

@@ -54,7 +54,7 @@ void Camera::start() {
       const std::shared_ptr<const Session> session = session_;
       lock.unlock();
       reconnect_until_stopped(*session);
-      feed_.preview->write({});
+      feed_.preview->withdraw();
     }
     feed_.counters.last_frame = 0;
     has_stopped_ = true;
@@ -69,8 +69,9 @@ void Camera::change(config::CameraSettings settings, common::GpuLease gpu) {
     session_->stop.request_stop();
     session_ = std::make_shared<Session>(Session{settings, std::move(gpu), {}});
   }
+  if (settings.source.location != settings_.source.location) feed_.filters.note_new_source();
   feed_.filters.set(settings.filters);
-  if (settings.filters != settings_.filters) feed_.preview->write({});
+  if (settings.filters != settings_.filters) feed_.preview->withdraw();
   settings_ = std::move(settings);
 }
 
@@ -102,7 +103,7 @@ void Camera::reconnect_until_stopped(const Session& session) {
       if (stop.stop_requested()) return;
       const common::Failure failure = as_failure(error);
       feed_.counters.last_frame = 0;
-      feed_.preview->write({});
+      feed_.preview->withdraw();
       const bool has_played = !std::exchange(description, "").empty();
       if (has_played) retry.note_that_it_played();
       if (has_played && Clock::now() - started > kHealthyTime) retry.reset_backoff();
@@ -176,7 +177,8 @@ CameraStats Camera::stats() const {
           .substream = to_text(settings_.substream),
           .regions = settings_.filters.text_of(common::kRegions),
           .regions_size = settings_.filters.text_of(common::kRegionsSize),
-          .hides_people = settings_.filters.hide_people};
+          .hides_people = settings_.filters.hide_people,
+          .publishing = {}};
 }
 
 }  // namespace cudafilters::restream::ingest

@@ -40,7 +40,7 @@ class Camera {
   void write_slates();
 
  private:
-  // The connections that are made with the same settings, but for the filters.
+  // A run of connections with the same settings. Only the filters can change during one.
   struct Session {
     const config::CameraSettings settings;
     const common::GpuLease gpu;

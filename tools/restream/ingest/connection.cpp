@@ -108,14 +108,19 @@ void Connection::add_filters_and_encoders(const config::CameraSettings& camera) 
   encoder_.emplace(pipeline_, encoder_queue, add_sink(*feed_.stream, stream::kVideo),
                    Encoder::Settings{camera.bitrate, {}, gpu}, *feed_.stream);
   if (!camera.substream) return;
-
-  GstElement* substream_queue = add_leaky_queue();
-  substream_encoder_.emplace(
-      pipeline_, substream_queue, add_sink(*feed_.substream, stream::kVideo),
-      Encoder::Settings{bitrate_of(*camera.substream, camera.bitrate), camera.substream, gpu},
-      *feed_.substream);
   common::link({after_filters, encoder_queue});
-  common::link({after_filters, substream_queue});
+  add_substream(after_filters, {bitrate_of(*camera.substream, camera.bitrate), camera.substream,
+                                fallbacks_.no_gpu_for_substream ? nullptr : gpu});
+}
+
+void Connection::add_substream(GstElement* tee, const Encoder::Settings& settings) try {
+  GstElement* queue = add_leaky_queue();
+  substream_encoder_.emplace(pipeline_, queue, add_sink(*feed_.substream, stream::kVideo), settings,
+                             *feed_.substream);
+  common::link({tee, queue});
+} catch (const Failure& failure) {
+  // NVENC refuses very small pictures, which is no reason to take it from the main stream.
+  throw Failure(failure.what(), Failure::Kind::kSubstream);
 }
 
 // It holds a burst from the network as long as the latency, and drops the oldest frame when the

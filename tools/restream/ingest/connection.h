@@ -35,6 +35,7 @@ class Connection {
 
  private:
   void add_filters_and_encoders(const config::CameraSettings& camera);
+  void add_substream(GstElement* tee, const Encoder::Settings& settings);
   GstElement* add_leaky_queue();
   GstElement* add_sink(stream::Stream& stream, stream::Track track);
   void note_if_recording(GstPad* pad);

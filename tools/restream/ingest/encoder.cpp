@@ -27,6 +27,9 @@ Encoder::Encoder(const common::Pipeline& pipeline, GstElement* queue, GstElement
   common::append(elements_, encoder.elements);
   description_ += encoder.factory;
   is_nvenc_ = encoder.is_on_gpu;
+  for (GstElement* element : elements_) {
+    if (settings.reduction) common::tag_errors(element, common::Failure::Kind::kSubstream);
+  }
 
   std::vector chain{queue};
   common::append(chain, elements_);

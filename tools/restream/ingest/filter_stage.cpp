@@ -74,12 +74,12 @@ void FilterStage::watch_blur() {
 GstPadProbeReturn FilterStage::before_filters(GstPad* pad, GstBuffer* frame) {
   turn_.reset();
   if (shared_gpu_ != nullptr) turn_ = shared_gpu_->turnstile.wait(common::now());
-  // Settings that are meant for the next connection come after the stop request, so it is read
-  // last.
-  WantedFilters::Settings wanted =
-      feed_.filters.get_for_frame(feed_.counters.width, feed_.counters.height);
-  if (wanted != settings_ && !has_failed_ && !stop_.stop_requested())
-    take_settings(std::move(wanted));
+  if (!has_failed_ && !stop_.stop_requested()) {
+    WantedFilters::Settings wanted =
+        feed_.filters.get_for_frame(feed_.counters.width, feed_.counters.height);
+    if (wanted != settings_) take_settings(std::move(wanted));
+  }
+  // If those settings are meant for another source, a stop has been requested by now.
   if (has_failed_ || stop_.stop_requested()) {
     turn_.reset();
     return GST_PAD_PROBE_DROP;
@@ -125,8 +125,8 @@ GstPadProbeReturn FilterStage::after_filters(GstPad* pad, GstBuffer* frame) {
   double noise = 0;
   g_object_get(denoiser_, "measured-sigma", &noise, nullptr);
   feed_.counters.noise = noise;
-  if (feed_.filters.get() == settings_)
-    feed_.preview->write({sample_at(pad, frame), std::move(before_)});
+  feed_.preview->write({sample_at(pad, frame), std::move(before_)},
+                       [this] { return feed_.filters.get() == settings_; });
   return GST_PAD_PROBE_OK;
 }
 

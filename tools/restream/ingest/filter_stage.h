@@ -40,9 +40,8 @@ class FilterStage {
   bool has_failed_ = false;
   common::Turnstile::Turn turn_ = common::Turnstile::no_turn();
   GstClockTime frame_started_ = 0;
-  // For the preview: the frame before the denoiser, until it has the masks on, and then.
-  Owned<GstBuffer> unmasked_;
-  Owned<GstSample> before_;
+  Owned<GstBuffer> unmasked_;  // the noisy frame, which the preview must not get
+  Owned<GstSample> before_;    // the noisy frame with its masks on
   bool is_masking_noisy_frame_ = false;
 };
 

@@ -29,7 +29,8 @@ std::string description(const Fallbacks& fallbacks) {
   std::string parts;
   for (const auto& [is_dropped, name] :
        {std::pair{fallbacks.no_nvdec, "NVDEC"}, std::pair{fallbacks.no_nvenc, "NVENC"},
-        std::pair{fallbacks.no_audio, "audio"}}) {
+        std::pair{fallbacks.no_audio, "audio"},
+        std::pair{fallbacks.no_gpu_for_substream, "the GPU for the substream"}}) {
     if (is_dropped) parts += (parts.empty() ? " without " : " or ") + std::string(name);
   }
   return (fallbacks.no_tcp ? " over UDP" : "") + parts;
@@ -59,6 +60,7 @@ bool RetryPolicy::fall_back(Kind kind) {
   if (kind == Kind::kTransport) return may_use_udp_ && drop(fallbacks_.no_tcp);
   if (kind == Kind::kNvenc) return drop(fallbacks_.no_nvenc);
   if (kind == Kind::kNvdec) return drop(fallbacks_.no_nvdec);
+  if (kind == Kind::kSubstream) return has_gpu_ && drop(fallbacks_.no_gpu_for_substream);
   if (kind == Kind::kAudio) return drop(fallbacks_.no_audio);
   return kind == Kind::kAnyCodec && try_next_guess();
 }

@@ -10,6 +10,7 @@ namespace cudafilters::restream::ingest {
 // What a connection does without, because it made an earlier one fail.
 struct Fallbacks {
   bool no_tcp = false, no_nvdec = false, no_nvenc = false, no_audio = false;
+  bool no_gpu_for_substream = false;
 
   bool operator==(const Fallbacks&) const = default;
 };

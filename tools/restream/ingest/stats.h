@@ -31,25 +31,25 @@ struct CameraStats {
   guint64 reconnections = 0;     // attempts that have followed a failure
   GstClockTime filter_time = 0;  // that all those frames have spent in the filters
   int width = 0, height = 0;     // of the latest frame
-  std::string description{};     // the GPU and the codecs in use; empty until it plays
+  std::string description;       // the GPU and the codecs in use; empty until it plays
 
-  std::string codec{};                    // h264 or h265
-  std::string substream{};                // WxH@FPS, or empty
-  std::string regions{}, regions_size{};  // as the settings give them, or empty
+  std::string codec;                  // h264 or h265
+  std::string substream;              // WxH@FPS, or empty
+  std::string regions, regions_size;  // as the settings give them, or empty
   bool hides_people = false;
 
   struct Publishing {
     bool is_up = false;
     std::string cause;  // of the latest failure
   };
-  std::optional<Publishing> publishing{};
+  std::optional<Publishing> publishing;
 };
 
 // A snapshot of the whole service.
 struct ServiceStats {
   std::vector<CameraStats> cameras;
   int rtsp_port = 0;
-  std::string reload_error{};  // why the latest reload changed nothing, or empty
+  std::string reload_error;  // why the latest reload changed nothing, or empty
 };
 
 // In frames a second. It is 0 if no time has passed.

@@ -9,6 +9,12 @@ void WantedFilters::set(const common::FilterSettings& settings) {
   update();
 }
 
+void WantedFilters::note_new_source() {
+  const std::lock_guard lock(lock_);
+  shape_.reset();
+  update();
+}
+
 WantedFilters::Settings WantedFilters::get() const {
   const std::lock_guard lock(lock_);
   return tied_;

@@ -11,7 +11,7 @@ namespace cudafilters::restream::ingest {
 // The filter settings that a camera's next frame must have. Any thread may call it.
 //
 // Regions in fractions are tied to the shape of the first frame that they meet, so that a camera
-// that comes back turned is noticed. The tie lasts until the regions change.
+// that comes back turned is noticed. The tie lasts until the regions or the source change.
 class WantedFilters {
  public:
   // A new pointer stands for each change.
@@ -20,6 +20,7 @@ class WantedFilters {
   explicit WantedFilters(const common::FilterSettings& settings) { set(settings); }
 
   void set(const common::FilterSettings& settings);
+  void note_new_source();
   [[nodiscard]] Settings get() const;
   Settings get_for_frame(int width, int height);
 

@@ -29,6 +29,12 @@ class AppSrcReader : public stream::Reader {
     gst_app_src_push_buffer(sources_[track].get(), buffer);
   }
 
+ protected:
+  // Null if the track has not been added.
+  [[nodiscard]] GstElement* source(stream::Track track) const {
+    return GST_ELEMENT_CAST(sources_[track].get());
+  }
+
  private:
   std::array<Owned<GstAppSrc>, stream::kTrackCount> sources_;
 };

@@ -1,6 +1,6 @@
 #include "tools/restream/outputs/publish_sink.h"
 
-#include "tools/restream/stream/audio.h"
+#include "tools/restream/outputs/gapless_audio.h"
 
 namespace cudafilters::restream::outputs {
 namespace {
@@ -57,11 +57,9 @@ void add_publish_sink(const common::Pipeline& pipeline, const config::PublishTar
   common::link({video, pipeline.add(parser.c_str(), {{"config-interval", "-1"}}), sink});
   if (audio == nullptr) return;
   std::vector chain{audio};
-  if (target.protocol != Protocol::kRtsp) {
-    // AAC is the one format that every server takes in FLV and in MPEG-TS.
-    common::append(chain, stream::add_aac_adapter(pipeline, audio_format));
-    chain.push_back(pipeline.add("aacparse"));
-  }
+  // AAC is the one format that every server takes in FLV and in MPEG-TS.
+  if (target.protocol != Protocol::kRtsp)
+    common::append(chain, add_gapless_aac_encoder(pipeline, audio_format));
   chain.push_back(sink);
   common::link(chain);
 }

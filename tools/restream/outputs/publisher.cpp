@@ -2,7 +2,7 @@
 
 #include "tools/common/log.h"
 #include "tools/common/sleep.h"
-#include "tools/restream/outputs/app_src_reader.h"
+#include "tools/restream/outputs/gapless_audio.h"
 #include "tools/restream/outputs/publish_sink.h"
 
 namespace cudafilters::restream::outputs {
@@ -18,7 +18,7 @@ constexpr auto kRetryDelay = 1s;
 constexpr auto kLoginDelay = 30s;
 // A camera that is down at the start gets "no signal" published after this long.
 constexpr GstClockTime kTimeToFindTracks = 5 * GST_SECOND;
-// The elements hold a few frames before they connect, so more than those have reached the server.
+// No sink says when its server has accepted it. Each holds fewer frames than this until then.
 constexpr int kFramesHeld = 5;
 constexpr GstClockTime kStallTime = 10 * GST_SECOND;
 
@@ -71,7 +71,7 @@ void Publisher::publish(const std::stop_token& stop) {
   std::atomic<int> frames = 0;
   std::atomic<GstClockTime> last_progress = now();
   const common::Pipeline pipeline;
-  auto reader = std::make_unique<AppSrcReader>();
+  auto reader = std::make_unique<GapMarkingReader>();
   const AppSrcReader& queues = *reader;
   const Owned<GstCaps> audio_format = stream_->audio_format();
   GstElement* video = reader->add_track(pipeline.get(), stream::kVideo);

@@ -2,6 +2,8 @@
 
 #include <glib-unix.h>
 
+#include <utility>
+
 #include "tools/common/failure.h"
 #include "tools/restream/outputs/rtsp_client.h"
 #include "tools/restream/outputs/rtsp_factory.h"

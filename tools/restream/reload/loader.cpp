@@ -1,6 +1,9 @@
 #include "tools/restream/reload/loader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <functional>
 
 #include "tools/common/filter_checks.h"
@@ -11,6 +14,17 @@ namespace cudafilters::restream::reload {
 namespace {
 
 using common::ConfigError;
+
+void check_file(const config::CameraSettings& camera) {
+  const auto& [path, origin] = std::tie(camera.source.location, camera.source.origin.text);
+  if (camera.source.kind != config::SourceKind::kFile) return;
+  if (access(path.c_str(), R_OK) != 0) {
+    throw ConfigError(
+        origin, std::string("this source is no URL, and no file to be read: ") + g_strerror(errno));
+  }
+  if (g_file_test(path.c_str(), G_FILE_TEST_IS_REGULAR) == FALSE)
+    throw ConfigError(origin, "the source of " + camera.name + " is not a plain file");
+}
 
 void check_scheme(const config::CameraSettings& camera) {
   if (camera.source.kind != config::SourceKind::kUri) return;
@@ -42,8 +56,8 @@ Loader::Draft Loader::read() {
   files_.forget();
   const std::string text = flags_.key_file ? files_.read(*flags_.key_file, "--config") : "";
   const std::string name = flags_.key_file.value_or("");
-  // A file that has never ended with a line break is taken to be saved that way.
-  if (running_.ends_with_line_break && !text.ends_with('\n')) {
+  // Some editors end no file with a line break, and others do not end an added line with one.
+  if (running_.text.ends_with('\n') && !text.ends_with('\n') && !text.starts_with(running_.text)) {
     throw ConfigError(name,
                       "it seems half written, since it does not end with a line break. If "
                       "it is whole, add one.");
@@ -52,9 +66,7 @@ Loader::Draft Loader::read() {
   config::Entries from_flags = flags_.entries;
   for (config::Entries* entries : {&from_file, &from_flags})
     config::read_password_files(*entries, std::bind_front(&Files::read, &files_));
-  Draft draft{config::make_config(from_file, from_flags), text.ends_with('\n')};
-  check(draft.config);
-  return draft;
+  return {config::make_config(from_file, from_flags), text};
 }
 
 void Loader::check(const config::Config& config) const {
@@ -63,8 +75,13 @@ void Loader::check(const config::Config& config) const {
   for (const auto& [key, setting] : config.skipped_defaults) common::check_property(setting);
   // Each check plays a frame, so filters that are known to be good are skipped.
   std::vector<const common::FilterSettings*> good;
+  good.reserve(running_.config.cameras.size() + config.cameras.size());
   for (const auto& camera : running_.config.cameras) good.push_back(&camera.filters);
   for (const auto& camera : config.cameras) {
+    // A file that has gone from under a running camera must not block changes to the others.
+    const config::CameraSettings* running = running_camera(camera.name);
+    if (running == nullptr || running->source.location != camera.source.location)
+      check_file(camera);
     check_scheme(camera);
     if (std::ranges::any_of(good, [&](const auto* known) { return *known == camera.filters; }))
       continue;
@@ -74,6 +91,7 @@ void Loader::check(const config::Config& config) const {
 }
 
 Plan Loader::accept(Draft draft) {
+  check(draft.config);
   const auto needs_gpu = [&](const config::CameraSettings& camera) {
     const config::CameraSettings* running = running_camera(camera.name);
     return running == nullptr || running->filters.gpu != camera.filters.gpu;
@@ -107,13 +125,17 @@ void Loader::log_notices(const config::Config& config) const {
   }
 }
 
-bool Loader::would_expose_more(const Draft& draft) const {
-  if (!running_.config.server.login.user.empty() && draft.config.server.login.user.empty())
-    return true;
-  return std::ranges::any_of(draft.config.cameras, [&](const config::CameraSettings& camera) {
+bool Loader::is_harmful_if_partial(const Draft& draft) const {
+  size_t cameras_kept = 0;
+  for (const auto& camera : draft.config.cameras) {
     const config::CameraSettings* running = running_camera(camera.name);
-    return running != nullptr && loses_mask(running->filters, camera.filters);
-  });
+    if (running != nullptr ? loses_mask(running->filters, camera.filters)
+                           : !camera.filters.has_mask())
+      return true;
+    if (running != nullptr) cameras_kept++;
+  }
+  return cameras_kept < running_.config.cameras.size() ||
+         (!running_.config.server.login.user.empty() && draft.config.server.login.user.empty());
 }
 
 const config::CameraSettings* Loader::running_camera(const std::string& name) const {

@@ -12,19 +12,20 @@ class Loader {
  public:
   struct Draft {
     config::Config config;
-    bool ends_with_line_break = false;
+    std::string text;  // of the key file
   };
 
   Loader(config::CommandLine flags, common::GpuPool& gpus)
       : flags_(std::move(flags)), gpus_(gpus) {}
 
-  // These two throw ConfigError. The first has no effect. The second makes the draft the running
-  // settings, so the caller must apply its plan.
+  // These two throw ConfigError. The first is quick, and has no effect. The second checks the draft
+  // and makes it the running settings, so the caller must apply its plan.
   Draft read();
   Plan accept(Draft draft);
 
-  // Whether a camera would lose a mask, or the server its login.
-  [[nodiscard]] bool would_expose_more(const Draft& draft) const;
+  // Whether harm would come of it if the file were only the first part of a longer one: it removes
+  // a camera, a mask or the login, or adds a camera that has no mask.
+  [[nodiscard]] bool is_harmful_if_partial(const Draft& draft) const;
   [[nodiscard]] const std::optional<std::string>& key_file() const { return flags_.key_file; }
   [[nodiscard]] const Files& files() const { return files_; }
 

@@ -22,8 +22,8 @@ class Reloader {
 
  private:
   void run(const std::stop_token& stop);
-  // Returns false if it has to be tried again, because a file changed meanwhile.
-  bool reload(bool is_asked_for, const std::stop_token& stop);
+  // Returns false if it has to be tried again, because a file may still be changing.
+  bool reload(bool is_surely_whole);
   bool is_being_written();
 
   Loader& loader_;

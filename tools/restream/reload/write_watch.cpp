@@ -41,7 +41,8 @@ bool WriteWatch::is_being_written() {
       const auto& event = *reinterpret_cast<const inotify_event*>(&events[at]);
       const bool is_ours = event.len > 0 ? event.wd == folder_ && target.filename() == event.name
                                          : event.wd == file_;
-      if (is_ours) is_being_written_ = (event.mask & IN_MODIFY) != 0;
+      // After an overflow, the closing of the file may be among the events that were lost.
+      if (is_ours || event.mask == IN_Q_OVERFLOW) is_being_written_ = (event.mask & IN_MODIFY) != 0;
       at += static_cast<ssize_t>(sizeof event + event.len);
     }
   }

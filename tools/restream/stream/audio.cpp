@@ -16,10 +16,10 @@ const char* audio_payloader(const GstCaps* caps) {
   return nullptr;
 }
 
-std::vector<GstElement*> add_aac_adapter(const common::Pipeline& pipeline, const GstCaps* caps) {
+std::vector<GstElement*> add_audio_adapter(const common::Pipeline& pipeline, const GstCaps* caps) {
   constexpr const char* kRawAac = "audio/mpeg, mpegversion=4, stream-format=raw";
   const Owned<GstCaps> adts(gst_caps_from_string("audio/mpeg, mpegversion=4, stream-format=adts"));
-  if (g_strcmp0(audio_payloader(caps), "rtpmp4gpay") == 0) return {};
+  if (audio_payloader(caps) != nullptr) return {};
   if (gst_caps_can_intersect(caps, adts.get()) != FALSE)
     return {pipeline.add("aacparse"), pipeline.add_caps_filter(kRawAac)};
   // The encoder delays sound by 1,024 samples: 128 ms at 8 kHz, but only 21 ms at 48 kHz.
@@ -29,11 +29,6 @@ std::vector<GstElement*> add_aac_adapter(const common::Pipeline& pipeline, const
           pipeline.add_caps_filter("audio/x-raw, rate=48000"),
           pipeline.add("avenc_aac"),
           pipeline.add_caps_filter(kRawAac)};
-}
-
-std::vector<GstElement*> add_audio_adapter(const common::Pipeline& pipeline, const GstCaps* caps) {
-  if (audio_payloader(caps) != nullptr) return {};
-  return add_aac_adapter(pipeline, caps);
 }
 
 void check_payloadable(GstSample* audio) {

@@ -10,9 +10,7 @@ namespace cudafilters::restream::stream {
 // The factory of the RTP payloader for this format, or null if a stream does not carry it.
 const char* audio_payloader(const GstCaps* caps);
 
-// Elements, not yet linked, that turn audio into AAC. Empty if it is AAC already.
-std::vector<GstElement*> add_aac_adapter(const common::Pipeline& pipeline, const GstCaps* caps);
-// The same, but empty for any format that a stream carries.
+// Elements, not yet linked, that turn any other audio into AAC. Empty for a carried format.
 std::vector<GstElement*> add_audio_adapter(const common::Pipeline& pipeline, const GstCaps* caps);
 
 // Tries the payloader on a sample. If it failed in a reader's pipeline, it would stop the video

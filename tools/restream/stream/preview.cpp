@@ -25,8 +25,9 @@ bool Preview::wants_before() const {
   return std::chrono::steady_clock::now() < before_is_wanted_until_;
 }
 
-void Preview::write(Frame frame) {
+void Preview::write(Frame frame, const std::function<bool()>& is_current) {
   const std::lock_guard lock(lock_);
+  if (!is_current()) return;
   // The old frame is released with the argument, outside the lock.
   std::swap(frame_, frame);
   changed_.notify_all();

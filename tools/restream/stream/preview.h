@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 
 #include "gst/owned.h"
@@ -24,8 +25,12 @@ class Preview {
 
   // Masking a second picture takes time, so the writer does so only while this is true.
   [[nodiscard]] bool wants_before() const;
-  // An empty frame withdraws the last one, whose masks are out of date or whose camera has gone.
-  void write(Frame frame);
+  // `is_current` is called under the lock, so a frame cannot follow the withdrawal of its masks.
+  void write(Frame frame, const std::function<bool()>& is_current);
+  // Call it when the masks have changed, or the camera has gone.
+  void withdraw() {
+    write({}, [] { return true; });
+  }
 
  private:
   mutable std::mutex lock_;
