@@ -4,6 +4,7 @@ endif
 
 tool_tests = {
   'units': files('common.cpp', 'ingest.cpp', 'loader.cpp', 'rtsp.cpp', 'settings.cpp', 'stream.cpp'),
+  'http': files('http.cpp'),
   'service': files('loopback.cpp', 'service.cpp'),
 }
 foreach name, sources : tool_tests
