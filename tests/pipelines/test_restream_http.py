@@ -297,9 +297,11 @@ def test_a_client_logs_in_by_digest(locked, get):
 
 @open_group
 def test_snapshots_survive_clients_that_hang_up(server):
+    request = b"GET /cameras/door.jpg?view=compare HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    assert status_of_raw(server, request) == 200
     for _ in range(30):
         with socket.create_connection(server.address) as connection:
-            connection.sendall(b"GET /cameras/door.jpg?view=compare HTTP/1.0\r\n\r\n")
+            connection.sendall(request)
     with ThreadPoolExecutor(8) as pool:
         assert {luma(x).shape for x in pool.map(server.jpeg, ["door"] * 24)} == {(120, 160)}
 
