@@ -253,7 +253,7 @@ TEST(snapshots_that_wait_keep_no_probe_out_and_outlive_their_clients) {
   ck_assert_int_eq(status_of(site.get("/cameras/door.jpg")), 503);
   ck_assert_int_eq(status_of(site.get("/healthz")), 200);
   clients.erase(clients.begin(), clients.end() - 1);
-  site.preview->write({std::move(frame), nullptr});
+  site.preview->write({std::move(frame), nullptr}, [] { return true; });
   ck_assert_int_eq(status_of(clients.back()), 200);
 }
 
