@@ -42,5 +42,6 @@ summary({
   'CUDA back end': have_cuda ? 'CUDA @0@ for @1@'.format(
     cuda_version, ', '.join(cuda_architectures + 'compute_75 PTX')) : 'NOT BUILT: ' + why_no_cuda,
   'model=people': have_people ? 'exported from OpenCV' : 'NOT BUILT: Python has no cv2 with HOGDescriptor',
+  'cudafilters-denoise': missing_for_denoise ? 'NOT BUILT: it lacks a library that tools/denoise/meson.build names' : 'YES',
   'cudafilters-restream': have_restreamer ? 'YES' : 'NOT BUILT: it needs gst-rtsp-server, libsoup 3.2 and json-glib',
 })

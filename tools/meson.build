@@ -6,4 +6,5 @@ json_dep = dependency('json-glib-1.0', required: false, include_type: 'system')
 have_restreamer = rtsp_server_dep.found() and soup_dep.found() and json_dep.found()
 
 subdir('common')
+subdir('denoise')
 subdir('restream')

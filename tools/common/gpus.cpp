@@ -49,6 +49,13 @@ void sleep_when_waiting(const GstContext* context) {
 
 }  // namespace
 
+void prepare_environment_for_gpus() {
+  // Each NVIDIA codec would try Wayland, X11 and EGL in turn for a display that it never uses.
+  g_setenv("GST_GL_WINDOW", "none", TRUE);
+  // CUDA would number the GPUs by their speed, and not as nvidia-smi does.
+  g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE);
+}
+
 Owned<GstContext> open_cuda_context(int id) {
   // An element that starts posts the context that it has made on the bus.
   const Pipeline pipeline;

@@ -27,6 +27,9 @@ struct Gpu {
 // One user's share of a GPU. The GPU's load is the number of these that exist. Null means the CPU.
 using GpuLease = std::shared_ptr<const Gpu>;
 
+// Call it before any other thread starts.
+void prepare_environment_for_gpus();
+
 // Throws Failure if CUDA cannot use this GPU.
 Owned<GstContext> open_cuda_context(int id);
 // The CUresult that has killed the context, if one has. Only a new process can use the GPU again.

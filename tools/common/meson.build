@@ -1,3 +1,7 @@
+# Not a flag, because clang-tidy borrows a neighbour's flags for the sources of a unity build.
+configure_file(output: 'version.h',
+  configuration: {'PROJECT_VERSION': '"@0@"'.format(meson.project_version())})
+
 tools_common_deps = [gst_deps, gio_dep, dependency('dl'), dependency('threads')]
 tools_common = static_library('tools-common',
   'codecs.cpp',
@@ -7,6 +11,7 @@ tools_common = static_library('tools-common',
   'filters.cpp',
   'gpus.cpp',
   'log.cpp',
+  'noisy_frame.cpp',
   'orientation.cpp',
   'pipeline.cpp',
   'property.cpp',

@@ -31,6 +31,13 @@ bool has_property(GstElement* element, const char* name) {
   return g_object_class_find_property(G_OBJECT_GET_CLASS(element), name) != nullptr;
 }
 
+std::string enum_nick(GstElement* element, const char* property) {
+  int value = 0;
+  g_object_get(element, property, &value, nullptr);
+  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
+  return g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, value)->value_nick;
+}
+
 void set_properties(GstElement* element, Properties properties) {
   for (const auto& [name, value] : properties)
     gst_util_set_object_arg(G_OBJECT(element), name, value.c_str());
@@ -94,6 +101,11 @@ void on_video_caps(GstElement* element, const char* pad,
               if (gst_video_info_from_caps(&video, caps) != FALSE) handler(video);
               return GST_PAD_PROBE_OK;
             });
+}
+
+Owned<GstSample> sample_at(GstPad* pad, GstBuffer* frame) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  return Owned<GstSample>(gst_sample_new(frame, caps.get(), nullptr, nullptr));
 }
 
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps) {

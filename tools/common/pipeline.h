@@ -23,6 +23,7 @@ GstClockTime now();
 std::string media_type(const GstCaps* caps);
 
 bool has_property(GstElement* element, const char* name);
+std::string enum_nick(GstElement* element, const char* property);
 // Skips properties that the element lacks, since their names differ between GStreamer's versions.
 void set_properties(GstElement* element, Properties properties);
 
@@ -40,6 +41,9 @@ void add_probe(GstElement* element, const char* pad, int types, Probe probe);
 // Calls the handler before the pad takes each new format of raw video.
 void on_video_caps(GstElement* element, const char* pad,
                    std::function<void(const GstVideoInfo&)> handler);
+
+// The frame, with the pad's present caps.
+Owned<GstSample> sample_at(GstPad* pad, GstBuffer* frame);
 
 // In a probe that has a caps event, this puts other caps in its place.
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tools/common/log.h"
+#include "tools/common/version.h"
 #include "tools/restream/gpu_watch.h"
 #include "tools/restream/ingest/rtsp/rtsp_source.h"
 #include "tools/restream/reload/reloader.h"
@@ -25,12 +26,6 @@ void allow_many_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// Each NVIDIA codec would try Wayland, X11 and EGL in turn for a display that it never uses.
-void keep_codecs_off_displays() { g_setenv("GST_GL_WINDOW", "none", TRUE); }
-
-// CUDA would number the GPUs by their speed.
-void number_gpus_as_nvidia_smi_does() { g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", FALSE); }
-
 // The work is dropped if the service has gone by then.
 void on_main_thread(std::weak_ptr<Service> service, std::function<void(Service&)> work) {
   using Call = std::pair<decltype(service), decltype(work)>;
@@ -46,8 +41,7 @@ void on_main_thread(std::weak_ptr<Service> service, std::function<void(Service&)
 }
 
 void run(char** argv) {
-  keep_codecs_off_displays();
-  number_gpus_as_nvidia_smi_does();
+  common::prepare_environment_for_gpus();
   g_autoptr(GMainLoop) loop = g_main_loop_new(nullptr, FALSE);
   quit_on_signals(loop);
   allow_many_open_files();

@@ -59,7 +59,6 @@ restream_library = static_library('restream',
 restream_dep = declare_dependency(link_with: restream_library, dependencies: restream_deps)
 
 restream = executable('cudafilters-restream', 'gpu_watch.cpp', 'main.cpp', 'stop_signals.cpp',
-  cpp_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
   override_options: as_one_file,
   dependencies: restream_dep, install: true)
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tools/restream/http/version.h"
+#include "tools/common/version.h"
 
 namespace cudafilters::restream::http {
 namespace {

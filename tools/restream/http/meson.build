@@ -5,10 +5,6 @@ page = custom_target('restream-page', input: 'page/files.xml', output: 'page_fil
     '--sourcedir', meson.current_source_dir() / 'page', '--dependency-file=@DEPFILE@',
     '--generate-source', '--internal', '--c-name=page'])
 
-# Not a flag, because clang-tidy borrows a neighbour's flags for the sources of a unity build.
-configure_file(output: 'version.h',
-  configuration: {'PROJECT_VERSION': '"@0@"'.format(meson.project_version())})
-
 restream_http_deps = [restream_config_dep, gst_app_dep, soup_dep, json_dep]
 restream_http = static_library('restream-http',
   'api.cpp',

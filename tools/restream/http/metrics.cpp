@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "tools/restream/http/version.h"
+#include "tools/common/version.h"
 
 namespace cudafilters::restream::http {
 namespace {

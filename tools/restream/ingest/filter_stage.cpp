@@ -3,34 +3,8 @@
 #include <gst/video/video.h>
 
 namespace cudafilters::restream::ingest {
-namespace {
 
-std::string enum_nick(GstElement* element, const char* property) {
-  int value = 0;
-  g_object_get(element, property, &value, nullptr);
-  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
-  return g_enum_get_value(G_PARAM_SPEC_ENUM(spec)->enum_class, value)->value_nick;
-}
-
-Owned<GstSample> sample_at(GstPad* pad, GstBuffer* frame) {
-  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
-  return Owned<GstSample>(gst_sample_new(frame, caps.get(), nullptr, nullptr));
-}
-
-// Copies the detector's boxes, and any other meta that does not describe the frame's memory.
-void copy_boxes(GstBuffer* from, GstBuffer* to) {
-  GstMetaTransformCopy whole{.region = FALSE, .offset = 0, .size = G_MAXSIZE};
-  gpointer position = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta(from, &position)) {
-    const GstMetaInfo& info = *meta->info;
-    if (info.transform_func == nullptr ||
-        gst_meta_api_type_has_tag(info.api, _gst_meta_tag_memory) != FALSE)
-      continue;
-    info.transform_func(to, meta, from, _gst_meta_transform_copy, &whole);
-  }
-}
-
-}  // namespace
+using common::enum_nick;
 
 FilterStage::FilterStage(const common::Pipeline& pipeline, GstElement* queue, GstElement* next,
                          const common::Gpu* gpu, Feed& feed, std::stop_token stop)
@@ -54,22 +28,13 @@ FilterStage::FilterStage(const common::Pipeline& pipeline, GstElement* queue, Gs
   common::add_probe(queue, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad* pad, auto* info) {
     return before_filters(pad, GST_PAD_PROBE_INFO_BUFFER(info));
   });
-  watch_blur();
+  noisy_.watch(chain_.blur);
   common::add_probe(next, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad* pad, auto* info) {
     return after_filters(pad, GST_PAD_PROBE_INFO_BUFFER(info));
   });
 }
 
 std::string FilterStage::active_backend() const { return enum_nick(denoiser_, "active-backend"); }
-
-void FilterStage::watch_blur() {
-  if (chain_.blur == nullptr) return;
-  common::add_probe(chain_.blur, "sink", GST_PAD_PROBE_TYPE_BUFFER,
-                    [this](GstPad* pad, auto* info) {
-                      if (unmasked_) mask_noisy_frame(pad, GST_PAD_PROBE_INFO_BUFFER(info));
-                      return GST_PAD_PROBE_OK;
-                    });
-}
 
 GstPadProbeReturn FilterStage::before_filters(GstPad* pad, GstBuffer* frame) {
   turn_.reset();
@@ -85,12 +50,7 @@ GstPadProbeReturn FilterStage::before_filters(GstPad* pad, GstBuffer* frame) {
     return GST_PAD_PROBE_DROP;
   }
 
-  unmasked_.reset();
-  before_.reset();
-  if (feed_.preview->wants_before()) {
-    if (chain_.blur != nullptr) unmasked_.reset(gst_buffer_copy(frame));
-    if (chain_.blur == nullptr) before_ = sample_at(pad, frame);
-  }
+  noisy_.enter(chain_, pad, frame, feed_.preview->wants_before());
   frame_started_ = common::now();
   return GST_PAD_PROBE_OK;
 }
@@ -101,31 +61,20 @@ void FilterStage::take_settings(WantedFilters::Settings wanted) {
   pipeline_.guarded([&] {
     const bool had_blur = chain_.blur != nullptr;
     common::change_filters(pipeline_, chain_, next_, *wanted);
-    if (!had_blur) watch_blur();
+    if (!had_blur) noisy_.watch(chain_.blur);
     settings_ = std::move(wanted);
     has_failed_ = false;
   });
 }
 
-// The same element masks it, with the same boxes, just ahead of the denoised frame.
-void FilterStage::mask_noisy_frame(GstPad* blur_input, GstBuffer* denoised) {
-  copy_boxes(denoised, unmasked_.get());
-  is_masking_noisy_frame_ = true;
-  gst_pad_chain(blur_input, unmasked_.release());
-  is_masking_noisy_frame_ = false;
-}
-
 GstPadProbeReturn FilterStage::after_filters(GstPad* pad, GstBuffer* frame) {
-  if (is_masking_noisy_frame_) {
-    before_ = sample_at(pad, frame);
-    return GST_PAD_PROBE_DROP;
-  }
+  if (noisy_.intercept(pad, frame)) return GST_PAD_PROBE_DROP;
   turn_.reset();
   feed_.counters.filter_time += common::now() - frame_started_;
   double noise = 0;
   g_object_get(denoiser_, "measured-sigma", &noise, nullptr);
   feed_.counters.noise = noise;
-  feed_.preview->write({sample_at(pad, frame), std::move(before_)},
+  feed_.preview->write({common::sample_at(pad, frame), noisy_.take()},
                        [this] { return feed_.filters.get() == settings_; });
   return GST_PAD_PROBE_OK;
 }

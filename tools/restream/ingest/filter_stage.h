@@ -4,6 +4,7 @@
 
 #include "tools/common/filters.h"
 #include "tools/common/gpus.h"
+#include "tools/common/noisy_frame.h"
 #include "tools/restream/ingest/feed.h"
 
 namespace cudafilters::restream::ingest {
@@ -23,10 +24,7 @@ class FilterStage {
   // These run on the queue's thread, in this order for each frame.
   GstPadProbeReturn before_filters(GstPad* pad, GstBuffer* frame);
   void take_settings(WantedFilters::Settings wanted);
-  void mask_noisy_frame(GstPad* blur_input, GstBuffer* denoised);
   GstPadProbeReturn after_filters(GstPad* pad, GstBuffer* frame);
-
-  void watch_blur();
 
   const common::Pipeline& pipeline_;
   GstElement* next_;
@@ -40,9 +38,7 @@ class FilterStage {
   bool has_failed_ = false;
   common::Turnstile::Turn turn_ = common::Turnstile::no_turn();
   GstClockTime frame_started_ = 0;
-  Owned<GstBuffer> unmasked_;  // the noisy frame, which the preview must not get
-  Owned<GstSample> before_;    // the noisy frame with its masks on
-  bool is_masking_noisy_frame_ = false;
+  common::NoisyFrame noisy_;
 };
 
 }  // namespace cudafilters::restream::ingest

@@ -1,0 +1,29 @@
+video_libraries = []
+foreach name : ['libavcodec', 'libavformat', 'libavutil']
+  video_libraries += dependency(name, required: false, include_type: 'system')
+endforeach
+
+photo_libraries = []
+foreach name : ['libjpeg', 'libpng']
+  photo_libraries += dependency(name, required: false, include_type: 'system')
+endforeach
+
+missing_for_denoise = false
+foreach library : video_libraries + photo_libraries
+  missing_for_denoise = missing_for_denoise or not library.found()
+endforeach
+if missing_for_denoise
+  subdir_done()
+endif
+
+denoise_core = static_library('denoise-core', 'filters.cpp', 'options.cpp', 'output_file.cpp',
+  'report.cpp', dependencies: [tools_common_dep, gst_app_dep], override_options: as_one_file)
+denoise_core_dep = declare_dependency(link_with: denoise_core,
+  dependencies: [tools_common_dep, gst_app_dep])
+
+subdir('photo')
+subdir('video')
+
+denoise = executable('cudafilters-denoise', 'comparison.cpp', 'console.cpp', 'folder.cpp',
+  'main.cpp', 'run.cpp', dependencies: [denoise_photo_dep, denoise_video_dep],
+  override_options: as_one_file, install: true)
