@@ -74,7 +74,10 @@ void Publisher::publish(const std::stop_token& stop) {
   auto reader = std::make_unique<GapMarkingReader>();
   const AppSrcReader& queues = *reader;
   const Owned<GstCaps> audio_format = stream_->audio_format();
-  GstElement* video = reader->add_track(pipeline.get(), stream::kVideo);
+  // Video waits here for its audio. In the reader's own queue, the stream would take it for a
+  // backlog.
+  GstElement* video = pipeline.add("queue", {{"max-size-time", std::to_string(2 * GST_SECOND)}});
+  common::link({reader->add_track(pipeline.get(), stream::kVideo), video});
   GstElement* audio = nullptr;
   if (audio_format) {
     audio = reader->add_track(pipeline.get(), stream::kAudio);
