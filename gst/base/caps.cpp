@@ -14,6 +14,20 @@ constexpr const char* kFormatsInBoth =
     "P010_10LE, P016_LE, I420_10LE, I422_10LE, Y444_16LE";
 constexpr const char* kFormatsInSystemMemoryOnly = "AYUV, GRAY8, GRAY16_LE";
 
+// These have structures of their own, after the others. Within one structure the neighbour's order
+// counts, and a source that can make any format would choose the deepest, which is the slowest.
+constexpr const char* kRareFormatsInBoth = "GBR, GBRA, I422_12LE";
+constexpr const char* kRareFormatsInSystemMemoryOnly =
+    "Y41B, A420, Y444_10LE, I420_12LE, Y444_12LE, A420_10LE, A422_10LE, A444_10LE, GBR_10LE, "
+    "GBR_12LE, GBRA_10LE, GBRA_12LE, RGBA64_LE, BGRA64_LE, ARGB64_LE, ABGR64_LE, ARGB64";
+
+std::string rare_formats() {
+  std::string formats = std::string(kRareFormatsInBoth) + ", " + kRareFormatsInSystemMemoryOnly;
+  // GStreamer has this one from 1.24.
+  if (gst_video_format_from_string("GBR_16LE") != GST_VIDEO_FORMAT_UNKNOWN) formats += ", GBR_16LE";
+  return formats;
+}
+
 GstCaps* video_caps(const char* feature, const std::string& formats, int height_step = 1) {
   GstCaps* caps = gst_caps_from_string(("video/x-raw, format = { " + formats + " }").c_str());
   GValue heights = G_VALUE_INIT;
@@ -45,6 +59,9 @@ Owned<GstCaps> template_caps() {
   gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
                                          std::string(kFormatsInBoth) + ", NV21, " +
                                              kFormatsInSystemMemoryOnly));
+  if (kCudaMemoryIsBuilt)
+    gst_caps_append(caps.get(), video_caps(kCudaMemoryFeature, kRareFormatsInBoth));
+  gst_caps_append(caps.get(), video_caps(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, rare_formats()));
   return caps;
 }
 

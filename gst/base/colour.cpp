@@ -22,11 +22,11 @@ std::array<int, 4> levels_of(guint32 argb, const GstVideoInfo& info) {
   std::array<gint, GST_VIDEO_MAX_COMPONENTS> offset{};
   std::array<gint, GST_VIDEO_MAX_COMPONENTS> scale{};
   gst_video_color_range_offsets(info.colorimetry.range, info.finfo, offset.data(), scale.data());
+  const int highest = (1 << GST_VIDEO_INFO_COMP_DEPTH(&info, 0)) - 1;
   const auto level = [&](int i) {
-    return std::clamp(offset[i] + static_cast<int>(std::lround(values[i] * scale[i])), 0,
-                      (1 << GST_VIDEO_INFO_COMP_DEPTH(&info, 0)) - 1);
+    return std::clamp(offset[i] + static_cast<int>(std::lround(values[i] * scale[i])), 0, highest);
   };
-  return {level(0), level(1), level(2), byte(3)};
+  return {level(0), level(1), level(2), static_cast<int>(std::lround(byte(3) / 255.0 * highest))};
 }
 
 }  // namespace cudafilters

@@ -85,7 +85,10 @@ void Runner::analyse(GstBuffer* in_buffer, GstBuffer* out_buffer) {
   const MappedFrame in(in_buffer, info_, GST_MAP_READ, device_.get());
   const bool on_cpu = backend_place_ == Frame::Place::kHost;
   Stream stream = on_cpu && in.place == backend_place_ ? nullptr : choose_stream(in.stream);
-  const guint planes = processor_for(Field::kFrame).reads_chroma() ? info_.finfo->n_planes : 1;
+  // Only in YUV does the first plane hold all of the brightness.
+  const bool reads_all =
+      GST_VIDEO_INFO_IS_RGB(&info_) || processor_for(Field::kFrame).reads_chroma();
+  const guint planes = reads_all ? info_.finfo->n_planes : 1;
   const Frame& source = stage_input(in_buffer, in, planes, stream);
   Processor* processor =
       process({as_image(info_, source.planes), {}, in_buffer, out_buffer, busy_stream_, device_},

@@ -9,18 +9,19 @@ struct Source {
   static constexpr int kMaxChannels = 3;
 
   const uint8_t* data = nullptr;
-  ptrdiff_t stride = 0;
+  // Each channel has its own, because the planes of planar RGB may differ in it.
+  std::array<ptrdiff_t, kMaxChannels> strides{};
   int step = 1;
   Size size;
   int channels = 1;
   // Each channel's offset from `data`, in bytes. Of two equally strong gradients, the earlier
   // channel's wins.
-  std::array<int, kMaxChannels> offsets{};
+  std::array<ptrdiff_t, kMaxChannels> offsets{};
   SampleFormat sample;
   float to_eight_bits = 1;
 
   [[nodiscard]] HOST_DEVICE const uint8_t* row(int y, int channel = 0) const {
-    return data + y * stride + offsets[channel];
+    return data + y * strides[channel] + offsets[channel];
   }
   // Returns the sample at the source's own bit depth.
   [[nodiscard]] HOST_DEVICE int at(int x, int y, int channel) const {
@@ -38,7 +39,8 @@ struct Source {
 Source source_of(const Image& image, Variant variant);
 // Packed 8-bit samples, as in the levels of a pyramid.
 HOST_DEVICE inline Source packed_source(const uint8_t* data, Size size, int channels) {
-  return {data, ptrdiff_t{size.width} * channels, channels, size, channels, {0, 1, 2}, {}, 1};
+  const ptrdiff_t stride = ptrdiff_t{size.width} * channels;
+  return {data, {stride, stride, stride}, channels, size, channels, {0, 1, 2}, {}, 1};
 }
 
 // Mirrors a position that is one pixel outside the picture. At the edge both neighbours are then

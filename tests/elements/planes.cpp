@@ -122,8 +122,9 @@ TEST(a_view_has_the_components_of_its_format_at_their_sizes) {
     const GstVideoInfo& info = frame.info();
     const Image view = view_of(frame);
     ck_assert((view.colour == Colour::kGrey) == GST_VIDEO_INFO_IS_GRAY(&info));
+    const GstVideoFormat unpacked = info.finfo->unpack_format;
     ck_assert((view.colour == Colour::kRgb) ==
-              (info.finfo->unpack_format == GST_VIDEO_FORMAT_ARGB));
+              (unpacked == GST_VIDEO_FORMAT_ARGB || unpacked == GST_VIDEO_FORMAT_ARGB64));
     ck_assert_int_eq(view.sample.bits, info.finfo->depth[0]);
     const bool has_filler = std::string_view(info.finfo->name).ends_with('x');
     const int components = static_cast<int>(info.finfo->n_components) + (has_filler ? 1 : 0);

@@ -12,21 +12,22 @@ constexpr int kTile = 4;
 constexpr double kMinVariance = 1.0 / 16;
 
 // Each sample blends read(x, y, across, down) for the four vectors round it. A tile that is just
-// as it was has not moved.
+// as it was has not moved. Where a tile spans two steps, only every other vector is used.
 Matrix compensated(const Matrix& input, const Matrix& previous_input, const MotionField& motion,
                    Point subsampling, const std::function<double(int, int, double, double)>& read) {
   const Matrix gaps(input.width(), input.height(),
                     [&](int x, int y) { return std::abs(input(x, y) - previous_input(x, y)); });
+  const int steps = std::max(kTile * subsampling.x / 8, 1);
   return {input.width(), input.height(), [&](int x, int y) {
             if (gaps.mean(x - x % kTile, y - y % kTile, kTile) == 0) return read(x, y, 0, 0);
-            const double column = (x + 0.5) * subsampling.x / 8;
+            const double column = (x + 0.5) * subsampling.x / 8 / steps;
             const double row = (y + 0.5) * subsampling.y / 8;
             double sum = 0;
             for (int i = 0; i < 4; i++) {
               const Point at{static_cast<int>(column) + i % 2, static_cast<int>(row) + i / 2};
               sum += (1 - std::abs(column - at.x)) * (1 - std::abs(row - at.y)) *
-                     read(x, y, motion[0].nearest(at.x, at.y) / subsampling.x,
-                          motion[1].nearest(at.x, at.y) / subsampling.y);
+                     read(x, y, motion[0].nearest(at.x * steps, at.y) / subsampling.x,
+                          motion[1].nearest(at.x * steps, at.y) / subsampling.y);
             }
             return sum;
           }};
@@ -169,9 +170,11 @@ std::vector<Matrix> denoise_means(std::vector<Channel> channels, const Image& in
   const Matrix guide = guide_of(luma, in.colour);
   if (step.x == 1)
     return denoise_layer(channels, guide, true, in.colour, {}, denoise::Estimate::kFinal);
-  const Matrix small(luma.width() / 2, luma.height() / step.y, [&](int x, int y) {
-    const auto pair = [&](int row) { return luma(2 * x, row) + luma(2 * x + 1, row); };
-    return (pair(y * step.y) + pair((y + 1) * step.y - 1)) / 4;
+  const Matrix small(luma.width() / step.x, luma.height() / step.y, [&](int x, int y) {
+    double sum = 0;
+    for (int i = 0; i < step.x * step.y; i++)
+      sum += luma(x * step.x + i % step.x, y * step.y + i / step.x);
+    return sum / (step.x * step.y);
   });
   std::vector<Matrix> estimates =
       denoise_layer({channels[1], channels[2]}, guide_of(small, in.colour), false, in.colour, {},

@@ -7,8 +7,7 @@
 namespace cudafilters::test {
 
 Memory memory_for(const GstVideoInfo& info, Memory wanted) {
-  const bool system_only =
-      GST_VIDEO_INFO_IS_GRAY(&info) || info.finfo->format == GST_VIDEO_FORMAT_AYUV;
+  const bool system_only = std::ranges::count(system_only_formats(), info.finfo->format) > 0;
   const bool pool_is_too_small =
       info.finfo->format == GST_VIDEO_FORMAT_NV21 && info.height % 2 != 0;
   return system_only || pool_is_too_small ? Memory::kSystem : wanted;

@@ -21,6 +21,16 @@ double eight_bit_level(const Image& image, int plane, int x, int y) {
   return level_at(image, plane, x, y) / levels_in_one(image);
 }
 
+std::vector<GstVideoFormat> formats_named(std::initializer_list<std::string_view> names) {
+  std::vector<GstVideoFormat> formats;
+  for (const std::string_view name : names) {
+    const GstVideoFormat format = gst_video_format_from_string(std::string(name).c_str());
+    // GStreamer has GBR_16LE from 1.24.
+    if (format != GST_VIDEO_FORMAT_UNKNOWN || name != "GBR_16LE") formats.push_back(format);
+  }
+  return formats;
+}
+
 }  // namespace
 
 int level_at(const Image& image, int plane, int x, int y) {
@@ -177,15 +187,19 @@ bool operator==(const Picture& a, const Picture& b) {
 }
 
 std::vector<GstVideoFormat> all_formats() {
-  std::vector<GstVideoFormat> formats;
-  for (const char* name :
-       {"GRAY8",     "NV12",      "NV21",    "I420",      "YV12",      "Y42B",
-        "Y444",      "YUY2",      "UYVY",    "RGB",       "BGR",       "RGBA",
-        "BGRA",      "ARGB",      "ABGR",    "RGBx",      "BGRx",      "AYUV",
-        "GRAY16_LE", "P010_10LE", "P016_LE", "I420_10LE", "I422_10LE", "Y444_16LE"}) {
-    formats.push_back(gst_video_format_from_string(name));
-  }
+  std::vector<GstVideoFormat> formats = formats_named(
+      {"NV12", "NV21", "I420",      "YV12",    "Y42B",      "Y444",      "YUY2",      "UYVY",
+       "RGB",  "BGR",  "RGBA",      "BGRA",    "ARGB",      "ABGR",      "RGBx",      "BGRx",
+       "GBR",  "GBRA", "P010_10LE", "P016_LE", "I420_10LE", "I422_10LE", "I422_12LE", "Y444_16LE"});
+  std::ranges::copy(system_only_formats(), std::back_inserter(formats));
   return formats;
+}
+
+std::vector<GstVideoFormat> system_only_formats() {
+  return formats_named(
+      {"GRAY8",     "GRAY16_LE", "AYUV",      "Y41B",      "A420",      "Y444_10LE", "I420_12LE",
+       "Y444_12LE", "A420_10LE", "A422_10LE", "A444_10LE", "GBR_10LE",  "GBR_12LE",  "GBR_16LE",
+       "GBRA_10LE", "GBRA_12LE", "RGBA64_LE", "BGRA64_LE", "ARGB64_LE", "ABGR64_LE", "ARGB64"});
 }
 
 }  // namespace cudafilters::test

@@ -60,5 +60,7 @@ bool operator==(const Picture& a, const Picture& b);
 
 // Every format that the elements promise.
 std::vector<GstVideoFormat> all_formats();
+// Those of them that are never CUDAMemory.
+std::vector<GstVideoFormat> system_only_formats();
 
 }  // namespace cudafilters::test

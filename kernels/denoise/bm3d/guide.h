@@ -19,12 +19,14 @@ HOST_DEVICE inline int16_t guide_of_value(float value, Colour colour) {
   return static_cast<int16_t>(clamp<float>(half_level, -kGuideMagnitude, kGuideMagnitude - 1));
 }
 
-// From luma, at the size of subsampled chroma. That is always halved across, and may be halved
-// down.
-HOST_DEVICE inline int16_t chroma_guide(const Table<float>& luma, int shift_y, int x, int y) {
-  const int top = y << shift_y;
-  const float sum = luma.nearest(2 * x, top) + luma.nearest(2 * x + 1, top) +
-                    luma.nearest(2 * x, top + shift_y) + luma.nearest(2 * x + 1, top + shift_y);
+// From luma, at the size of subsampled chroma. A chroma sample lies over two pairs of luma samples:
+// one above the other in 4:2:0, side by side in 4:1:1, and the same pair twice in 4:2:2.
+HOST_DEVICE inline int16_t chroma_guide(const Table<float>& luma, Subsampling shift, int x, int y) {
+  const int left = x << shift.x;
+  const int right = left + (1 << shift.x) - 2;
+  const int top = y << shift.y;
+  const float sum = luma.nearest(left, top) + luma.nearest(left + 1, top) +
+                    luma.nearest(right, top + shift.y) + luma.nearest(right + 1, top + shift.y);
   return guide_of_value(sum / 4, Colour::kYuv);
 }
 

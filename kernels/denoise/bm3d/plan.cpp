@@ -97,7 +97,7 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   Plan plan;
   plan.colour = shape.colour;
   plan.sample = shape.sample;
-  plan.chroma_shift_y = shape.chroma_shift_y;
+  plan.chroma_shift = {shape.chroma_shift_x, shape.chroma_shift_y};
   plan.basis = method.basis;
   plan.search_area = search.area;
   plan.group_size = method.group_size > 0 ? method.group_size : tuning::kGroupSize;

@@ -71,7 +71,7 @@ struct Pass {
 struct Plan {
   Colour colour = Colour::kGrey;
   SampleFormat sample;
-  int chroma_shift_y = 0;
+  Subsampling chroma_shift;
   Basis basis = Basis::kPreset;
   int search_area = 0;  // as asked for; a small layer's is less
   int group_size = 0;

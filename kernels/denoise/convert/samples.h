@@ -21,7 +21,7 @@ HOST_DEVICE inline float steps_per_level(SampleFormat sample) {
   return static_cast<float>(1 << (sample.bits - 8));
 }
 
-// A 10-bit sample in a 16-bit word may have stray bits set above it.
+// A 10-bit or 12-bit sample in a 16-bit word may have stray bits set above it.
 HOST_DEVICE inline int load_level(const uint8_t* at, SampleFormat sample) {
   return min(sample.load(at), sample.highest());
 }
@@ -79,13 +79,13 @@ HOST_DEVICE auto with_channel(const Image& image, int channel, float sigma, Use 
   const auto component = [&](SampleFormat sample, int i, int x, int y) {
     return Centring(sample, sigma).centred(load_level(&image.planes[i].at(x, y), sample));
   };
-  if (image.colour == Colour::kRgb) {
-    return use([&](int x, int y) {
-      return opponent(channel, component({}, 0, x, y), component({}, 1, x, y),
-                      component({}, 2, x, y));
-    });
-  }
   return with_depth(image.sample, [&](SampleFormat sample) {
+    if (image.colour == Colour::kRgb) {
+      return use([&](int x, int y) {
+        return opponent(channel, component(sample, 0, x, y), component(sample, 1, x, y),
+                        component(sample, 2, x, y));
+      });
+    }
     return use([&](int x, int y) { return component(sample, channel, x, y); });
   });
 }

@@ -37,7 +37,10 @@ struct CompensateMotion {
     const Subsampling shift = subsampling[channel];
     const int left = x * kTile;
     const int top = y * kTile;
-    const F32x4 right = second_weights(left, shift.x);
+    // A tile of 4:1:1 chroma is two steps wide. It takes the vectors at its ends, which are then
+    // weighted as in 4:2:2.
+    const int steps_across = max(shift.x, 1);
+    const F32x4 right = second_weights(left, min(shift.x, 1));
     const F32x4 below = second_weights(top, shift.y);
 
     const Tile samples = load_tile(input[channel], x, y);
@@ -52,9 +55,10 @@ struct CompensateMotion {
     MotionVector last{};
     float variance = 0;
     for (int i = 0; i < 4; i++) {
-      const MotionVector motion = is_repeat ? MotionVector{}
-                                            : field.nearest((left << shift.x) / kMotionStep + i % 2,
-                                                            (top << shift.y) / kMotionStep + i / 2);
+      const MotionVector motion =
+          is_repeat ? MotionVector{}
+                    : field.nearest((left << shift.x) / kMotionStep + i % 2 * steps_across,
+                                    (top << shift.y) / kMotionStep + i / 2);
       if (i == 0 || motion.x != last.x || motion.y != last.y)
         prediction = interpolate_tile(previous.mean[channel], shift, left, top, motion);
       last = motion;

@@ -36,7 +36,7 @@ class CpuScanner final : public Scanner {
                   std::vector<uint16_t>(static_cast<size_t>(shape.size.width + 1) * shape.channels),
                   Row(largest_.size.width + kChunk)}),
         frame_(static_cast<size_t>(shape.size.width) * shape.size.height * shape.channels),
-        level_(largest_.stride * largest_.size.height),
+        level_(largest_.strides[0] * largest_.size.height),
         hits_(kMaxHits + 1) {
     const Size max_blocks = model.params.blocks(largest_.size);
     blocks_.resize(BlockRows(nullptr, model.params, max_blocks.width).size(max_blocks.height) +
@@ -71,7 +71,7 @@ class CpuScanner final : public Scanner {
     const Source packed = packed_source(frame_.data(), frame.size, frame.channels);
     threads_.for_each(frame.size.height, [&](int y, int /*slot*/) {
       const Source own = frame;  // a copy, so that the byte stores below cannot alias it
-      uint8_t* out = &frame_[y * packed.stride];
+      uint8_t* out = &frame_[y * packed.strides[0]];
       for (int channel = 0; channel < own.channels; channel++) {
         for (int x = 0; x < own.size.width; x++)
           out[x * own.channels + channel] = own.eight_bits_at(x, y, channel);
@@ -85,7 +85,7 @@ class CpuScanner final : public Scanner {
     const Tap* taps = &pyramid_.taps[level.first_tap];
     threads_.for_each(level.size.height, [&](int y, int slot) {
       resize_row(packed, taps[level.size.width + y], {taps, taps + level.size.width},
-                 workers_[slot].interpolated.data(), &level_[y * resized.stride]);
+                 workers_[slot].interpolated.data(), &level_[y * resized.strides[0]]);
     });
     return resized;
   }

@@ -23,7 +23,7 @@ void resize_row(const Source& frame, Tap row, std::span<const Tap> columns,
                 uint16_t* HWY_RESTRICT interpolated, uint8_t* out) {
   const uint8_t* above = frame.row(row.first);
   const uint8_t* below = frame.row(row.second());
-  const ptrdiff_t samples = frame.stride;
+  const ptrdiff_t samples = frame.strides[0];
   for (ptrdiff_t i = 0; i < samples; i++) interpolated[i] = row.lerp(above[i], below[i]);
   if (frame.channels == 1) return lerp_columns<1>(columns, interpolated, out);
   lerp_columns<Source::kMaxChannels>(columns, interpolated, out);

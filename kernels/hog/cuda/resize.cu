@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads)
                          frame.eight_bits_at(column.second(), y, channel));
     }
     // With 32-bit offsets this takes half as many instructions as with 64-bit ones.
-    const unsigned row = y * static_cast<unsigned>(frame.stride);
+    const unsigned row = y * static_cast<unsigned>(frame.strides[channel]);
     const uint8_t* samples = frame.row(0, channel);
     return column.lerp(__ldg(samples + (row + left)), __ldg(samples + (row + right)));
   };
@@ -61,10 +61,11 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void resize_levels(const Queue& queue, const Batch& batch, const Source& frame, const Tap* taps) {
-  // No supported RGB format has more than 8 bits.
-  const auto kernel = frame.channels > 1          ? resize<Source::kMaxChannels, false>
-                      : frame.sample.bytes() == 1 ? resize<1, false>
-                                                  : resize<1, true>;
+  constexpr int kColours = Source::kMaxChannels;
+  const bool is_deep = frame.sample.bytes() > 1;
+  const auto kernel = frame.channels > 1
+                          ? (is_deep ? resize<kColours, true> : resize<kColours, false>)
+                          : (is_deep ? resize<1, true> : resize<1, false>);
   const Size size = batch.pictures[0].size;
   launch(queue, kernel,
          dim3(ceil_div(size.width, kThreads), ceil_div(size.height, kRows), batch.count), kThreads,

@@ -72,14 +72,15 @@ class Column {
   }
 
   __device__ void next(Gradient<float> (&gradients)[kCell]) {
-    const ptrdiff_t last_step = y_ + kCell < source_.size.height ? source_.stride : -source_.stride;
 #pragma unroll
     for (int channel = 0; channel < kChannels; channel++) {
+      const ptrdiff_t stride = source_.strides[channel];
+      const ptrdiff_t last_step = y_ + kCell < source_.size.height ? stride : -stride;
       const uint8_t* row = source_.row(y_, channel);
 #pragma unroll
       for (int i = 0; i < kCell; i++) {
         const float across = at(row, right_) - at(row, left_);
-        row += i + 1 < kCell ? source_.stride : last_step;
+        row += i + 1 < kCell ? stride : last_step;
         const float below = at(row, centre_);
         const Gradient<float> own{across, below - above_[channel]};
         if (channel == 0 || own.squared_magnitude() > gradients[i].squared_magnitude())

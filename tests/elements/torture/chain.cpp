@@ -62,10 +62,12 @@ const Choices& choices_for(const std::string& element) {
 }
 
 GstElement* make_memory_filter(Memory memory) {
-  const Owned<GstCaps> caps(gst_caps_from_string(
-      memory == Memory::kSystem
-          ? "video/x-raw"
-          : "video/x-raw(memory:CUDAMemory); video/x-raw, format={GRAY8,GRAY16_LE,AYUV,NV21}"));
+  std::string on_gpu = "video/x-raw(memory:CUDAMemory); video/x-raw, format={NV21";
+  for (const GstVideoFormat format : system_only_formats())
+    on_gpu += std::string(",") + gst_video_format_to_string(format);
+  on_gpu += "}";
+  const Owned<GstCaps> caps(
+      gst_caps_from_string(memory == Memory::kSystem ? "video/x-raw" : on_gpu.c_str()));
   return gst_element_factory_make_full("capsfilter", "caps", caps.get(), nullptr);
 }
 

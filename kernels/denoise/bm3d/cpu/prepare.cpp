@@ -39,14 +39,14 @@ class Row {
   std::array<uint16_t, kMaxImageSide> levels_;
 };
 
-// RGB is always 8-bit.
 void prepare_rgb_row(const Layer& layer, int y, const Image& in, const Noise& noise,
                      const Planes& planes, const Guide& guide) {
+  const SampleFormat sample = in.sample;
   const int size = layer.x.size;
   const Row r(in, 0, y, size);
   const Row g(in, 1, y, size);
   const Row b(in, 2, y, size);
-  const convert::Centring centring({}, noise[0].sigma());
+  const convert::Centring centring(sample, noise[0].sigma());
   for (int channel = 0; channel < kMaxChannels; channel++) {
     float* noisy = planes[channel].row(y);
     for (int x = 0; x < size; x++) {
@@ -55,7 +55,7 @@ void prepare_rgb_row(const Layer& layer, int y, const Image& in, const Noise& no
     }
   }
   fill_guide_row(layer, guide, y,
-                 [&](int x) { return guide_of_samples(r[x] + g[x] + b[x], 3, {}); });
+                 [&](int x) { return guide_of_samples(r[x] + g[x] + b[x], 3, sample); });
 }
 
 void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
@@ -71,7 +71,14 @@ void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
     fill_guide_row(layer, guide, y, [&](int x) { return guide_of_samples(row[x], 1, sample); });
   }
   if (layer.first_channel == 0) return;
-  // Subsampled chroma is always halved across, and may be halved down.
+  if (in.chroma_shift_x == 2) {
+    const Row luma(in, 0, y, 4 * size);
+    return fill_guide_row(layer, guide, y, [&](int x) {
+      return guide_of_samples(luma[4 * x] + luma[4 * x + 1] + luma[4 * x + 2] + luma[4 * x + 3], 4,
+                              sample);
+    });
+  }
+  // Any other subsampled chroma is halved across, and may be halved down.
   const Row top(in, 0, y << in.chroma_shift_y, 2 * size);
   const Row bottom(in, 0, (y << in.chroma_shift_y) + in.chroma_shift_y, 2 * size);
   fill_guide_row(layer, guide, y, [&](int x) {
@@ -100,7 +107,7 @@ void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& pl
                      [&](int x) { return guide_of_value(luma.at(x, y), plan.colour); });
     } else {
       fill_guide_row(layer, guide, y,
-                     [&](int x) { return chroma_guide(luma, plan.chroma_shift_y, x, y); });
+                     [&](int x) { return chroma_guide(luma, plan.chroma_shift, x, y); });
     }
   }
 }

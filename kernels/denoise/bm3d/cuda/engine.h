@@ -81,7 +81,7 @@ class CudaEngine : public Engine {
     cuda::prepare(queue(), geometry_, in, noise(), noisy_, guides_);
   }
   void prepare(const Planes& in) final {
-    cuda::prepare(queue(), geometry_, in, plan().chroma_shift_y, noisy_, guides_);
+    cuda::prepare(queue(), geometry_, in, plan().chroma_shift, noisy_, guides_);
   }
 
   void normalise_to_pilot(bool renews_guide) final {

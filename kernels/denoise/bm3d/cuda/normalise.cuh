@@ -251,7 +251,7 @@ __global__ __launch_bounds__(kStripThreads) void to_channel_kernel(
   }
 }
 
-template <typename Precision>
+template <typename Precision, bool kIsDeep>
 __global__ __launch_bounds__(kStripThreads) void to_rgb_kernel(
     const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Image in, View view, const __grid_constant__ Image out) {
@@ -259,7 +259,7 @@ __global__ __launch_bounds__(kStripThreads) void to_rgb_kernel(
   const Strip strip(layer, grid.index());
 
   await_previous_kernel();
-  const convert::ViewRenderer render(in, {}, 0, view, pass.noise[0].sigma());
+  const convert::ViewRenderer render(in, Depth<kIsDeep>(in).sample, 0, view, pass.noise[0].sigma());
   QuadValues opponents[kStripRows][kMaxChannels];
 #pragma unroll
   for (int channel = 0; channel < kMaxChannels; channel++) {
@@ -268,7 +268,7 @@ __global__ __launch_bounds__(kStripThreads) void to_rgb_kernel(
   }
 #pragma unroll 1
   for (int component = 0; component < kMaxChannels; component++) {
-    const StripOutput<false> output(in, out, component, strip);
+    const StripOutput<kIsDeep> output(in, out, component, strip);
 #pragma unroll
     for (int row = 0; row < kStripRows; row++) {
       const auto& [grey, red_blue, magenta] = opponents[row];
@@ -279,7 +279,7 @@ __global__ __launch_bounds__(kStripThreads) void to_rgb_kernel(
       output.write(row, noise, render);
     }
   }
-  if (!in.planes[Image::kAlpha].empty()) StripOutput<false>(in, out, Image::kAlpha, strip).copy();
+  if (!in.planes[Image::kAlpha].empty()) StripOutput<kIsDeep>(in, out, Image::kAlpha, strip).copy();
 }
 
 inline dim3 strip_grid(const Layer& layer, int depth) {
@@ -315,11 +315,14 @@ void Normaliser<Precision>::to_planes(const Planes& in, const Planes& out) const
 
 template <typename Precision>
 void Normaliser<Precision>::to_image(const Image& in, View view, const Image& out) const {
-  if (in.colour == Colour::kRgb)
-    return launch_strips(*this, to_rgb_kernel<Precision>, false, in, view, out);
+  const bool is_deep = in.sample.bytes() > 1;
+  if (in.colour == Colour::kRgb) {
+    return launch_strips(*this,
+                         is_deep ? to_rgb_kernel<Precision, true> : to_rgb_kernel<Precision, false>,
+                         false, in, view, out);
+  }
   launch_strips(*this,
-                in.sample.bytes() > 1 ? to_channel_kernel<Precision, true>
-                                      : to_channel_kernel<Precision, false>,
+                is_deep ? to_channel_kernel<Precision, true> : to_channel_kernel<Precision, false>,
                 true, in, view, out);
 }
 

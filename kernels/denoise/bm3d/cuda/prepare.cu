@@ -60,7 +60,7 @@ __device__ int first_row(const BlockIndex& block) {
   return (block.y * kWarps + warp_index()) * kWarpRows;
 }
 
-// RGB is always 8-bit.
+template <bool kIsDeep>
 __global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
     const __grid_constant__ Image in, const __grid_constant__ Noise noise,
@@ -69,16 +69,16 @@ __global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(
   const int top = first_row(grid.index());
   await_previous_kernel();
   if (x >= geometry.layers[0].x.size || top >= geometry.layers[0].y.size) return;
-  const Depth<false> depth(in);
+  const Depth<kIsDeep> depth(in);
   const convert::Centring centring(depth.sample, noise[0].sigma());
   const Writer write(geometry.layers[0], x, top);
-  const Rows<false> r = load_rows<false>(in.planes[0], x, top);
-  const Rows<false> g = load_rows<false>(in.planes[1], x, top);
-  const Rows<false> b = load_rows<false>(in.planes[2], x, top);
+  const Rows<kIsDeep> r = load_rows<kIsDeep>(in.planes[0], x, top);
+  const Rows<kIsDeep> g = load_rows<kIsDeep>(in.planes[1], x, top);
+  const Rows<kIsDeep> b = load_rows<kIsDeep>(in.planes[2], x, top);
 #pragma unroll
   for (int channel = 0; channel < kMaxChannels; channel++) {
     write.samples(noisy[channel], geometry.fixed_scale, [&](int row, int i) {
-      const auto centred = [&](uint32_t quad) { return centring.centred(depth.level(quad, i)); };
+      const auto centred = [&](auto quad) { return centring.centred(depth.level(quad, i)); };
       return convert::opponent(channel, centred(r[row]), centred(g[row]), centred(b[row]));
     });
   }
@@ -88,7 +88,23 @@ __global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(
   });
 }
 
-// Subsampled chroma is always halved across, and may be halved down.
+// In 4:1:1, each chroma sample lies over one quad of luma.
+template <bool kIsDeep>
+__device__ void prepare_quartered_guide(const PitchedLayer& layer, const Image& in, int x, int top,
+                                        int8_t* guide) {
+  const Depth<kIsDeep> depth(in);
+  Rows<kIsDeep> luma[kQuad];
+#pragma unroll
+  for (int i = 0; i < kQuad; i++) luma[i] = load_rows<kIsDeep>(in.planes[0], (x + i) * kQuad, top);
+  Writer(layer, x, top).guide(guide, [&](int row, int i) {
+    unsigned sum = 0;
+#pragma unroll
+    for (int k = 0; k < kQuad; k++) sum += depth.level(luma[i][row], k);
+    return guide_of_samples(sum, kQuad, depth.sample);
+  });
+}
+
+// Any other subsampled chroma is halved across, and may be halved down.
 template <bool kIsDeep>
 __device__ void prepare_chroma_guide(const PitchedLayer& layer, const Image& in, int x, int top,
                                      int8_t* guide) {
@@ -127,6 +143,8 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(
 
   await_previous_kernel();
   if (x >= layer.x.size || top >= layer.y.size) return;
+  if (block.z == layer.channels && in.chroma_shift_x == 2)
+    return prepare_quartered_guide<kIsDeep>(layer, in, x, top, guides[block.layer]);
   if (block.z == layer.channels)
     return prepare_chroma_guide<kIsDeep>(layer, in, x, top, guides[block.layer]);
   const Depth<kIsDeep> depth(in);
@@ -145,8 +163,8 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(
 // z is the channel within the layer.
 __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
-    const __grid_constant__ Planes in, int chroma_shift_y, const __grid_constant__ Samples noisy,
-    const __grid_constant__ Guides guides) {
+    const __grid_constant__ Planes in, Subsampling chroma_shift,
+    const __grid_constant__ Samples noisy, const __grid_constant__ Guides guides) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = geometry.layers[block.layer];
   const int channel = layer.first_channel + block.z;
@@ -168,7 +186,7 @@ __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
   if (block.z > 0) return;
   write.guide(guides[block.layer], [&](int row, int i) {
     return channel == 0 ? guide_of_value(rows[row][i], geometry.colour)
-                        : chroma_guide(in[0], chroma_shift_y, x + i, top + row);
+                        : chroma_guide(in[0], chroma_shift, x + i, top + row);
   });
 }
 
@@ -179,12 +197,12 @@ dim3 quad_grid(const Layer& layer, int depth) {
 
 }  // namespace
 
-void prepare(const Queue& queue, const Geometry& geometry, const Planes& in, int chroma_shift_y,
-             const Samples& noisy, const Guides& guides) {
+void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
+             Subsampling chroma_shift, const Samples& noisy, const Guides& guides) {
   const BlockGrid grid(geometry,
                        [](const Layer& layer) { return quad_grid(layer, layer.channels); });
   launch(queue, prepare_planes_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in,
-         chroma_shift_y, noisy, guides);
+         chroma_shift, noisy, guides);
 }
 
 void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
@@ -193,9 +211,10 @@ void prepare(const Queue& queue, const Geometry& geometry, const Image& in, cons
     const int depth = in.colour == Colour::kRgb ? 1 : layer.channels + (layer.first_channel > 0);
     return quad_grid(layer, depth);
   });
-  const auto kernel = in.colour == Colour::kRgb ? prepare_rgb_kernel
-                      : in.sample.bytes() > 1   ? prepare_kernel<true>
-                                                : prepare_kernel<false>;
+  const bool is_deep = in.sample.bytes() > 1;
+  const auto kernel = in.colour == Colour::kRgb
+                          ? (is_deep ? prepare_rgb_kernel<true> : prepare_rgb_kernel<false>)
+                          : (is_deep ? prepare_kernel<true> : prepare_kernel<false>);
   launch(queue, kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in, noise, noisy,
          guides);
 }

@@ -69,8 +69,8 @@ struct FilterInput {
 
 void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
              const Samples& noisy, const Guides& guides);
-void prepare(const Queue& queue, const Geometry& geometry, const Planes& in, int chroma_shift_y,
-             const Samples& noisy, const Guides& guides);
+void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
+             Subsampling chroma_shift, const Samples& noisy, const Guides& guides);
 
 // Each group of the batch gets match_count() offsets.
 using Groups = PerLayer<Offset*>;
