@@ -1,9 +1,11 @@
+import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 
 ROOT = Path(__file__).parents[2]
+DENOISE = os.environ.get("DENOISE", str(ROOT / "build/tools/denoise/cudafilters-denoise"))
 VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
 WIDTH, HEIGHT = 320, 240
 

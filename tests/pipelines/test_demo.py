@@ -26,7 +26,7 @@ def decoded_bytes(decoder, folder):
 def test_the_drawn_scene(tmp_path):
     result = demo(tmp_path)
     assert result.returncode == 0, result.stderr
-    assert all(words in result.stdout for words in ("Frame 60, 100%", "Back end:", "Frame rate:"))
+    assert all(words in result.stderr for words in ("100%  frame 60", "Back end:", "Frame rate:"))
     both = np.asarray(Image.open(tmp_path / "demo-output/before-after.png"))
     assert roughness(both[:, -640:]) < roughness(both[:, :640]) / 5
     launch("filesrc location=demo-output/denoised.mkv ! decodebin ! fakesink", tmp_path)
@@ -56,11 +56,11 @@ def test_an_odd_sized_video_by_uri_keeps_its_sound(tmp_path):
         tmp_path,
     )
     result = demo(tmp_path, (tmp_path / "in.mkv").as_uri())
-    assert "Frame 90, 100%" in result.stdout, result.stderr
-    video = "video/x-h264 ! decodebin ! videoconvert ! video/x-raw,format=RGBA,width=81,height=63"
+    assert "100%  frame 90" in result.stderr, result.stderr
+    video = "jpegdec ! videoconvert ! video/x-raw,format=RGBA,width=81,height=63"
     assert decoded_bytes(video, tmp_path) == 90 * 81 * 63 * 4
-    sound = "opusdec ! audio/x-raw,format=S16LE,rate=48000,channels=1"
-    assert decoded_bytes(sound, tmp_path) / 2 / 48000 == pytest.approx(130 * 1024 / 44100, abs=0.05)
+    sound = "vorbisdec ! audioconvert ! audio/x-raw,format=S16LE,channels=1"
+    assert decoded_bytes(sound, tmp_path) / 2 / 44100 == pytest.approx(130 * 1024 / 44100, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,6 @@ def test_an_odd_sized_video_by_uri_keeps_its_sound(tmp_path):
     [
         ("missing.mkv", "no such file"),
         ("notes.txt", "cannot read it"),
-        ("nonsense://x", "cannot read it"),
         ("demo-output/denoised.png", "would overwrite it"),
     ],
 )

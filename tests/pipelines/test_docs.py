@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from launch import ROOT
+from launch import DENOISE, ROOT
 from PIL import Image
 from rtsp import RESTREAM, TIMEOUT, Camera, Program, Restreamer, wait_until
 
@@ -50,6 +50,13 @@ def inputs(noisy_h264, tmp_path_factory):
     # Longer than the queues and the encoder hold.
     sound = "-f lavfi -i testsrc2=s=64x48:d=5 -f lavfi -i sine=d=5 -c:a aac noisy-with-sound.mkv"
     subprocess.run(["ffmpeg", "-v", "error", *sound.split()], cwd=folder, check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", "noisy-with-sound.mkv", "-c", "copy", "holiday.mp4"],
+        cwd=folder,
+        check=True,
+    )
+    (folder / "photos").mkdir()
+    shutil.copy(folder / "noisy.jpg", folder / "photos")
     ((_, settings),) = blocks("ini")
     (folder / "cameras.conf").write_text(settings)
     for name in ("build", "examples", "tests"):
@@ -87,7 +94,8 @@ def test_a_documented_command_works(command, inputs, tmp_path, monkeypatch, requ
         pytest.skip("takes minutes")
     shutil.copytree(inputs, tmp_path, symlinks=True, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(RESTREAM).parent), prepend=os.pathsep)
+    for program in (DENOISE, RESTREAM):
+        monkeypatch.setenv("PATH", str(Path(program).parent), prepend=os.pathsep)
 
     with ExitStack() as stack:
         line = with_stand_ins(command, stack)

@@ -42,6 +42,8 @@ def check_installation(prefix, clip, monkeypatch):
     monkeypatch.setenv("GST_REGISTRY", str(prefix / "registry.bin"))
     chain = "cudabm3d ! cudahog model=people ! cudagaussianblur"
     launch(f"videotestsrc num-buffers=2 ! {chain} ! fakesink", prefix)
+    output(prefix / "bin/cudafilters-denoise", clip, prefix / "clean.mkv")
+    assert (prefix / "clean.mkv").stat().st_size < clip.stat().st_size
     with (
         Program([prefix / "bin/cudafilters-restream", "--port=0", f"yard={clip}"]) as server,
         Viewer(server.wait_for(r"serving (\S+)\n")[1]) as viewer,
