@@ -25,5 +25,5 @@ subdir('photo')
 subdir('video')
 
 denoise = executable('cudafilters-denoise', 'comparison.cpp', 'console.cpp', 'folder.cpp',
-  'main.cpp', 'run.cpp', dependencies: [denoise_photo_dep, denoise_video_dep],
+  'main.cpp', 'run.cpp', 'tally.cpp', dependencies: [denoise_photo_dep, denoise_video_dep],
   override_options: as_one_file, install: true)

@@ -1,7 +1,7 @@
 #include "tools/denoise/run.h"
 
 #include <atomic>
-#include <list>
+#include <thread>
 
 #include "tools/common/failure.h"
 #include "tools/denoise/comparison.h"
@@ -9,6 +9,7 @@
 #include "tools/denoise/folder.h"
 #include "tools/denoise/output_file.h"
 #include "tools/denoise/photo/photo.h"
+#include "tools/denoise/tally.h"
 #include "tools/denoise/video/video.h"
 
 namespace cudafilters::denoise {
@@ -16,11 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using common::Failure;
-
-std::string one_decimal(double number) {
-  g_autofree char* text = g_strdup_printf("%.1f", number);
-  return text;
-}
 
 // A URL may hold a password.
 std::string name_of(const fs::path& input) {
@@ -50,15 +46,15 @@ class Run {
     guarded(options_.input, [&] {
       const std::vector<Job> jobs = is_folder_ ? list_jobs() : std::vector{single_job(options_)};
       if (options_.comparison) open_comparison(*options_.comparison, jobs);
-      job_count_ = jobs.size();
+      tally_.expect_files(jobs.size());
       denoise_photographs(jobs);
       for (const Job& job : jobs) {
         if (!job.is_photograph) denoise(job);
       }
     });
-    console_.finish(failures_ == 0 && files_done_ > 0 && files_done_ == job_count_);
-    print_summary();
-    return failures_ == 0 && files_done_ == job_count_;
+    console_.finish(tally_.is_complete() && tally_.files_written() > 0);
+    for (const std::string& line : tally_.summary(console_.seconds())) console_.print(line);
+    return tally_.is_complete();
   }
 
  private:
@@ -72,7 +68,7 @@ class Run {
   } catch (const Interrupted&) {
     console_.print(name_of(input) + ": interrupted, so its output was not finished");
   } catch (const std::exception& error) {
-    failures_++;
+    tally_.count_failure();
     console_.print(name_of(input) + ": " + printable(error.what()));
   }
 
@@ -81,7 +77,7 @@ class Run {
     Listing listing = list_folder(options_.input, options_.output, options_.overwrite);
     for (const auto& [input, cause, is_failure] : listing.omissions) {
       console_.print(printable(input) + ": " + cause);
-      if (is_failure) failures_++;
+      if (is_failure) tally_.count_failure();
     }
     if (listing.jobs.empty() && listing.already_done == 0)
       throw Failure("it holds no photograph or video");
@@ -125,22 +121,17 @@ class Run {
 
   void denoise(const Job& job) {
     if (stop_.stop_requested()) return;
-    std::unique_lock lock(lock_);
-    const auto report = active_.emplace(
-        active_.end(), [&](const std::string& text) { notice(job, text); }, &job == compared_);
-    lock.unlock();
+    Report report([&](const std::string& text) { notice(job, text); }, &job == compared_);
+    tally_.begin_file(report);
     bool is_written = false;
     guarded(job.input, [&] {
-      write(job, *report);
+      write(job, report);
       is_written = true;
       if (&job != compared_ || !comparison_) return;
-      write_comparison(report->take_comparison(), comparison_->partial_path());
+      write_comparison(report.take_comparison(), comparison_->partial_path());
       comparison_->finish();
     });
-    lock.lock();
-    if (is_written) add(report->totals());
-    jobs_ended_++;
-    active_.erase(report);
+    tally_.end_file(report, is_written);
   }
 
   void write(const Job& job, Report& report) {
@@ -167,54 +158,6 @@ class Run {
     }
   }
 
-  void add(const Report::Totals& file) {
-    files_done_++;
-    done_.frames += file.frames;
-    done_.filter_time += file.filter_time;
-    done_.backend = file.backend;
-    if (file.frames > 0)
-      noise_of_files_.push_back(file.noise_sum / static_cast<double>(file.frames));
-  }
-
-  Progress progress(double seconds) {
-    const std::lock_guard lock(lock_);
-    guint64 frames = done_.frames;
-    auto files = static_cast<double>(jobs_ended_);
-    bool knows_length = is_folder_;
-    for (const Report& report : active_) {
-      const Report::Totals totals = report.totals();
-      frames += totals.frames;
-      files += totals.fraction_done.value_or(0);
-      knows_length = knows_length || totals.fraction_done;
-    }
-    Progress progress{
-        is_folder_ ? std::to_string(jobs_ended_) + " of " + std::to_string(job_count_) + " files"
-                   : "frame " + std::to_string(frames),
-        one_decimal(static_cast<double>(frames) / seconds) + " fps",
-        {}};
-    if (knows_length && job_count_ > 0)
-      progress.fraction_done = files / static_cast<double>(job_count_);
-    return progress;
-  }
-
-  void print_summary() {
-    if (!noise_of_files_.empty()) {
-      const auto [least, most] = std::ranges::minmax(noise_of_files_);
-      const auto frames = static_cast<double>(done_.frames);
-      const double filter_seconds = static_cast<double>(done_.filter_time) / GST_SECOND;
-      console_.print("Back end:    " + done_.backend);
-      console_.print("Noise level: " + one_decimal(least) +
-                     (noise_of_files_.size() > 1 ? " to " + one_decimal(most) : ""));
-      console_.print("Frame rate:  " + one_decimal(frames / filter_seconds) +
-                     " a second in the filters, " + one_decimal(frames / console_.seconds()) +
-                     " with decoding and encoding");
-    }
-    if (is_folder_ && job_count_ > 0) {
-      console_.print("Files:       " + std::to_string(files_done_) + " written, " +
-                     std::to_string(failures_) + " failed");
-    }
-  }
-
   const Options& options_;
   const common::Gpu* gpu_;
   const std::stop_token stop_;
@@ -222,16 +165,9 @@ class Run {
   photo::Denoiser photographs_;
   const Job* compared_ = nullptr;
   std::optional<OutputFile> comparison_;
-  std::atomic<size_t> job_count_ = 0, failures_ = 0;
   std::atomic<bool> has_mentioned_cpu_ = false;
-
-  std::mutex lock_;  // for the next five
-  std::list<Report> active_;
-  size_t jobs_ended_ = 0, files_done_ = 0;
-  Report::Totals done_;
-  std::vector<double> noise_of_files_;
-
-  Console console_{std::bind_front(&Run::progress, this)};
+  Tally tally_{is_folder_};
+  Console console_{std::bind_front(&Tally::progress, &tally_)};
 };
 
 }  // namespace
