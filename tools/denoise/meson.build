@@ -4,9 +4,12 @@ foreach name : ['libavcodec', 'libavformat', 'libavutil']
 endforeach
 
 photo_libraries = []
-foreach name : ['libjpeg', 'libpng']
+foreach name : ['libexif', 'libjpeg', 'libpng', 'libwebp', 'libwebpmux']
   photo_libraries += dependency(name, required: false, include_type: 'system')
 endforeach
+# From this version on, each open file has its own error handlers.
+photo_libraries += dependency('libtiff-4', version: '>= 4.5', required: false,
+  include_type: 'system')
 
 missing_for_denoise = false
 foreach library : video_libraries + photo_libraries

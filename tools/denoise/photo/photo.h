@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/denoise/photo/filter_pool.h"
 #include "tools/denoise/task.h"
 
 namespace cudafilters::denoise::photo {
@@ -12,6 +13,11 @@ bool is_photograph(const std::filesystem::path& file);
 class Denoiser {
  public:
   void denoise(const Task& task);
+
+ private:
+  void filter(Image& image, const Task& task);
+
+  FilterPool filters_;
 };
 
 }  // namespace cudafilters::denoise::photo

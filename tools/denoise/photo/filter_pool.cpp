@@ -1,0 +1,80 @@
+#include "tools/denoise/photo/filter_pool.h"
+
+#include <algorithm>
+
+namespace cudafilters::denoise::photo {
+namespace {
+
+// On a GPU, one picture can then be filtered while one is uploaded and one is downloaded.
+constexpr size_t kMostFilters = 3;
+// Three 4:2:0 photographs of 12 megapixels. At about 45 bytes for each sample, that is 2.5 GB,
+// which fits a card of 4 GB. A larger photograph is filtered alone.
+constexpr size_t kMostSamples = 56'000'000;
+
+size_t samples_of(const GstVideoInfo& info) {
+  size_t samples = 0;
+  for (guint i = 0; i < std::min(info.finfo->n_components, 3U); i++)
+    samples += static_cast<size_t>(GST_VIDEO_INFO_COMP_WIDTH(&info, i)) *
+               GST_VIDEO_INFO_COMP_HEIGHT(&info, i);
+  return samples;
+}
+
+}  // namespace
+
+void FilterPool::filter(const Image& image, const Task& task) {
+  Slots::iterator slot;
+  {
+    std::unique_lock lock(lock_);
+    const auto has_slot = [&] {
+      slot = try_to_take(image.info(), task);
+      return slot != slots_.end();
+    };
+    if (!changed_.wait(lock, task.stop, has_slot)) throw Interrupted();
+  }
+  try {
+    if (!slot->filter) slot->filter.emplace(image.info(), task);
+    slot->filter->filter(image, task);
+  } catch (...) {
+    give_back(slot, false);
+    throw;
+  }
+  give_back(slot, !slot->filter->has_warned());
+}
+
+FilterPool::Slots::iterator FilterPool::try_to_take(const GstVideoInfo& info, const Task& task) {
+  // On the CPU, one filter already uses every core.
+  if (task.gpu == nullptr && std::ranges::any_of(slots_, &Slot::is_busy)) return slots_.end();
+  const auto ready = std::ranges::find_if(slots_, [&](const Slot& slot) {
+    return !slot.is_busy && gst_video_info_is_equal(&slot.info, &info) != FALSE;
+  });
+  if (ready != slots_.end()) {
+    ready->is_busy = true;
+    return ready;
+  }
+  const auto has_room = [&](bool without_idle) {
+    size_t count = 1;
+    size_t samples = samples_of(info);
+    for (const Slot& slot : slots_) {
+      if (without_idle && !slot.is_busy) continue;
+      count++;
+      samples += samples_of(slot.info);
+    }
+    return count == 1 || (count <= kMostFilters && samples <= kMostSamples);
+  };
+  if (!has_room(true)) return slots_.end();
+  while (!has_room(false)) slots_.erase(std::ranges::find(slots_, false, &Slot::is_busy));
+  return slots_.emplace(slots_.end(), info);
+}
+
+void FilterPool::give_back(Slots::iterator slot, bool is_reusable) {
+  const std::lock_guard lock(lock_);
+  if (is_reusable) {
+    slot->is_busy = false;
+    slots_.splice(slots_.end(), slots_, slot);
+  } else {
+    slots_.erase(slot);
+  }
+  changed_.notify_all();
+}
+
+}  // namespace cudafilters::denoise::photo
