@@ -1,6 +1,7 @@
 // cudagaussianblur's own properties. The kernels' tests cover the pixels.
 #include "tests/support/blur.h"
 
+#include "kernels/draw/surface.h"
 #include "tests/support/harness.h"
 
 namespace cudafilters::test {
@@ -107,18 +108,54 @@ TEST(the_fill_colour_follows_the_matrix_range_and_depth) {
     const char* colour;
     std::vector<int> levels;
   };
-  for (const auto& [format, height, colour, levels] :
-       std::vector<Case>{{GST_VIDEO_FORMAT_NV12, 8, "0xffff0000", {81, 90, 240}},
-                         {GST_VIDEO_FORMAT_YUY2, 720, "0xffff0000", {63, 102, 240}},
-                         {GST_VIDEO_FORMAT_P010_10LE, 8, "0xffffffff", {940, 512, 512}},
-                         {GST_VIDEO_FORMAT_AYUV, 8, "0x80000000", {16, 128, 128, 128}},
-                         {GST_VIDEO_FORMAT_BGRA, 8, "0x40102030", {16, 32, 48, 64}},
-                         {GST_VIDEO_FORMAT_GRAY8, 8, "0xff000000", {0}},
-                         {GST_VIDEO_FORMAT_GRAY16_LE, 8, "0xffffffff", {65535}}}) {
+  for (const auto& [format, height, colour, levels] : std::vector<Case>{
+           {GST_VIDEO_FORMAT_NV12, 8, "0xffff0000", {81, 90, 240}},
+           {GST_VIDEO_FORMAT_YUY2, 720, "0xffff0000", {63, 102, 240}},
+           {GST_VIDEO_FORMAT_P010_10LE, 8, "0xffffffff", {940, 512, 512}},
+           {GST_VIDEO_FORMAT_AYUV, 8, "0x80000000", {16, 128, 128, 128}},
+           {GST_VIDEO_FORMAT_BGRA, 8, "0x40102030", {16, 32, 48, 64}},
+           {GST_VIDEO_FORMAT_GBRA_10LE, 8, "0x80ff0040", {1023, 0, 257, 514}},
+           {GST_VIDEO_FORMAT_RGBA64_LE, 8, "0x40102030", {0x1010, 0x2020, 0x3030, 0x4040}},
+           {GST_VIDEO_FORMAT_I420_12LE, 8, "0xffffffff", {3760, 2048, 2048}},
+           {GST_VIDEO_FORMAT_GRAY8, 8, "0xff000000", {0}},
+           {GST_VIDEO_FORMAT_GRAY16_LE, 8, "0xffffffff", {65535}}}) {
     Harness harness({{"sigma", "0"}, {"fill", "solid"}, {"fill-color", colour}});
     const Picture out = harness.process(noise(8, height, format));
     for (int i = 0; i < static_cast<int>(levels.size()); i++)
       ck_assert_int_eq(level_at(out.image(), i, 1, 1), levels[i]);
+  }
+}
+
+// Counts the samples that are not `level` where they touch the mask, or have changed elsewhere.
+int wrongly_masked(const Image& in, const Image& out, int component, draw::Rect mask, int level) {
+  const bool is_chroma = component == 1 || component == 2;
+  const int across = is_chroma ? 1 << in.chroma_shift_x : 1;
+  const int down = is_chroma ? 1 << in.chroma_shift_y : 1;
+  int wrong = 0;
+  for (int y = 0; y < in.planes[component].height; y++) {
+    for (int x = 0; x < in.planes[component].width; x++) {
+      const bool is_masked = (x + 1) * across > mask.left && x * across < mask.right &&
+                             (y + 1) * down > mask.top && y * down < mask.bottom;
+      const int expected = is_masked ? level : level_at(in, component, x, y);
+      if (level_at(out, component, x, y) != expected) wrong++;
+    }
+  }
+  return wrong;
+}
+
+TEST(a_solid_mask_is_opaque_black_on_every_sample_that_it_touches_in_every_format) {
+  Harness harness({{"fill", "solid"}, {"regions", "7,5,22,12"}});
+  for (const GstVideoFormat format : all_formats()) {
+    const Picture picture = noise(41, 23, format);
+    const Picture out = harness.process(picture);
+    const Image in = picture.image();
+    const int level = in.colour == Colour::kYuv ? 1 << (in.sample.bits - 8) : 0;
+    const std::array black = {16 * level, 128 * level, 128 * level, in.sample.highest()};
+    for (int i = 0; i < 4; i++) {
+      const int wrong = wrongly_masked(in, out.image(), i, {7, 5, 29, 17}, black[i]);
+      ck_assert_msg(wrong == 0, "%s: %d samples of component %d", picture.describe().c_str(), wrong,
+                    i);
+    }
   }
 }
 

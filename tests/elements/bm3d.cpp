@@ -277,6 +277,44 @@ Picture field_by_field(const Picture& noisy) {
   return result;
 }
 
+// Whether the noise is given, or measured and merged over frames, each colour gains `decibels`.
+void expect_cleaner(const Picture& clean, double sigma, double decibels) {
+  for (const bool is_given : {true, false}) {
+    Harness harness(is_given ? Properties{{"sigma", std::to_string(sigma)}, {"temporal", "false"}}
+                             : Properties{});
+    if (!is_given) harness.process(clean.with_noise(sigma, 2));
+    const Picture noisy = clean.with_noise(sigma);
+    const Picture out = harness.process(noisy);
+    const auto error = [&](const Picture& a, const Picture& b, int component) {
+      return mean_squared_error(a.image().planes[component], b.image().planes[component],
+                                clean.image().sample);
+    };
+    for (int i = 0; i < Image::kAlpha; i++) {
+      const double gain = 10 * std::log10(error(noisy, clean, i) / error(out, clean, i));
+      ck_assert_msg(gain > decibels, "%s, sigma %s: component %d gains %.1f dB",
+                    clean.describe().c_str(), is_given ? "given" : "measured", i, gain);
+    }
+    ck_assert(error(out, noisy, Image::kAlpha) == 0);
+  }
+}
+
+TEST(twelve_bits_4_1_1_planar_rgb_and_planar_alpha_are_denoised_in_every_colour) {
+  for (const GstVideoFormat format :
+       {GST_VIDEO_FORMAT_I420_12LE, GST_VIDEO_FORMAT_I422_12LE, GST_VIDEO_FORMAT_Y444_12LE,
+        GST_VIDEO_FORMAT_Y41B, GST_VIDEO_FORMAT_GBR, GST_VIDEO_FORMAT_GBRA_12LE,
+        GST_VIDEO_FORMAT_A420_10LE})
+    expect_cleaner(Picture::scene(format, 190, 120), 15, 5);
+}
+
+// Rounding to 8 bits would add three times this noise.
+TEST(sixteen_bit_rgb_keeps_its_precision) {
+  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_RGBA64_LE, GST_VIDEO_FORMAT_ARGB64}) {
+    Picture ramps(format, 190, 120);
+    ramps.fill([](int component, int x, int y) { return 20 + 70 * component + (x + y) * 0.01; });
+    expect_cleaner(ramps, 0.1, 6);
+  }
+}
+
 TEST(interlaced_frames_are_denoised_field_by_field) {
   const Picture noisy = noisy_frame();
   Harness harness({{"sigma", "15"}, {"temporal", "false"}});

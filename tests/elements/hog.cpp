@@ -88,6 +88,17 @@ TEST(properties_reach_the_kernels_and_the_meta_while_playing) {
          "blocks-x=0, blocks-y=1");
 }
 
+// With no view, only the planes that the gradients need are copied to the back end.
+TEST(the_descriptor_is_the_kernels_in_every_format) {
+  Harness harness({});
+  for (const GstVideoFormat format : all_formats()) {
+    const Picture picture = noise(45, 37, format);
+    const Owned<GstBuffer> out = harness.process(harness.buffer_of(picture));
+    ck_assert_msg(floats_in(data_of(out.get())) == by_kernels(picture), "%s",
+                  picture.describe().c_str());
+  }
+}
+
 TEST(a_shared_buffer_keeps_its_memory_and_gets_no_meta) {
   Harness harness({});
   pass_video_meta(harness);

@@ -73,9 +73,10 @@ inline void expect_like(const Picture& actual, const Picture& expected, const Pa
   const double worst = max_difference(actual, expected);
   ck_assert_msg(worst <= max_error(std::max(params.sigma, params.chroma_sigma), regroups),
                 "%s: a sample is %.2f levels from the reference", which.c_str(), worst);
-  ck_assert_msg(mean_squared_error(actual.image().planes[Image::kAlpha],
-                                   expected.image().planes[Image::kAlpha]) == 0,
-                "%s: alpha changed", which.c_str());
+  ck_assert_msg(
+      mean_squared_error(actual.image().planes[Image::kAlpha],
+                         expected.image().planes[Image::kAlpha], actual.image().sample) == 0,
+      "%s: alpha changed", which.c_str());
   ck_assert_msg(actual.padding_is_untouched(), "%s: wrote outside the planes", which.c_str());
 }
 

@@ -39,7 +39,8 @@ TEST(white_noise_is_measured) {
 
 TEST(noise_below_one_level_is_measured_in_deep_samples) {
   for (const auto& [format, sigma] :
-       {std::pair{GST_VIDEO_FORMAT_GRAY16_LE, 0.05}, std::pair{GST_VIDEO_FORMAT_I420_10LE, 0.5}}) {
+       {std::pair{GST_VIDEO_FORMAT_GRAY16_LE, 0.05}, std::pair{GST_VIDEO_FORMAT_I420_10LE, 0.5},
+        std::pair{GST_VIDEO_FORMAT_RGBA64_LE, 0.05}, std::pair{GST_VIDEO_FORMAT_I420_12LE, 0.2}}) {
     const float measured = measure(Picture::flat(format, 400, 300, 120).with_noise(sigma));
     ck_assert_msg(std::abs(measured / sigma - 1) < 0.04, "%g measured as %g", sigma, measured);
   }

@@ -43,6 +43,7 @@ TEST(video_is_like_the_reference) {
   for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_YUY2,
                                       GST_VIDEO_FORMAT_BGRA, GST_VIDEO_FORMAT_P010_10LE})
     expect_like_reference_video(format, 168, 128);
+  expect_like_reference_video(GST_VIDEO_FORMAT_Y41B, 176, 96);
 }
 
 TEST_IF(backend_under_test() == Backend::Kind::kCpu,
@@ -98,7 +99,7 @@ TEST(any_format_size_and_settings_give_the_same_bytes_at_any_thread_count_and_st
         ck_assert_msg(out == many.next(noisy.with_padding(9), params), "%s", which.c_str());
         ck_assert_msg(out.padding_is_untouched(), "%s", which.c_str());
         ck_assert(mean_squared_error(out.image().planes[Image::kAlpha],
-                                     noisy.image().planes[Image::kAlpha]) == 0);
+                                     noisy.image().planes[Image::kAlpha], out.image().sample) == 0);
       }
     }
   }

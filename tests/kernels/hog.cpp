@@ -188,7 +188,8 @@ TEST(the_bytes_depend_on_neither_the_run_nor_the_threads) {
 
 TEST(every_window_of_every_scale_scores_as_in_the_reference) {
   for (const GstVideoFormat format :
-       {kGrey, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_ARGB, GST_VIDEO_FORMAT_P010_10LE})
+       {kGrey, GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_ARGB, GST_VIDEO_FORMAT_P010_10LE,
+        GST_VIDEO_FORMAT_GBR, GST_VIDEO_FORMAT_RGBA64_LE})
     expect_like_reference(noise(format, 231, 290).with_padding(2), random_model({64, 128}),
                           {.scale_step = 1.25});
   for (const Size window : {Size{48, 96}, Size{64, 64}, Size{72, 136}, Size{16, 16}}) {

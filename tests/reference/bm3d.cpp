@@ -140,7 +140,7 @@ void write_picture(const std::vector<Matrix>& channels, const Image& in, const I
     const Plane& plane = out.planes[component];
     for (int i = 0; i < plane.width * plane.height; i++) {
       const Point at{i % plane.width, i / plane.width};
-      double level = component == Image::kAlpha ? in.planes[component].at(at.x, at.y) : 0;
+      double level = component == Image::kAlpha ? mirrored_level(in, component, at.x, at.y, 0) : 0;
       for (int channel = 0; component != Image::kAlpha && channel < 3; channel++) {
         const double share = colours(component, channel);
         if (share != 0) level += share * channels[channel](at.x, at.y);

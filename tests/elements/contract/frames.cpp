@@ -55,6 +55,36 @@ TEST(planes_may_lie_in_separate_memories) {
   ck_assert(read_picture(harness.process(std::move(split)).get(), picture) == alone(picture));
 }
 
+TEST(each_plane_of_planar_rgb_may_have_its_own_stride_and_memory) {
+  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_GBR, GST_VIDEO_FORMAT_GBRA_12LE}) {
+    const Picture picture = noisy_frame(50, 40, format);
+    GstVideoInfo info = picture.info();
+    Owned<GstBuffer> buffer(gst_buffer_new());
+    for (guint i = 0; i < info.finfo->n_planes; i++) {
+      const Picture padded = picture.with_padding(2 + 6 * static_cast<int>(i));
+      info.offset[i] = gst_buffer_get_size(buffer.get()) + padded.info().offset[i];
+      info.stride[i] = padded.info().stride[i];
+      buffer.reset(gst_buffer_append(
+          buffer.release(), gst_buffer_new_memdup(padded.bytes().data(), padded.bytes().size())));
+    }
+    gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, format, info.width,
+                                   info.height, info.finfo->n_planes, info.offset, info.stride);
+    Harness harness(subject().active, Memory::kSystem);
+    harness.negotiate(picture.info());
+    ck_assert(read_picture(harness.process(std::move(buffer)).get(), picture) == alone(picture));
+  }
+}
+
+// A source such as videotestsrc lists its deepest formats first, and takes the first of the answer.
+TEST(a_source_that_can_make_any_format_is_offered_a_common_one_first) {
+  Harness harness(subject().active);
+  const Owned<GstCaps> offer(gst_caps_from_string("video/x-raw, format={RGBA64_LE, GBRA, BGRA}"));
+  const Owned<GstCaps> chosen(
+      gst_caps_fixate(gst_pad_peer_query_caps(harness.get()->srcpad, offer.get())));
+  ck_assert_str_eq(gst_structure_get_string(gst_caps_get_structure(chosen.get(), 0), "format"),
+                   "BGRA");
+}
+
 TEST(a_crop_to_the_size_of_the_caps_is_applied) {
   const Picture whole = noisy_frame(96, 64);
   Picture part(GST_VIDEO_FORMAT_NV12, 48, 32);
