@@ -79,13 +79,30 @@ HOST_DEVICE auto with_channel(const Image& image, int channel, float sigma, Use 
   const auto component = [&](SampleFormat sample, int i, int x, int y) {
     return Centring(sample, sigma).centred(load_level(&image.planes[i].at(x, y), sample));
   };
+  if (image.colour == Colour::kRgb && image.sample.bytes() == 1) {
+    return use([&](int x, int y) {
+      return opponent(channel, component({}, 0, x, y), component({}, 1, x, y),
+                      component({}, 2, x, y));
+    });
+  }
+  if (image.colour == Colour::kRgb) {
+    return use([&](int x, int y) {
+      // Unrolled, this would more than double a kernel's registers, for every other format too.
+      float r = 0;
+      float g = 0;
+      float b = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+      for (int i = 0; i < kMaxChannels; i++) {
+        r = g;
+        g = b;
+        b = component(image.sample, i, x, y);
+      }
+      return opponent(channel, r, g, b);
+    });
+  }
   return with_depth(image.sample, [&](SampleFormat sample) {
-    if (image.colour == Colour::kRgb) {
-      return use([&](int x, int y) {
-        return opponent(channel, component(sample, 0, x, y), component(sample, 1, x, y),
-                        component(sample, 2, x, y));
-      });
-    }
     return use([&](int x, int y) { return component(sample, channel, x, y); });
   });
 }
