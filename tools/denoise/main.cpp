@@ -43,6 +43,8 @@ std::stop_token stop_on_signals() {
 
 int exit_status(char** argv) try {
   common::prepare_environment_for_gpus();
+  // The AV1 encoder prints its settings unless this says otherwise.
+  g_setenv("SVT_LOG", "0", FALSE);
   const std::stop_token stop = stop_on_signals();
   const Options options = parse_options(argv);
   if (options.only_version) {

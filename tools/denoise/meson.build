@@ -1,5 +1,5 @@
 video_libraries = []
-foreach name : ['libavcodec', 'libavformat', 'libavutil']
+foreach name : ['libavcodec', 'libavformat', 'libavutil', 'libswscale']
   video_libraries += dependency(name, required: false, include_type: 'system')
 endforeach
 

@@ -11,6 +11,32 @@ namespace {
 using common::ConfigError;
 using common::Setting;
 
+// In the order of Part.
+constexpr std::array kPartNames{"sound",       "subtitles", "data",   "attachments", "covers",
+                                "other-video", "chapters",  "tags",   "captions",    "dynamic-hdr",
+                                "colour",      "depth",     "chroma", "alpha",       "interlacing",
+                                "aspect",      "timing",    "damage"};
+static_assert(kPartNames.size() == static_cast<size_t>(Part::kDamage) + 1);
+
+Part to_part(const std::string& name) {
+  std::string known;
+  for (size_t i = 0; i < kPartNames.size(); i++) {
+    if (name == kPartNames[i]) return static_cast<Part>(i);
+    known += std::string(i > 0 ? ", " : "") + kPartNames[i];
+  }
+  throw ConfigError("--drop", "expected some of " + known);
+}
+
+std::set<Part> to_parts(char** lists) {
+  std::set<Part> parts;
+  for (char** list = lists; list != nullptr && *list != nullptr; list++) {
+    g_auto(GStrv) names = g_strsplit(*list, ",", -1);
+    for (char** name = names; *name != nullptr; name++)
+      parts.insert(to_part(common::lower_case(common::stripped(*name))));
+  }
+  return parts;
+}
+
 void apply_sets(char** sets, common::FilterSettings& filters) {
   std::set<std::string> given;
   for (char** set = sets; set != nullptr && *set != nullptr; set++) {
@@ -36,6 +62,8 @@ std::filesystem::path to_path(const char* argument) {
 
 }  // namespace
 
+std::string name_of(Part part) { return kPartNames.at(static_cast<size_t>(part)); }
+
 bool is_url(const std::filesystem::path& input) {
   const char* scheme = g_uri_peek_scheme(input.c_str());
   std::error_code ignored;
@@ -47,18 +75,21 @@ bool is_url(const std::filesystem::path& input) {
 Options parse_options(char** argv) {
   // Arguments are declared as file names, because GLib passes those on unchanged in any locale.
   g_auto(GStrv) sets = nullptr;
+  g_auto(GStrv) drops = nullptr;
   g_auto(GStrv) paths = nullptr;
   g_autofree char* codec = nullptr;
   g_autofree char* quality = nullptr;
   g_autofree char* comparison = nullptr;
   gboolean overwrite = FALSE;
   gboolean only_version = FALSE;
-  const std::array<GOptionEntry, 8> entries{{
+  const std::array<GOptionEntry, 9> entries{{
       {"set", 's', 0, G_OPTION_ARG_FILENAME_ARRAY, &sets,
        "A setting, such as hide-people=true or cudabm3d.strength=1.5", "KEY=VALUE"},
       {"codec", 0, 0, G_OPTION_ARG_FILENAME, &codec, "A video's codec (the input's)", "NAME"},
       {"quality", 0, 0, G_OPTION_ARG_FILENAME, &quality,
        "From 1 to 100, which is the best (one that looks lossless)", "NUMBER"},
+      {"drop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &drops,
+       "What a video may lose, such as sound,data (nothing)", "WHAT"},
       {"compare", 0, 0, G_OPTION_ARG_FILENAME, &comparison,
        "Also write a PNG of one frame, before and after", "FILE"},
       {"overwrite", 0, 0, G_OPTION_ARG_NONE, &overwrite, "Replace files that exist", nullptr},
@@ -86,6 +117,7 @@ Options parse_options(char** argv) {
   options.output = paths[1];
   options.overwrite = overwrite != FALSE;
   apply_sets(sets, options.filters);
+  options.dropped = to_parts(drops);
   if (codec != nullptr) options.codec = common::lower_case(codec);
   if (quality != nullptr)
     options.quality = common::to_number({"it", quality, {"--quality"}}, 1, 100);

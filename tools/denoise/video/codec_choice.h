@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tools/denoise/video/picture.h"
+
+namespace cudafilters::denoise::video {
+
+// Opens the encoder that --codec names. Without one, it is the input's codec, unless another keeps
+// more in this container. Adds what it would lose. Throws Failure.
+Av<AVCodecContext> choose_encoder(const Task& task, const Picture& picture,
+                                  const Container& container, const AVCodecParameters& original,
+                                  Losses& losses);
+
+// What this frame has, beside its pixels, that the encoder would not carry.
+Losses frame_losses(const Picture& picture, const AVFrame& frame, const AVCodecContext& encoder,
+                    const Container& container);
+
+}  // namespace cudafilters::denoise::video
