@@ -115,20 +115,23 @@ std::optional<Candidate> best_candidate(const Task& task, const EncoderRequest& 
   return best;
 }
 
-void tell_of_changes(const Task& task, const EncoderRequest& request, const Candidate& choice) {
+std::vector<std::string> changes_of(const Task& task, const EncoderRequest& request,
+                                    const Candidate& choice) {
   const AVCodecContext& encoder = *choice.encoder;
   const AVCodecID original = request.original.codec_id;
   const std::string name =
       request.container.is_y4m() ? "YUV4MPEG2" : avcodec_get_name(encoder.codec_id);
+  std::vector<std::string> notices;
   if (!task.options.codec && !request.container.is_y4m() &&
       !is_one_of(original, {encoder.codec_id, AV_CODEC_ID_RAWVIDEO}))
-    task.report.notice("it becomes " + name + ", since it cannot be written whole as " +
-                       avcodec_get_name(original) + " here");
+    notices.push_back("it becomes " + name + ", since it cannot be written whole as " +
+                      avcodec_get_name(original) + " here");
   if (choice.cost.second)
-    task.report.notice(std::string("it becomes ") + av_get_pix_fmt_name(encoder.pix_fmt) +
-                       ", the nearest format that " + name + " takes");
+    notices.push_back(std::string("it becomes ") + av_get_pix_fmt_name(encoder.pix_fmt) +
+                      ", the nearest format that " + name + " takes");
   if (task.options.quality && !has_quality_setting(*encoder.codec))
-    task.report.notice("--quality has no effect on " + name);
+    notices.push_back("--quality has no effect on " + name);
+  return notices;
 }
 
 }  // namespace
@@ -153,9 +156,8 @@ Losses frame_losses(const Picture& picture, const AVFrame& frame, const AVCodecC
   return losses;
 }
 
-Av<AVCodecContext> choose_encoder(const Task& task, const Picture& picture,
-                                  const Container& container, const AVCodecParameters& original,
-                                  Losses& losses) {
+EncoderChoice choose_encoder(const Task& task, const Picture& picture, const Container& container,
+                             const AVCodecParameters& original) {
   // Raw video is what a pipe brings, and says nothing of the user's wishes.
   const bool is_piped =
       original.codec_id == AV_CODEC_ID_RAWVIDEO && !container.is({"avi", "nut", "mov"});
@@ -171,9 +173,8 @@ Av<AVCodecContext> choose_encoder(const Task& task, const Picture& picture,
         std::to_string(frame.width) + "x" + std::to_string(frame.height) +
         ". Write an .mkv file, or choose another --codec.");
   }
-  if (best->cost.first == 0 || task.output == kPipe) tell_of_changes(task, request, *best);
-  add_losses(losses, best->losses);
-  return std::move(best->encoder);
+  std::vector<std::string> notices = changes_of(task, request, *best);
+  return {std::move(best->encoder), std::move(best->losses), std::move(notices)};
 }
 
 }  // namespace cudafilters::denoise::video

@@ -94,9 +94,11 @@ bool Container::can_name(const AVCodecParameters& codec) const {
 bool Container::holds(const AVCodecContext& video, const AVStream* other) const {
   const Av<AVFormatContext> file = new_file();
   const AVCodecParameters& codec = *add_encoded_stream(*file, video).codecpar;
-  if (other != nullptr) add_copied_stream(*file, *other);
+  // An attachment needs its name and its type.
+  if (other != nullptr)
+    av_dict_copy(&add_copied_stream(*file, *other).metadata, other->metadata, 0);
   // A raw stream's muxer knows one codec, and does not check for it.
-  if ((format_->flags & AVFMT_NOTIMESTAMPS) != 0 && !is_y4m())
+  if ((format_->flags & AVFMT_NOTIMESTAMPS) != 0 && !is({"yuv4mpegpipe", "mxf"}))
     return other == nullptr && codec.codec_id == format_->video_codec;
   return can_name(other != nullptr ? *other->codecpar : codec) && writes_header(*file);
 }
@@ -135,6 +137,10 @@ AVStream& add_copied_stream(AVFormatContext& file, const AVStream& original) {
                         av_codec_get_id(tags, codec.codec_tag) != codec.codec_id &&
                         av_codec_get_tag2(tags, codec.codec_id, &own) != 0)
     codec.codec_tag = 0;
+  // AVI would count these codecs' time in blocks, though their packets vary in size.
+  if (is_one_of(codec.codec_id,
+                {AV_CODEC_ID_AAC, AV_CODEC_ID_MP2, AV_CODEC_ID_MP3, AV_CODEC_ID_AC3}))
+    codec.block_align = 0;
   stream.time_base = original.time_base;
   stream.avg_frame_rate = original.avg_frame_rate;
   stream.sample_aspect_ratio = original.sample_aspect_ratio;

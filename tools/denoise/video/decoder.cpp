@@ -72,10 +72,15 @@ Decoder::Decoder(const Task& task, const Demuxer& input, const AVBufferRef* devi
       std::max<int64_t>(av_rescale_q(1, av_inv_q(frame_rate_of(input)), stream.time_base), 1);
 }
 
-bool Decoder::is_lossless() const {
+bool Decoder::is_lossless([[maybe_unused]] const AVFrame& frame) const {
   const int properties = avcodec_descriptor_get(codec_->codec_id)->props;
   if ((properties & AV_CODEC_PROP_LOSSY) == 0) return (properties & AV_CODEC_PROP_LOSSLESS) != 0;
+
+#ifdef AV_FRAME_FLAG_LOSSLESS  // from FFmpeg 8 on
+  return (frame.flags & AV_FRAME_FLAG_LOSSLESS) != 0;
+#else
   return (codec_->properties & FF_CODEC_PROPERTY_LOSSLESS) != 0;
+#endif
 }
 
 void Decoder::check_decoded(int result) const {

@@ -15,7 +15,7 @@ class Decoder {
 
   // A null packet drains it. The frames are in system memory, and their times rise.
   void decode(const AVPacket* packet, const std::function<void(Frame)>& on_frame);
-  [[nodiscard]] bool is_lossless() const;
+  [[nodiscard]] bool is_lossless(const AVFrame& frame) const;
 
  private:
   void check_decoded(int result) const;

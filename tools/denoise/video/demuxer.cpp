@@ -19,7 +19,7 @@ constexpr size_t kMostHeldBytes = 64 << 20;
 // A file may end this much before the time that it states, since muxers round and guess.
 constexpr int64_t kDurationSlack = AV_TIME_BASE;
 // A smaller step back is jitter, and not the start of another recording.
-constexpr int64_t kLeastClockJump = AV_TIME_BASE / 10;
+constexpr int64_t kLeastClockJump = AV_TIME_BASE / 4;
 
 Failure unreadable() { return Failure("cannot read it as a video or a picture"); }
 
@@ -173,32 +173,34 @@ Packet Demuxer::read_new() {
   }
   if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0)
     accept_damage(task_, is_live_, "a packet is incomplete");
-  if ((file_->iformat->flags & AVFMT_TS_DISCONT) != 0) join_clock_jump(*packet);
+  if (is("mpeg")) join_clock_jump(*packet);
   note_extent(*packet);
   return packet;
 }
 
-// Where two recordings were joined, the clock may start again. No muxer takes that.
+// Where two recordings were joined, the clock may start again, which no muxer takes. The first
+// stream to jump fixes the offset, and each other one takes it up when it jumps too.
 void Demuxer::join_clock_jump(AVPacket& packet) {
   const AVStream& stream = *file_->streams[packet.stream_index];
-  if (packet.dts != AV_NOPTS_VALUE &&
-      is_one_of(stream.codecpar->codec_type, {AVMEDIA_TYPE_VIDEO, AVMEDIA_TYPE_AUDIO})) {
+  Clock& clock = position_.clocks[stream.index];
+  if (!is_one_of(stream.codecpar->codec_type, {AVMEDIA_TYPE_VIDEO, AVMEDIA_TYPE_AUDIO})) {
+    clock.offset = position_.clock_offset;
+  } else if (packet.dts != AV_NOPTS_VALUE) {
     const int64_t time = av_rescale_q(packet.dts, stream.time_base, kMicroseconds);
-    int64_t& expected = position_.next_time_of_stream.try_emplace(stream.index, time).first->second;
-    if (time + position_.clock_offset < expected - kLeastClockJump) {
-      position_.clock_offset = position_.latest_time - time;
+    if (time + kLeastClockJump < std::exchange(clock.last_time, time)) {
+      if (clock.offset == position_.clock_offset)
+        position_.clock_offset = position_.latest_time - time;
+      clock.offset = position_.clock_offset;
       task_.report.notice("its clock jumps back, so the later times are moved to follow on");
     }
-    expected = time + position_.clock_offset;
   }
-  const int64_t offset = av_rescale_q(position_.clock_offset, kMicroseconds, stream.time_base);
-  for (int64_t* time : {&packet.pts, &packet.dts}) {
-    if (*time != AV_NOPTS_VALUE) *time += offset;
-  }
+  shift_times(packet, av_rescale_q(clock.offset, kMicroseconds, stream.time_base));
 }
 
 void Demuxer::note_extent(const AVPacket& packet) {
-  if (packet.pos >= position_.last_packet_start) {
+  // DV's sound lies within its frames.
+  if (packet.pos >= position_.last_packet_start &&
+      (!is("dv") || packet.stream_index == video_index_)) {
     position_.last_packet_start = packet.pos;
     position_.last_packet_end = packet.pos + packet.size;
   }
@@ -231,15 +233,23 @@ bool Demuxer::ends_within_packet() const {
   return unit > 0 && size % unit != 0 && (size - position_.last_packet_start) % unit != 0;
 }
 
+// In microseconds, or 0 if it is only an estimate or the file has a better sign of its end.
+int64_t Demuxer::stated_duration() const {
+  if (is("flv") || is("mxf"))
+    return file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM ? file_->duration : 0;
+  // A whole AVI file has an index after its packets, unless it was written to a pipe.
+  constexpr int64_t kIndexEntrySize = 16;
+  constexpr int64_t kFramesIfPiped = 1 << 30;
+  if (!is("avi") || avio_size(file_->pb) > position_.last_packet_end + kIndexEntrySize ||
+      video().nb_frames >= kFramesIfPiped)
+    return 0;
+  return av_rescale_q(video().nb_frames, video().time_base, kMicroseconds);
+}
+
 void Demuxer::check_end() const {
   if (is_live_) return;
   if (ends_within_packet()) accept_damage(task_, is_live_, "it ends in the middle of a frame");
-  // An MP4 file is checked by its index, and most other durations are estimates.
-  int64_t stated = is("matroska") || is("flv") || is("mxf") ? file_->duration : 0;
-  if (file_->duration_estimation_method != AVFMT_DURATION_FROM_STREAM) stated = 0;
-  if (is("avi")) stated = av_rescale_q(video().nb_frames, video().time_base, kMicroseconds);
-  // An AVI file that was written to a pipe states a huge length, and has no index.
-  if (is("avi") && video().nb_frames >= 1 << 30) stated = 0;
+  const int64_t stated = stated_duration();
   const AVRational rate = video().avg_frame_rate;
   const int64_t frame = rate.num > 0 ? av_rescale(AV_TIME_BASE, rate.den, rate.num) : 0;
   if (stated > 0 && position_.latest_time < stated - kDurationSlack - 2 * frame)

@@ -35,6 +35,7 @@ class Demuxer {
   void note_extent(const AVPacket& packet);
   void check_index() const;
   void check_end() const;
+  [[nodiscard]] int64_t stated_duration() const;
   [[nodiscard]] bool ends_within_packet() const;
   [[nodiscard]] bool is(std::string_view format) const;
   [[nodiscard]] bool should_stop() const;
@@ -52,13 +53,16 @@ class Demuxer {
   size_t held_bytes_ = 0;
   bool is_rewound_ = false;
 
+  struct Clock {
+    int64_t last_time = INT64_MIN, offset = 0;
+  };
   struct Position {
     bool has_key_frame = false;
     bool has_ended = false;
     int64_t last_packet_start = 0, last_packet_end = 0;  // in bytes
     int64_t latest_time = INT64_MIN;                     // in microseconds, as are the rest
     int64_t clock_offset = 0;
-    std::map<int, int64_t> next_time_of_stream;
+    std::map<int, Clock> clocks;  // by stream
   } position_;
 };
 

@@ -40,6 +40,12 @@ Frame frame_like(const AVFrame& model) {
   return frame;
 }
 
+void shift_times(AVPacket& packet, int64_t offset) {
+  for (int64_t* time : {&packet.pts, &packet.dts}) {
+    if (*time != AV_NOPTS_VALUE) *time += offset;
+  }
+}
+
 Dictionary::Dictionary(const Settings& settings) {
   for (const auto& [key, value] : settings) av_dict_set(&entries_, key.c_str(), value.c_str(), 0);
 }

@@ -60,6 +60,9 @@ Packet new_packet();
 // It has the times, tags and side data of `model`, and no pixels.
 Frame frame_like(const AVFrame& model);
 
+// Moves those of its times that are set.
+void shift_times(AVPacket& packet, int64_t offset);
+
 using Settings = std::map<std::string, std::string>;
 
 // Settings in the form that FFmpeg's functions take, which skip those that they do not know.

@@ -151,10 +151,14 @@ void Muxer::write(Packet packet) {
   }
   Route& route = routes_[packet->stream_index];
   if (route.stream == nullptr) return;
-  const int64_t shift = av_rescale_q(shift_, kMicroseconds, route.time_base);
-  for (int64_t* time : {&packet->pts, &packet->dts}) {
-    if (*time != AV_NOPTS_VALUE) *time += shift;
-  }
+  int64_t shift = av_rescale_q(shift_, kMicroseconds, route.time_base);
+  // Matroska's demuxer takes Opus's delay off the times. Before FFmpeg 6, its muxer does not add
+  // it.
+  const AVCodecParameters& codec = *route.stream->codecpar;
+  if (LIBAVFORMAT_VERSION_MAJOR < 60 && container_.is_matroska() &&
+      codec.codec_id == AV_CODEC_ID_OPUS)
+    shift += av_rescale_q(codec.initial_padding, {1, 48000}, route.time_base);
+  shift_times(*packet, shift);
   av_packet_rescale_ts(packet.get(), route.time_base, route.stream->time_base);
   if (!keep_in_order(route, *packet)) return;
   packet->stream_index = route.stream->index;

@@ -36,7 +36,7 @@ void decode_first_frame(const Task& task, Demuxer& input, Picture& picture) {
     if (!packet && !picture.first)
       throw common::Failure("its video has no frame that can be decoded");
   }
-  picture.is_lossless |= decoder.is_lossless();
+  picture.is_lossless |= decoder.is_lossless(*picture.first);
 }
 
 void add_container_tags(const Demuxer& input, AVFrame& frame) {

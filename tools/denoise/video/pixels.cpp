@@ -11,9 +11,9 @@ using Model = Sampling::Model;
 Av<SwsContext> make_scaler(const AVFrame& from, const AVFrame& to) {
   const auto is_full = [](const AVFrame& frame) { return frame.color_range == AVCOL_RANGE_JPEG; };
   Av<SwsContext> scaler(allocated(sws_alloc_context()));
-  // Repeating a sample invents nothing, and does not mix the two fields.
+  // Samples are repeated and averaged, so a way there and back changes nothing.
   const int kernel =
-      Sampling(format_of(to)).holds_chroma_of(Sampling(format_of(from))) ? SWS_POINT : SWS_BICUBIC;
+      Sampling(format_of(to)).holds_chroma_of(Sampling(format_of(from))) ? SWS_POINT : SWS_AREA;
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, int>>{
            {"srcw", from.width},
            {"srch", from.height},
@@ -23,7 +23,8 @@ Av<SwsContext> make_scaler(const AVFrame& from, const AVFrame& to) {
            {"dsth", to.height},
            {"dst_format", to.format},
            {"dst_range", is_full(to)},
-           {"sws_flags", kernel | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP}})
+           {"sws_flags",
+            kernel | SWS_BITEXACT | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP}})
     av_opt_set_int(scaler.get(), name, value, 0);
   check(sws_init_context(scaler.get(), nullptr, nullptr), "its pixel format cannot be converted");
   const int* matrix =

@@ -75,11 +75,10 @@ void denoise(const Task& task) {
   const Picture picture = survey(task, input, container);
   is_live = input.is_live();
 
-  Losses losses;
-  const Av<AVCodecContext> codec =
-      choose_encoder(task, picture, container, *input.video().codecpar, losses);
+  auto [codec, losses, notices] = choose_encoder(task, picture, container, *input.video().codecpar);
   Muxer output(task, input, picture, container, *codec, losses);
   accept(task, losses);
+  for (const std::string& notice : notices) task.report.notice(notice);
 
   FilterStage filters(task, picture, input.video().time_base, abandon.get_token());
   Encoder encoder(task, picture, container, *codec,
