@@ -17,6 +17,7 @@ constexpr size_t kMostIccSize = 255 * (kLongestSegment - 14);
 constexpr size_t kJfifSize = 14;  // without a thumbnail
 constexpr ByteView kXmpPrefix = "http://ns.adobe.com/xap/1.0/\0"sv;
 constexpr ByteView kPhotoshopPrefix = "Photoshop 3.0\0"sv;
+constexpr ByteView kIptcResource = "8BIM\4\4\0\0"sv;  // its size follows
 constexpr ByteView kMpfPrefix = "MPF\0"sv;
 
 std::string segment_name(int marker, ByteView data) {
@@ -24,6 +25,21 @@ std::string segment_name(int marker, ByteView data) {
   if (data.starts_with("http://ns.adobe.com/xmp/extension/")) return "the extended XMP";
   if (data.starts_with(kMpfPrefix)) return "the MPF index of further pictures";
   return "an APP" + std::to_string(marker - kApp0) + " segment";
+}
+
+ByteView iptc_in(ByteView resources) {
+  const size_t start = resources.find(kIptcResource);
+  if (start == ByteView::npos) return {};
+  const ByteView rest = resources.substr(start + kIptcResource.size());
+  return rest.size() < 4 ? ByteView() : rest.substr(4, GST_READ_UINT32_BE(rest.data()));
+}
+
+Bytes iptc_resource(ByteView iptc) {
+  const uint32_t size = GUINT32_TO_BE(iptc.size());
+  return Bytes(kIptcResource)
+      .append(view_of(&size, sizeof size))
+      .append(iptc)
+      .append(iptc.size() % 2, '\0');
 }
 
 // Takes what the other formats can hold too. Returns whether that is all that the segment says.
@@ -42,17 +58,12 @@ bool take_portable_part(Metadata& metadata, int marker, ByteView data) {
     metadata.xmp = data.substr(kXmpPrefix.size());
   } else if (is(kApp13, kPhotoshopPrefix)) {
     metadata.photoshop += data.substr(kPhotoshopPrefix.size());
+    metadata.iptc = iptc_in(metadata.photoshop);
   } else {
     return (is(kApp0, "JFIF") && data.size() <= kJfifSize) || is(kApp14, "Adobe") ||
            (is(kApp2, "ICC_PROFILE") && !metadata.icc.empty());
   }
   return true;
-}
-
-Bytes iptc_resource(ByteView iptc) {
-  Bytes resource("8BIM\4\4\0\0size"sv);
-  GST_WRITE_UINT32_BE(&resource[8], iptc.size());
-  return resource.append(iptc).append(iptc.size() % 2, '\0');
 }
 
 // The table of CIPA DC-007's Multi-Picture Format, where it lies in a file.
@@ -120,7 +131,8 @@ std::vector<Block> segments_for(const Metadata& metadata, const Task& task) {
   add(kApp1, kExifPrefix, metadata.exif, "EXIF");
   add(kApp1, kXmpPrefix, metadata.xmp, "XMP");
   Bytes resources = metadata.photoshop;
-  if (resources.find(metadata.iptc) == Bytes::npos) resources += iptc_resource(metadata.iptc);
+  if (!metadata.iptc.empty() && iptc_in(resources).empty())
+    resources += iptc_resource(metadata.iptc);
   const size_t step = kLongestSegment - kPhotoshopPrefix.size();
   for (size_t i = 0; i < resources.size(); i += step)
     add(kApp13, kPhotoshopPrefix, ByteView(resources).substr(i, step), "IPTC");

@@ -73,7 +73,8 @@ struct Block {
 struct Metadata {
   Bytes exif;  // from its TIFF header on
   Bytes icc, xmp, iptc;
-  Bytes photoshop;  // image resources, among which a JPEG has its IPTC
+  std::string icc_name = "ICC profile";  // in a PNG
+  Bytes photoshop;                       // image resources, which may repeat the IPTC
   std::vector<Text> texts;
   std::optional<Resolution> resolution;
   std::vector<Block> blocks;

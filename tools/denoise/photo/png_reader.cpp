@@ -120,8 +120,10 @@ void add_profile_and_resolution(const PngCodec& codec, Metadata& metadata) {
   png_bytep profile = nullptr;
   png_uint_32 size = 0;
   int method = 0;
-  if (png_get_iCCP(codec.png, codec.info, &name, &method, &profile, &size) != 0)
+  if (png_get_iCCP(codec.png, codec.info, &name, &method, &profile, &size) != 0) {
     metadata.icc = view_of(profile, size);
+    metadata.icc_name = name;
+  }
   png_uint_32 x = 0;
   png_uint_32 y = 0;
   int unit = 0;

@@ -61,7 +61,7 @@ void write_png_header(const PngCodec& codec, const Picture& picture, std::vector
       (layout.is_grey ? 0 : PNG_COLOR_MASK_COLOR) | (layout.has_alpha ? PNG_COLOR_MASK_ALPHA : 0),
       PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
   if (!metadata.icc.empty()) {
-    png_set_iCCP(png, codec.info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
+    png_set_iCCP(png, codec.info, metadata.icc_name.c_str(), PNG_COMPRESSION_TYPE_BASE,
                  unsigned_data(metadata.icc), metadata.icc.size());
     if (png_get_valid(png, codec.info, PNG_INFO_iCCP) == 0)
       png_error(png, "PNG does not allow its ICC profile");

@@ -153,6 +153,11 @@ Picture read_tiff(ByteView file, const Task& task, const Format& target) {
   if (has_copies) picture.metadata.blocks.push_back({Block::Kind::kOpaque, "its smaller copies"});
   if (is_plain && can_rewrite(file, tiff)) picture.original = file;
 
+  const bool has_layers =
+      std::ranges::count(read_first_directory(file), TIFFTAG_IMAGESOURCEDATA, &TiffTag::id) > 0;
+  if ((has_layers || has_copies) && &target == &kTiff && !picture.original.empty() &&
+      !task.options.filters.has_mask())
+    task.report.notice("Its layers or smaller copies were kept as they were, with their noise.");
   if (photometric == PHOTOMETRIC_PALETTE) {
     tell_of_palette(task);
   } else if (depth < 8) {

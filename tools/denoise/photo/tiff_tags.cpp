@@ -14,6 +14,8 @@ const std::set<uint32_t> kTextTags{TIFFTAG_ARTIST,          TIFFTAG_COPYRIGHT,  
                                    TIFFTAG_DOCUMENTNAME,    TIFFTAG_HOSTCOMPUTER, TIFFTAG_MAKE,
                                    TIFFTAG_MODEL,           TIFFTAG_PAGENAME,     TIFFTAG_SOFTWARE,
                                    TIFFTAG_IMAGEDESCRIPTION};
+const std::set<uint32_t> kGeometryTags{TIFFTAG_ORIENTATION, TIFFTAG_RESOLUTIONUNIT,
+                                       TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION};
 
 // A writer sets these anew, or has no use for them.
 const std::set<uint32_t> kStructuralTags{TIFFTAG_BITSPERSAMPLE,
@@ -120,7 +122,7 @@ Metadata read_tiff_tags(ByteView file, const TiffFile& tiff) {
     const auto* bytes = std::ranges::find(kByteTags, tag.id, [](auto& pair) { return pair.first; });
     if (bytes != kByteTags.end()) {
       metadata.*bytes->second = bytes_of_tag(tag, tiff);
-    } else if (kTextTags.contains(tag.id) || tag.id == TIFFTAG_ORIENTATION) {
+    } else if (kTextTags.contains(tag.id) || kGeometryTags.contains(tag.id)) {
       add(EXIF_IFD_0, tag);
     } else if (!kStructuralTags.contains(tag.id)) {
       metadata.blocks.push_back({Block::Kind::kOpaque, tiff_tag_name(tag.id)});

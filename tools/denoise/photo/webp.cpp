@@ -7,6 +7,7 @@
 #include "tools/denoise/photo/error_trap.h"
 #include "tools/denoise/photo/exif.h"
 #include "tools/denoise/photo/formats.h"
+#include "tools/denoise/photo/tiff_file.h"
 
 namespace cudafilters::denoise::photo {
 namespace {
@@ -111,10 +112,12 @@ void tell_of_webp_omissions(const Picture& picture, const Task& task) {
   Omissions omissions;
   for (const Text& text : metadata.texts) omissions.insert(text.name());
   if (!metadata.iptc.empty()) omissions.insert("IPTC");
-  if (!metadata.photoshop.empty()) omissions.insert("IPTC and Photoshop's resources");
-  if (const auto& resolution = metadata.resolution;
-      resolution && (resolution->unit != Resolution::Unit::kNone || resolution->x != resolution->y))
-    omissions.insert("the resolution outside EXIF");
+  if (!metadata.photoshop.empty()) omissions.insert("Photoshop's resources");
+  const std::optional<Resolution>& resolution = metadata.resolution;
+  if (resolution &&
+      (resolution->unit != Resolution::Unit::kNone || resolution->x != resolution->y) &&
+      number_in(read_first_directory(metadata.exif), TIFFTAG_XRESOLUTION) == 0)
+    omissions.insert("the resolution");
   tell_of_omissions(task, "WebP has no place for it", omissions);
   if (picture.image.layout().is_grey) task.report.notice("It became RGB, since WebP has no grey.");
 }
