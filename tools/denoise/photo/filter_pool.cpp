@@ -1,15 +1,17 @@
 #include "tools/denoise/photo/filter_pool.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cudafilters::denoise::photo {
 namespace {
 
 // On a GPU, one picture can then be filtered while one is uploaded and one is downloaded.
 constexpr size_t kMostFilters = 3;
-// Three 4:2:0 photographs of 12 megapixels. At about 45 bytes for each sample, that is 2.5 GB,
-// which fits a card of 4 GB. A larger photograph is filtered alone.
+// Three 4:2:0 photographs of 12 megapixels. At the 45 bytes a sample that NV12 video takes, that
+// is 2.5 GB, which fits a card of 4 GB. A larger photograph is filtered alone.
 constexpr size_t kMostSamples = 56'000'000;
+constexpr GstClockTime kStaleTime = GST_SECOND;
 
 size_t samples_of(const GstVideoInfo& info) {
   size_t samples = 0;
@@ -44,25 +46,29 @@ void FilterPool::filter(const Image& image, const Task& task) {
 FilterPool::Slots::iterator FilterPool::try_to_take(const GstVideoInfo& info, const Task& task) {
   // On the CPU, one filter already uses every core.
   if (task.gpu == nullptr && std::ranges::any_of(slots_, &Slot::is_busy)) return slots_.end();
-  const auto ready = std::ranges::find_if(slots_, [&](const Slot& slot) {
-    return !slot.is_busy && gst_video_info_is_equal(&slot.info, &info) != FALSE;
-  });
-  if (ready != slots_.end()) {
-    ready->is_busy = true;
-    return ready;
+  bool has_busy_match = false;
+  for (auto slot = slots_.begin(); slot != slots_.end(); ++slot) {
+    if (gst_video_info_is_equal(&slot->info, &info) == FALSE) continue;
+    if (!std::exchange(slot->is_busy, true)) return slot;
+    has_busy_match = true;
   }
-  const auto has_room = [&](bool without_idle) {
+  // Waiting for a match is quicker than replacing a filter that will soon be wanted again.
+  const GstClockTime now = common::now();
+  const auto may_go = [&](const Slot& slot) {
+    return !slot.is_busy && (!has_busy_match || now > slot.last_used + kStaleTime);
+  };
+  const auto has_room = [&](bool after_eviction) {
     size_t count = 1;
     size_t samples = samples_of(info);
     for (const Slot& slot : slots_) {
-      if (without_idle && !slot.is_busy) continue;
+      if (after_eviction && may_go(slot)) continue;
       count++;
       samples += samples_of(slot.info);
     }
     return count == 1 || (count <= kMostFilters && samples <= kMostSamples);
   };
   if (!has_room(true)) return slots_.end();
-  while (!has_room(false)) slots_.erase(std::ranges::find(slots_, false, &Slot::is_busy));
+  while (!has_room(false)) slots_.erase(std::ranges::find_if(slots_, may_go));
   return slots_.emplace(slots_.end(), info);
 }
 
@@ -70,6 +76,7 @@ void FilterPool::give_back(Slots::iterator slot, bool is_reusable) {
   const std::lock_guard lock(lock_);
   if (is_reusable) {
     slot->is_busy = false;
+    slot->last_used = common::now();
     slots_.splice(slots_.end(), slots_, slot);
   } else {
     slots_.erase(slot);

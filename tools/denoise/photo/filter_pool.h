@@ -21,6 +21,7 @@ class FilterPool {
 
     GstVideoInfo info;
     bool is_busy = true;
+    GstClockTime last_used = 0;
     std::optional<StillFilter> filter;
   };
   using Slots = std::list<Slot>;

@@ -55,6 +55,11 @@ void Denoiser::denoise(const Task& task) try {
   Picture picture = source->read(file, task, target);
   if (task.options.filters.has_mask()) prepare_for_mask(picture, task);
   convert(picture, *source, target, task);
+  if (task.options.filters.hide_people && !has_cautioned_.exchange(true)) {
+    task.report.notice(
+        "Look at each result: in a photograph, hide-people finds only whole, upright people, and "
+        "misses close-ups.");
+  }
   task.report.set_turn(turn_of(orientation_of(picture.metadata)));
 
   filter(picture.image, task);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "tools/denoise/photo/filter_pool.h"
 #include "tools/denoise/task.h"
 
@@ -18,6 +20,7 @@ class Denoiser {
   void filter(Image& image, const Task& task);
 
   FilterPool filters_;
+  std::atomic<bool> has_cautioned_ = false;
 };
 
 }  // namespace cudafilters::denoise::photo
