@@ -6,6 +6,7 @@ import random
 import signal
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -268,6 +269,15 @@ def test_harmless_quirks_of_a_jpeg_are_no_error(tmp_path):
         assert np.array_equal(pixels_of(out / name), pixels_of(out / "plain.jpg"))
 
 
+def with_checksums(data):
+    """Mends a PNG's checksums, which would otherwise catch all damage before it is parsed."""
+    start = 8
+    while (end := start + 8 + int.from_bytes(data[start : start + 4], "big")) + 4 <= len(data):
+        struct.pack_into(">I", data, end, zlib.crc32(data[start + 4 : end]))
+        start = end + 4
+    return data
+
+
 @pytest.mark.parametrize("flags", [(), MASK])
 def test_random_damage_gives_a_result_or_an_error(flags, tmp_path):
     rng, files = random.Random(len(flags)), {}
@@ -278,7 +288,9 @@ def test_random_damage_gives_a_result_or_an_error(flags, tmp_path):
             places = [*range(12, 300), *range(-200, 0)] if i % 4 else range(12, len(data))
             for place in rng.sample(places, rng.choice([1, 2, 8])):
                 damaged[place] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
-            files[f"{i}-{name}"] = damaged
+            # An ending that is not its own has it converted.
+            ending = rng.choice(["", "", ".jpg", ".png", ".tif", ".webp"])
+            files[f"{i}-{name}{ending}"] = with_checksums(damaged) if "png" in name else damaged
     source, out = folder_of(tmp_path / "in", files), tmp_path / "out"
     log = run(UNFILTERED, *flags, source, out, status=1)
     assert all((out / name).exists() or said_of(source / name, log) for name in files)

@@ -24,12 +24,12 @@ const Format* format_of(ByteView start) {
   return is_riff && start.substr(8, 4) == "WEBP" ? &kWebp : nullptr;
 }
 
-const Format& output_format(const Task& task, const Format& input) {
+const Format& output_format(const Task& task, const Format* input) {
   const std::string ending = common::lower_case(task.output.extension());
   for (const Format* format : {&kJpeg, &kPng, &kTiff, &kWebp}) {
     if (std::ranges::count(format->endings, ending) > 0) return *format;
   }
-  if (task.output != kPipe && ending == common::lower_case(task.input.extension())) return input;
+  if (task.output != kPipe && ending == common::lower_case(task.input.extension())) return *input;
   throw common::Failure(std::string("it is a photograph, ") +
                         (task.output == kPipe
                              ? "and only video goes to the standard output"

@@ -22,7 +22,7 @@ inline constexpr size_t kSignatureSize = 12;
 // Null if the file begins as none of them does.
 const Format* format_of(ByteView start);
 // Throws Failure if the output's name asks for none of them.
-const Format& output_format(const Task& task, const Format& input);
+const Format& output_format(const Task& task, const Format* input);
 
 Picture read_jpeg(ByteView file, const Task& task, const Format& target);
 Picture read_png(ByteView file, const Task& task, const Format& target);

@@ -7,7 +7,7 @@ namespace cudafilters::denoise::photo {
 JpegBand::JpegBand(const Image& image)
     : image_(image),
       stride_(GST_ROUND_UP_32(image.width())),
-      samples_(stride_ * rows_.size() * 2 * DCTSIZE) {
+      samples_(stride_ * GST_VIDEO_INFO_N_PLANES(&image.info()) * 2 * DCTSIZE) {
   JSAMPROW next = samples_.data();
   for (size_t plane = 0; plane < rows_.size(); plane++) {
     const int count = plane == 0 ? DCTSIZE << image.info().finfo->h_sub[1] : DCTSIZE;

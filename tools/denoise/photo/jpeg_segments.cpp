@@ -31,7 +31,7 @@ ByteView iptc_in(ByteView resources) {
   const size_t start = resources.find(kIptcResource);
   if (start == ByteView::npos) return {};
   const ByteView rest = resources.substr(start + kIptcResource.size());
-  return rest.size() < 4 ? ByteView() : rest.substr(4, GST_READ_UINT32_BE(rest.data()));
+  return rest.size() < 4 ? ByteView() : rest.substr(4, number_at(rest, 0));
 }
 
 Bytes iptc_resource(ByteView iptc) {
@@ -80,17 +80,18 @@ class MpfIndex {
     for (const TiffTag& tag : read_first_directory(index)) {
       if (tag.id != kEntriesTag || index.find(tag.values) == ByteView::npos) continue;
       base = file.find(segment->data) + kMpfPrefix.size();
-      is_big_endian_ = index.starts_with("MM");
+      if (index.starts_with("MM")) order_ = std::endian::big;
       for (size_t i = 0; i + kEntrySize <= tag.values.size(); i += kEntrySize)
         entries.push_back(base + index.find(tag.values) + i);
     }
   }
 
   [[nodiscard]] size_t get(ByteView file, size_t place) const {
-    return is_big_endian_ ? GST_READ_UINT32_BE(&file[place]) : GST_READ_UINT32_LE(&file[place]);
+    return number_at(file, place, order_);
   }
-  void set(Bytes& file, size_t place, size_t value) const {
-    GST_WRITE_UINT32_LE(&file[place], is_big_endian_ ? GUINT32_SWAP_LE_BE(value) : value);
+  void set(Bytes& file, size_t place, uint32_t value) const {
+    if (order_ != std::endian::native) value = GUINT32_SWAP_LE_BE(value);
+    file.replace(place, sizeof value, view_of(&value, sizeof value));
   }
 
   size_t base = 0;  // which offsets count from
@@ -100,7 +101,7 @@ class MpfIndex {
   static constexpr uint32_t kEntriesTag = 0xb002;
   static constexpr size_t kEntrySize = 16;
 
-  bool is_big_endian_ = false;
+  std::endian order_ = std::endian::little;
 };
 
 // Motion photos, and Samsung's additions, are found by their distance from the end of the file.
@@ -156,8 +157,9 @@ void set_jpeg_trailer(Metadata& metadata, ByteView file, size_t size) {
   const MpfIndex index(metadata, file);
   for (const size_t entry : index.entries) {
     const size_t start = index.base + index.get(file, entry + MpfIndex::kOffset);
-    if (start >= file.size() - size && start < file.size() &&
-        file.substr(start).starts_with("\xff\xd8") && file.find("\xff\xd9", start) == Bytes::npos)
+    const size_t end = start + index.get(file, entry + MpfIndex::kSize);
+    if (start < file.size() && file.substr(start).starts_with("\xff\xd8") && end > file.size() &&
+        !file.ends_with("\xff\xd9"))
       throw damaged("a further picture in it has no end");
   }
 }

@@ -50,7 +50,7 @@ void Denoiser::denoise(const Task& task) try {
   const Bytes file = read_whole_file(task.input);
   const Format* source = format_of(file);
   if (source == nullptr) throw common::Failure("it changed while it was read. Try again.");
-  const Format& target = output_format(task, *source);
+  const Format& target = output_format(task, source);
 
   Picture picture = source->read(file, task, target);
   if (task.options.filters.has_mask()) prepare_for_mask(picture, task);

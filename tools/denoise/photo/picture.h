@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,6 +23,16 @@ inline const uint8_t* unsigned_data(ByteView bytes) {
 inline ByteView view_of(const void* data, size_t size) {
   return {static_cast<const char*>(data), size};
 }
+// GST_READ_UINT32_BE and its kin need an aligned address to be defined behaviour.
+template <typename Number = uint32_t>
+Number number_at(ByteView bytes, size_t place, std::endian order = std::endian::big) {
+  Number number = 0;
+  for (size_t i = 0; i < sizeof number; i++) {
+    const size_t byte = order == std::endian::big ? i : sizeof number - 1 - i;
+    number = number << 8 | static_cast<uint8_t>(bytes.at(place + byte));
+  }
+  return number;
+}
 // For a C library's callback, which must not throw.
 inline bool try_append(Bytes& bytes, ByteView more) noexcept try {
   bytes += more;
@@ -40,6 +51,7 @@ struct Text {
   std::string key, value;
   bool is_utf8 = false;  // or else Latin-1
   bool is_compressed = false;
+  // NOLINTNEXTLINE(readability-redundant-member-init): GCC warns of members left out otherwise.
   std::string language{}, translated_key{};
 
   [[nodiscard]] std::string name() const {
@@ -66,8 +78,8 @@ struct Block {
 
   Kind kind;
   std::string name;  // for the user
-  std::string id{};  // a marker's byte, or a chunk's type
-  Bytes data{};
+  // NOLINTNEXTLINE(readability-redundant-member-init): GCC warns of members left out otherwise.
+  Bytes id{}, data{};  // the id is a marker's byte, or a chunk's type
 };
 
 struct Metadata {

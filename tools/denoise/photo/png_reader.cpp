@@ -14,6 +14,7 @@ constexpr char kVerbatimChunks[] =
     "bKGD\0cHRM\0cICP\0cLLI\0eXIf\0gAMA\0hIST\0mDCV\0oFFs\0pCAL\0sBIT\0sCAL\0sPLT\0sRGB\0tIME\0"
     "acTL\0fcTL\0fdAT";
 constexpr size_t kLongestChunk = 256 << 20;
+constexpr size_t kLongestPlainChunk = 64;  // of those that hold a few numbers
 
 void read_png_header(PngCodec& codec, ByteView& rest) {
   png_structp png = codec.png;
@@ -21,7 +22,7 @@ void read_png_header(PngCodec& codec, ByteView& rest) {
     ByteView& input = *static_cast<ByteView*>(png_get_io_ptr(state));
     PngCodec::of(state).trap.leave_if_stopped();
     if (count > input.size()) png_error(state, "it ends too soon");
-    std::copy_n(input.data(), count, to);
+    std::copy_n(input.begin(), count, to);
     input.remove_prefix(count);
   });
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -62,13 +63,14 @@ std::span<png_unknown_chunk> chunks_of(const PngCodec& codec) {
 bool has_numbers_near(ByteView data, const std::vector<int64_t>& numbers) {
   if (data.size() != 4 * numbers.size()) return false;
   for (size_t i = 0; i < numbers.size(); i++) {
-    if (std::abs(GST_READ_UINT32_BE(&data[4 * i]) - numbers[i]) > 1000) return false;
+    if (std::abs(number_at(data, 4 * i) - numbers[i]) > 1000) return false;
   }
   return true;
 }
 
 Block::Kind kind_of_chunk(const std::string& type, ByteView data) {
   using enum Block::Kind;
+  if (data.size() > kLongestPlainChunk) return kOpaque;
   // Other formats are taken as sRGB unless they have a profile.
   const auto colours_unless = [](bool is_srgb) { return is_srgb ? kHarmless : kColours; };
   if (type == "gAMA") return colours_unless(has_numbers_near(data, {45455}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "tools/denoise/photo/formats.h"
 
@@ -24,7 +25,7 @@ std::array<uint32_t, 2> fraction_of(float value) {
   for (double rest = std::abs(value);; rest = 1 / (rest - std::floor(rest))) {
     const std::array next{std::floor(rest) * last[0] + before[0],
                           std::floor(rest) * last[1] + before[1]};
-    if (!(next[0] <= G_MAXINT32 && next[1] <= G_MAXINT32)) break;
+    if (std::isnan(next[1]) || std::max(next[0], next[1]) > G_MAXINT32) break;
     before = std::exchange(last, next);
     if (static_cast<float>(last[0] / last[1]) == std::abs(value)) break;
   }
@@ -164,11 +165,9 @@ void invert_samples(std::span<uint8_t> samples) {
 std::vector<TiffTag> read_first_directory(ByteView file) {
   const TiffFile header(file, "rh");
   if (header.get() == nullptr) return {};
-  const bool is_big_endian = TIFFIsBigEndian(header.get()) != 0;
-  const uint64_t offset =
-      TIFFIsBigTIFF(header.get()) != 0
-          ? (is_big_endian ? GST_READ_UINT64_BE(&file[8]) : GST_READ_UINT64_LE(&file[8]))
-          : (is_big_endian ? GST_READ_UINT32_BE(&file[4]) : GST_READ_UINT32_LE(&file[4]));
+  const auto order = TIFFIsBigEndian(header.get()) != 0 ? std::endian::big : std::endian::little;
+  const uint64_t offset = TIFFIsBigTIFF(header.get()) != 0 ? number_at<uint64_t>(file, 8, order)
+                                                           : number_at(file, 4, order);
   return read_directory(file, offset, false);
 }
 

@@ -126,7 +126,7 @@ void tell_of_webp_omissions(const Picture& picture, const Task& task) {
 
 Picture read_webp(ByteView file, const Task& task, const Format& /*target*/) {
   constexpr int kLosslessFormat = 2;
-  const size_t size = kRiffHeaderSize + GST_READ_UINT32_LE(&file[4]);
+  const size_t size = kRiffHeaderSize + number_at(file, 4, std::endian::little);
   if (size > file.size()) throw damaged("it ends too soon");
   Picture picture;
   picture.original = file.substr(0, size);

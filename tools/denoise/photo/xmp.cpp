@@ -19,6 +19,7 @@ const std::set<std::string> kDescriptivePrefixes{
 // An element or an attribute. RDF lets a property be either.
 struct XmlNode {
   std::string name, text;
+  // NOLINTNEXTLINE(readability-redundant-member-init): GCC warns of members left out otherwise.
   std::vector<XmlNode> attributes{}, children{};
 };
 
@@ -52,7 +53,8 @@ std::optional<XmlNode> parse_xml(ByteView xml) {
   xml.remove_prefix(std::min(xml.find('<'), xml.size()));
   xml = xml.substr(0, xml.rfind('>') + 1);
   if (xml.empty() ||
-      g_markup_parse_context_parse(context, xml.data(), std::ssize(xml), nullptr) == FALSE ||
+      g_markup_parse_context_parse(context, xml.data(), static_cast<gssize>(xml.size()), nullptr) ==
+          FALSE ||
       g_markup_parse_context_end_parse(context, nullptr) == FALSE)
     return {};
   return std::move(open.front());
