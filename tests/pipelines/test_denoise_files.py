@@ -105,7 +105,7 @@ def test_a_failed_write_leaves_what_was_there(kind, tmp_path):
     make_clip(source, source=SMALL_CLIP) if kind[0] == "m" else photograph(source, (200, 150))
     target.write_text("mine")
     before = contents(tmp_path)
-    subprocess.run(["gst-inspect-1.0", "--exists", "cudabm3d"], check=True)
+    subprocess.run(["gst-inspect-1.0", "cudabm3d"], check=True, capture_output=True)
     result = denoise(
         *("--overwrite", "--set=cudabm3d.strength=0", source, target),
         env=os.environ | {"GST_REGISTRY_UPDATE": "no", "ORC_CODE": "backup"},
