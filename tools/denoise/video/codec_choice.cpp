@@ -75,9 +75,11 @@ std::vector<AVCodecID> codecs_to_try(const Task& task, const EncoderRequest& req
   if (request.original.codec_id != AV_CODEC_ID_RAWVIDEO)
     codecs.push_back(request.original.codec_id);
   if (request.is_lossless) codecs.push_back(AV_CODEC_ID_FFV1);
-  codecs.insert(codecs.end(),
-                {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_FFV1, AV_CODEC_ID_VP9,
-                 AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_THEORA, AV_CODEC_ID_DVVIDEO});
+  codecs.insert(codecs.end(), {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC});
+  // Newer muxers put FFV1 in MP4, but few players expect it there.
+  if (request.container.is({"mp4"})) codecs.push_back(AV_CODEC_ID_VP9);
+  codecs.insert(codecs.end(), {AV_CODEC_ID_FFV1, AV_CODEC_ID_VP9, AV_CODEC_ID_MPEG2VIDEO,
+                               AV_CODEC_ID_THEORA, AV_CODEC_ID_DVVIDEO});
   return codecs;
 }
 

@@ -148,7 +148,7 @@ AVCodecID codec_named(const std::string& name) {
 std::vector<const AVCodec*> encoders_of(AVCodecID codec) {
   std::vector<const AVCodec*> encoders;
   for (const LossyEncoder& entry : kLossyEncoders) {
-    const AVCodec* encoder = avcodec_find_encoder_by_name(entry.name.data());
+    const AVCodec* encoder = avcodec_find_encoder_by_name(std::string(entry.name).c_str());
     if (encoder != nullptr && encoder->id == codec) encoders.push_back(encoder);
   }
   const AVCodec* plain = avcodec_find_encoder(codec);

@@ -34,8 +34,10 @@ int open_descriptor(const std::filesystem::path& path, bool writes) {
 FileIo::FileIo(const std::filesystem::path& path, Mode mode, std::stop_token stop)
     : stop_(std::move(stop)), descriptor_(open_descriptor(path, mode == Mode::kWrite)) {
   const bool writes = mode == Mode::kWrite;
-  if (descriptor_ < 0)
-    check(AVERROR(errno), writes ? "the output cannot be opened" : "it cannot be opened");
+  if (descriptor_ < 0) {
+    throw common::Failure(std::string(writes ? "the output" : "it") +
+                          " cannot be opened: " + g_strerror(errno));
+  }
   struct stat status {};
   is_seekable_ = path != kPipe && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
   original_flags_ = fcntl(descriptor_, F_GETFL);

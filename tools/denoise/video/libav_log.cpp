@@ -20,7 +20,8 @@ bool tells_of_concealment(std::string_view message) {
 }
 
 void* damage_flag_for(void* source, int level, const char* message) {
-  const AVClass* type = source != nullptr ? *static_cast<const AVClass**>(source) : nullptr;
+  if (source == nullptr) return nullptr;
+  const AVClass* type = *static_cast<const AVClass**>(source);
   if (type == avcodec_get_class() && tells_of_concealment(message))
     return static_cast<AVCodecContext*>(source)->opaque;
   if (type == avformat_get_class() && level <= AV_LOG_ERROR)

@@ -160,12 +160,28 @@ void Muxer::write(Packet packet) {
     shift += av_rescale_q(codec.initial_padding, {1, 48000}, route.time_base);
   shift_times(*packet, shift);
   av_packet_rescale_ts(packet.get(), route.time_base, route.stream->time_base);
+  if (packet->stream_index == video_index_) repeat_theora_frame(packet->dts);
   if (!keep_in_order(route, *packet)) return;
   packet->stream_index = route.stream->index;
   packet->pos = -1;
   // It waits for a sparse stream for ten seconds of the file's time at most, which bounds its
   // queue.
   check_written(av_interleaved_write_frame(file_.get(), packet.get()));
+}
+
+// Ogg counts packets to tell the time, so a frame that lasts longer is followed by empty ones.
+void Muxer::repeat_theora_frame(int64_t until) {
+  Route& route = routes_[video_index_];
+  if (!container_.is({"ogg", "ogv"}) || route.stream->codecpar->codec_id != AV_CODEC_ID_THEORA ||
+      route.last_dts == AV_NOPTS_VALUE)
+    return;
+  while (route.last_dts + 1 < until) {
+    const Packet repeat = new_packet();
+    repeat->stream_index = route.stream->index;
+    repeat->pts = repeat->dts = ++route.last_dts;
+    repeat->duration = 1;
+    check_written(av_interleaved_write_frame(file_.get(), repeat.get()));
+  }
 }
 
 void Muxer::finish() {

@@ -31,6 +31,7 @@ class Muxer {
   AVStream& add_video(const AVCodecContext& encoder);
   [[nodiscard]] Settings settings(Losses& losses) const;
   [[nodiscard]] bool keep_in_order(Route& route, AVPacket& packet) const;
+  void repeat_theora_frame(int64_t until);
   void check_written(int result) const;
 
   const Task& task_;

@@ -62,14 +62,14 @@ std::vector<AVPixelFormat> by_closeness(std::vector<AVPixelFormat> formats, AVPi
            std::string_view(av_get_pix_fmt_name(format)).starts_with("yuvj");
   });
   const Sampling goal(wanted);
-  std::ranges::stable_sort(formats, {}, [&](AVPixelFormat format) {
+  std::ranges::sort(formats, {}, [&](AVPixelFormat format) {
     const Sampling it(format);
     return std::tuple(!it.holds(goal), it.model == Model::kGrey && goal.model != Model::kGrey,
                       goal.has_alpha && !it.has_alpha, !it.holds_chroma_of(goal),
                       std::max(goal.depth - it.depth, 0), it.model != goal.model,
                       std::abs(it.chroma_shift_x - goal.chroma_shift_x) +
                           std::abs(it.chroma_shift_y - goal.chroma_shift_y),
-                      it.depth, it.has_alpha, format != wanted);
+                      it.depth, it.has_alpha, format != wanted, format);
   });
   return formats;
 }
