@@ -168,9 +168,11 @@ def test_real_recordings(name):
     if new.endswith(".ogg"):  # Theora merges a frame that hardly changes with the one before
         assert set(frame_times(new)) <= set(frame_times(old))
         assert len(frames(new)) > len(frames(old)) / 2
+        # Most of its sound packets are empty, and the demuxer makes up wild times for them.
+        assert [it[1] for it in packets(new, "a")] == [it[1] for it in packets(old, "a")]
     else:  # an MPEG program stream need not state the time of its last frame
         assert frame_times(new)[:-1] == frame_times(old)[:-1]
-    assert packets(new, "a") == packets(old, "a")
+        assert packets(new, "a") == packets(old, "a")
 
 
 @pytest.mark.parametrize(
