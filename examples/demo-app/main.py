@@ -13,7 +13,7 @@ def ending_for(source: str) -> str:
     """A file's own format holds all that it has. Matroska holds most of anything else."""
     is_file = "://" not in source or source.startswith("file://")
     ending = Path(source).suffix.lower()
-    return ending if is_file and ending not in ("", ".y4m") else ".mkv"
+    return ending if is_file and ending not in ("", ".gif", ".y4m") else ".mkv"
 
 
 def main() -> None:
@@ -34,6 +34,8 @@ def main() -> None:
     comparison = options.output / "before-after.png"
     print(f"Writing {result} and {comparison}", flush=True)
     flags = ["--overwrite", f"--set=cudabm3d.sigma={options.sigma}", f"--compare={comparison}"]
+    # Many phones write these, and they cannot be carried over. The program says if it drops any.
+    flags.append("--drop=data,dynamic-hdr")
     os.execv(PROGRAM, [PROGRAM, *flags, "--", source, result])
 
 
