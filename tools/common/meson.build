@@ -1,4 +1,3 @@
-# Not a flag, because clang-tidy borrows a neighbour's flags for the sources of a unity build.
 configure_file(output: 'version.h',
   configuration: {'PROJECT_VERSION': '"@0@"'.format(meson.project_version())})
 
