@@ -15,11 +15,20 @@ constexpr int kMpegDelayMicroseconds = 700000;
 
 // A unit in which the start of each track is exact, since an edit list is in the movie's unit.
 int64_t movie_timescale(const AVFormatContext& file) {
-  constexpr int64_t kFinest = 10'000'000;
+  int64_t finest = 10'000'000;
+  // Chapters are in that unit too, and the muxer drops one whose length needs more than 31 bits.
+  int64_t previous = 0;
+  for (const AVChapter* chapter : std::span(file.chapters, file.nb_chapters)) {
+    for (const int64_t time : {chapter->start, chapter->end}) {
+      const int64_t seconds = av_rescale_q(time, chapter->time_base, {1, 1});
+      finest = std::min(finest, INT32_MAX / (std::abs(seconds - previous) + 2));
+    }
+    previous = av_rescale_q(chapter->start, chapter->time_base, {1, 1});
+  }
   int64_t scale = 1000;
   for (const AVStream* stream : streams_of(file)) {
     const int64_t finer = std::lcm<int64_t>(scale, stream->time_base.den);
-    if (finer > 0 && finer <= kFinest) scale = finer;
+    if (finer > 0 && finer <= finest) scale = finer;
   }
   return scale;
 }
