@@ -1,5 +1,6 @@
 #include "tools/denoise/video/codec_choice.h"
 
+#include <cmath>
 #include <optional>
 
 #include "tools/common/failure.h"
@@ -39,23 +40,55 @@ Losses pixel_losses(AVPixelFormat from, AVPixelFormat to) {
   return losses;
 }
 
+Losses yuv_losses(const AVCodecContext& encoder, const Container& container) {
+  if (Sampling(encoder.pix_fmt).model != Sampling::Model::kYuv) return {};
+  Losses losses;
+  if (encoder.color_range == AVCOL_RANGE_JPEG && !holds_full_range(encoder.codec_id, container))
+    losses.push_back({Part::kColour, "the tag of full range", "write an .mkv file"});
+  if (!holds_matrix(encoder.codec_id, container, encoder.colorspace)) {
+    const char* name = av_color_space_name(encoder.colorspace);
+    const char* remedy = container.is({"webm"})        ? "use --codec vp9"
+                         : container.describes_video() ? "use --codec h264"
+                                                       : "write an .mkv file with --codec h264";
+    losses.push_back({Part::kColour,
+                      std::string("the colour matrix ") + (name != nullptr ? name : "tag"),
+                      remedy});
+  }
+  return losses;
+}
+
+bool holds_aspect(const AVCodecContext& encoder, const Container& container) {
+  const AVRational aspect = encoder.sample_aspect_ratio;
+  if (aspect.num == 0 || container.describes_video() ||
+      container.is({"avi", "nut", "asf", "yuv4mpegpipe"}))
+    return true;
+  // MPEG-2 and DV choose from a few shapes of the whole picture.
+  const auto has_shape = [&](double shape) {
+    return std::abs(av_q2d(aspect) * encoder.width / encoder.height / shape - 1) < 0.01;
+  };
+  const bool is_television = has_shape(4.0 / 3) || has_shape(16.0 / 9);
+  if (encoder.codec_id == AV_CODEC_ID_DVVIDEO) return is_television;
+  if (aspect.num == aspect.den) return true;
+  if (encoder.codec_id == AV_CODEC_ID_MPEG2VIDEO) return is_television || has_shape(2.21);
+  return container.is({"mxf"}) ||
+         is_one_of(encoder.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_MPEG1VIDEO,
+                                      AV_CODEC_ID_MPEG4, AV_CODEC_ID_MJPEG, AV_CODEC_ID_THEORA});
+}
+
 Losses description_losses(const Picture& picture, const AVCodecContext& encoder,
                           const Container& container) {
-  if (container.describes_video()) return {};
+  Losses losses = yuv_losses(encoder, container);
+  if (container.describes_video()) return losses;
   const char* remedy = "write an .mkv file";
   const AVCodecID id = encoder.codec_id;
   const bool has_vui = is_one_of(id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_AV1});
   const bool has_tags = encoder.color_primaries != AVCOL_PRI_UNSPECIFIED ||
                         encoder.color_trc != AVCOL_TRC_UNSPECIFIED;
-  const bool is_full_yuv = encoder.color_range == AVCOL_RANGE_JPEG &&
-                           Sampling(encoder.pix_fmt).model == Sampling::Model::kYuv;
-  Losses losses;
   if (has_tags && !has_vui &&
       !is_one_of(id, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES, AV_CODEC_ID_THEORA}))
     losses.push_back({Part::kColour, "the colour tags", remedy});
-  if (is_full_yuv && !has_vui &&
-      !is_one_of(id, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_VP9, AV_CODEC_ID_WRAPPED_AVFRAME}))
-    losses.push_back({Part::kColour, "the tag of full range", remedy});
+  if (!holds_aspect(encoder, container))
+    losses.push_back({Part::kAspect, "the aspect of its pixels", remedy});
   if (has_static_hdr(picture) && static_hdr_parameters(picture, encoder.codec->name).empty())
     losses.push_back({Part::kColour, "the HDR metadata", remedy});
   if (picture.side_data.contains(AV_PKT_DATA_SPHERICAL) ||
@@ -131,6 +164,8 @@ std::vector<std::string> changes_of(const Task& task, const EncoderRequest& requ
   if (choice.cost.second)
     notices.push_back(std::string("it becomes ") + av_get_pix_fmt_name(encoder.pix_fmt) +
                       ", the nearest format that " + name + " takes");
+  if (colours_as(*request.picture.result, encoder.pix_fmt).second != encoder.color_range)
+    notices.push_back("it is converted to limited range, since " + name + " has no other here");
   if (task.options.quality && !has_quality_setting(*encoder.codec))
     notices.push_back("--quality has no effect on " + name);
   return notices;

@@ -62,6 +62,15 @@ void describe_picture(const EncoderRequest& request, AVPixelFormat format, AVCod
   codec.color_primaries = frame.color_primaries;
   codec.color_trc = frame.color_trc;
   std::tie(codec.colorspace, codec.color_range) = colours_as(frame, format);
+  if (Sampling(format).model == Sampling::Model::kYuv) {
+    if (frame.colorspace == AVCOL_SPC_RGB &&
+        !holds_matrix(codec.codec_id, request.container, codec.colorspace))
+      codec.colorspace = AVCOL_SPC_SMPTE170M;
+    // Limited range has fewer levels, so a lossless encoding is not converted to it.
+    if (codec.color_range == AVCOL_RANGE_JPEG && lossy_entry(*codec.codec) != nullptr &&
+        !holds_full_range(codec.codec_id, request.container))
+      codec.color_range = AVCOL_RANGE_MPEG;
+  }
   codec.chroma_sample_location = frame.chroma_location;
   codec.field_order = AV_FIELD_PROGRESSIVE;
   if (fields_of(frame) == Fields::kProgressive) return;
@@ -185,6 +194,29 @@ bool codes_fields(AVCodecID codec) {
   return is_one_of(codec,
                    {AV_CODEC_ID_H264, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_PRORES,
                     AV_CODEC_ID_DVVIDEO, AV_CODEC_ID_FFV1, AV_CODEC_ID_WRAPPED_AVFRAME});
+}
+
+bool holds_full_range(AVCodecID codec, const Container& container) {
+  if (is_one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_AV1, AV_CODEC_ID_VP9,
+                        AV_CODEC_ID_MJPEG, AV_CODEC_ID_WRAPPED_AVFRAME}))
+    return true;
+  // These codecs have limited range, whatever the container says. MOV has no tag for the range.
+  return !is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES,
+                            AV_CODEC_ID_DNXHD, AV_CODEC_ID_VP8, AV_CODEC_ID_THEORA,
+                            AV_CODEC_ID_DVVIDEO}) &&
+         (container.is_matroska() || container.is({"mp4"}));
+}
+
+bool holds_matrix(AVCodecID codec, const Container& container, AVColorSpace matrix) {
+  if (matrix == AVCOL_SPC_UNSPECIFIED ||
+      is_one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_AV1, AV_CODEC_ID_VP9,
+                        AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES}))
+    return true;
+  if (codec == AV_CODEC_ID_DNXHD) return matrix == AVCOL_SPC_BT709;
+  // Video with no tag is read as BT.601, and so are these codecs, whatever the container says.
+  return is_one_of(matrix, {AVCOL_SPC_BT470BG, AVCOL_SPC_SMPTE170M}) ||
+         (container.describes_video() &&
+          !is_one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_VP8, AV_CODEC_ID_THEORA}));
 }
 
 Av<AVCodecContext> open_encoder(const AVCodec& encoder, AVPixelFormat format,

@@ -22,6 +22,9 @@ std::vector<AVPixelFormat> formats_for(const AVCodec& encoder);
 bool has_quality_setting(const AVCodec& encoder);
 bool can_be_lossless(const AVCodec& encoder);
 bool codes_fields(AVCodecID codec);
+// Whether a player would read YUV of this codec in this container with the right range or matrix.
+bool holds_full_range(AVCodecID codec, const Container& container);
+bool holds_matrix(AVCodecID codec, const Container& container, AVColorSpace matrix);
 
 // Its time base is one frame. Null if the encoder refuses the picture.
 Av<AVCodecContext> open_encoder(const AVCodec& encoder, AVPixelFormat format,

@@ -23,7 +23,7 @@ void Encoder::encode(Frame frame) {
       keeps_dolby_vision ? side_data_of(*frame, AV_FRAME_DATA_DOVI_RPU_BUFFER) : Bytes();
   sent_.push_back({frame->pts, duration_of(*frame), {rpu.begin(), rpu.end()}});
 
-  frame = converter_.convert(std::move(frame), codec_.pix_fmt);
+  frame = converter_.convert(std::move(frame), codec_);
   // FFmpeg's own encoders count on the alignment and the padding of its own frames. This copies one
   // of GStreamer's, which is read-only.
   if (codec_.codec->wrapper_name == nullptr && !container_.is_y4m())

@@ -110,13 +110,27 @@ std::pair<AVColorSpace, AVColorRange> colours_as(const AVFrame& frame, AVPixelFo
 
 Frame Converter::convert(Frame frame, AVPixelFormat format) {
   if (format_of(*frame) == format) return frame;
-  Frame result = blank_frame(*frame, format, frame->width, frame->height);
-  std::tie(result->colorspace, result->color_range) = colours_as(*frame, format);
-  if (const std::pair formats(format_of(*frame), format); formats != formats_) {
-    scaler_ = make_scaler(*frame, *result);
+  return scale(*frame, format, colours_as(*frame, format));
+}
+
+Frame Converter::convert(Frame frame, const AVCodecContext& encoder) {
+  const bool narrows =
+      frame->color_range == AVCOL_RANGE_JPEG && encoder.color_range == AVCOL_RANGE_MPEG;
+  if (format_of(*frame) == encoder.pix_fmt && !narrows) return frame;
+  return scale(*frame, encoder.pix_fmt, {encoder.colorspace, encoder.color_range});
+}
+
+Frame Converter::scale(const AVFrame& frame, AVPixelFormat format,
+                       std::pair<AVColorSpace, AVColorRange> colours) {
+  Frame result = blank_frame(frame, format, frame.width, frame.height);
+  std::tie(result->colorspace, result->color_range) = colours;
+  if (const std::pair formats(format_of(frame), format);
+      formats != formats_ || frame.color_range != range_) {
+    scaler_ = make_scaler(frame, *result);
     formats_ = formats;
+    range_ = frame.color_range;
   }
-  check(sws_scale(scaler_.get(), frame->data, frame->linesize, 0, frame->height, result->data,
+  check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, result->data,
                   result->linesize),
         "a frame cannot be converted");
   return result;

@@ -41,10 +41,16 @@ class Converter {
  public:
   // A frame that has the format already is returned as it is. Throws Failure.
   Frame convert(Frame frame, AVPixelFormat format);
+  // It converts to the encoder's format and range, and RGB with the encoder's matrix.
+  Frame convert(Frame frame, const AVCodecContext& encoder);
 
  private:
+  Frame scale(const AVFrame& frame, AVPixelFormat format,
+              std::pair<AVColorSpace, AVColorRange> colours);
+
   Av<SwsContext> scaler_;
   std::pair<AVPixelFormat, AVPixelFormat> formats_{AV_PIX_FMT_NONE, AV_PIX_FMT_NONE};
+  AVColorRange range_ = AVCOL_RANGE_UNSPECIFIED;  // of the frames that the scaler takes
 };
 
 }  // namespace cudafilters::denoise::video
