@@ -1,5 +1,6 @@
 #include "tools/denoise/video/muxer.h"
 
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
@@ -12,6 +13,25 @@ namespace {
 
 // How long before its time a packet of an MPEG stream is sent. It is the ffmpeg command's value.
 constexpr int kMpegDelayMicroseconds = 700000;
+// Sound that is out of step by fewer seconds than this is taken for jitter.
+constexpr double kMostSoundDrift = 0.1;
+
+bool is_pcm(const AVCodecParameters& codec) {
+  return std::string_view(avcodec_get_name(codec.codec_id)).starts_with("pcm_");
+}
+
+// Whether it is sound that an edit list hides, and that the decoder does not need to get started.
+bool is_trimmed_sound(const AVStream& stream, const AVPacket& packet) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  if (codec.codec_type != AVMEDIA_TYPE_AUDIO || (packet.flags & AV_PKT_FLAG_DISCARD) == 0 ||
+      packet.pts == AV_NOPTS_VALUE || stream.start_time == AV_NOPTS_VALUE)
+    return false;
+  if (is_pcm(codec) || packet.pts >= stream.start_time) return true;
+  const int64_t pre_roll = std::max(
+      2 * packet.duration,
+      av_rescale_q(codec.seek_preroll, {1, std::max(codec.sample_rate, 1)}, stream.time_base));
+  return packet.pts + packet.duration + pre_roll <= stream.start_time;
+}
 
 // A unit in which the start of each track is exact, since an edit list is in the movie's unit.
 int64_t movie_timescale(const AVFormatContext& file) {
@@ -152,6 +172,39 @@ bool Muxer::keep_in_order(Route& route, AVPacket& packet) const {
   return true;
 }
 
+// Some containers play one packet of sound after another, whatever their times.
+void Muxer::check_sound_time(Route& route, const AVPacket& packet) const {
+  AVCodecParameters& codec = *route.stream->codecpar;
+  const bool counts_samples =
+      container_.is({"avi", "dv", "mxf"}) || (container_.is_mp4_or_mov() && is_pcm(codec));
+  if (codec.codec_type != AVMEDIA_TYPE_AUDIO || !counts_samples ||
+      container_.is_kind_of(input_.file()) || packet.pts == AV_NOPTS_VALUE)
+    return;
+  const auto seconds = [](int64_t time, AVRational unit) {
+    return static_cast<double>(time) * av_q2d(unit);
+  };
+  const double time = seconds(packet.pts, route.time_base);
+  // An edit list holds any start. AVI can delay only the video, and the others neither.
+  const double start = container_.is_mp4_or_mov() ? time
+                       : container_.is({"avi"})   ? std::min(time, 0.0)
+                                                  : seconds(picture_.first->pts, video_time_base_) +
+                                                      seconds(shift_, kMicroseconds);
+  const double counted = route.counted_time.value_or(start);
+  if (std::abs(time - counted) > kMostSoundDrift)
+    accept(task_,
+           {{Part::kTiming,
+             route.counted_time ? "a gap or drift in the sound" : "the sound's own start time",
+             "write an .mkv file"}});
+  // Durations are rounded, so they are not summed.
+  const bool has_known_length =
+      is_pcm(codec) || is_one_of(codec.codec_id, {AV_CODEC_ID_AAC, AV_CODEC_ID_MP2, AV_CODEC_ID_MP3,
+                                                  AV_CODEC_ID_AC3});
+  const int samples = has_known_length ? av_get_audio_frame_duration2(&codec, packet.size) : 0;
+  route.counted_time = samples > 0 && codec.sample_rate > 0
+                           ? counted + seconds(samples, {1, codec.sample_rate})
+                           : time + seconds(packet.duration, route.time_base);
+}
+
 void Muxer::write(Packet packet) {
   const std::lock_guard lock(lock_);
   while (packet->stream_index >= std::ssize(routes_)) {
@@ -160,6 +213,9 @@ void Muxer::write(Packet packet) {
   }
   Route& route = routes_[packet->stream_index];
   if (route.stream == nullptr) return;
+  if (packet->stream_index != video_index_ && !container_.is_mp4_or_mov() &&
+      is_trimmed_sound(*input_.file().streams[packet->stream_index], *packet))
+    return;
   int64_t shift = av_rescale_q(shift_, kMicroseconds, route.time_base);
   // Matroska's demuxer takes Opus's delay off the times. Before FFmpeg 6, its muxer does not add
   // it.
@@ -168,6 +224,7 @@ void Muxer::write(Packet packet) {
       codec.codec_id == AV_CODEC_ID_OPUS)
     shift += av_rescale_q(codec.initial_padding, {1, 48000}, route.time_base);
   shift_times(*packet, shift);
+  check_sound_time(route, *packet);
   av_packet_rescale_ts(packet.get(), route.time_base, route.stream->time_base);
   if (packet->stream_index == video_index_) repeat_theora_frame(packet->dts);
   if (!keep_in_order(route, *packet)) return;

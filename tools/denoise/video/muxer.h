@@ -26,11 +26,14 @@ class Muxer {
     AVStream* stream = nullptr;  // null if it is left out
     AVRational time_base{};      // of the packets that come
     int64_t last_dts = AV_NOPTS_VALUE;
+    // Where the output puts the next packet of sound, in seconds, if it only counts samples.
+    std::optional<double> counted_time = std::nullopt;
   };
 
   AVStream& add_video(const AVCodecContext& encoder);
   [[nodiscard]] Settings settings(Losses& losses) const;
   [[nodiscard]] bool keep_in_order(Route& route, AVPacket& packet) const;
+  void check_sound_time(Route& route, const AVPacket& packet) const;
   void repeat_theora_frame(int64_t until);
   void check_written(int result) const;
 
