@@ -210,6 +210,11 @@ void Demuxer::note_extent(const AVPacket& packet) {
   position_.latest_time =
       std::max(position_.latest_time,
                av_rescale_q(av_sat_add64(time, packet.duration), unit, kMicroseconds));
+  if (packet.stream_index == video_index_)
+    position_.latest_video_time =
+        std::max(position_.latest_video_time,
+                 av_rescale_q(av_sat_add64(time, std::max<int64_t>(packet.duration, 1)), unit,
+                              kMicroseconds));
 }
 
 void Demuxer::check_index() const {
@@ -235,15 +240,40 @@ bool Demuxer::ends_within_packet() const {
 
 // In microseconds, or 0 if it is only an estimate or the file has a better sign of its end.
 int64_t Demuxer::stated_duration() const {
-  if (is("flv") || is("mxf"))
-    return file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM ? file_->duration : 0;
+  if (file_->duration_estimation_method != AVFMT_DURATION_FROM_STREAM) return 0;
+  if (is("asf"))
+    return av_rescale_q(std::max<int64_t>(video().duration, 0), video().time_base, kMicroseconds);
+  return is("flv") || is("mxf") ? file_->duration : 0;
+}
+
+// The demuxer withholds the duration if the file has another size than it states. So this has it
+// read the header again, through a reader that tells no size. It is in microseconds, or 0.
+int64_t Demuxer::withheld_asf_duration() const {
+  if (!is("asf") || file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM || !io_ ||
+      !io_->is_seekable() || avio_seek(file_->pb, 0, SEEK_SET) < 0)
+    return 0;
+  constexpr int kBufferSize = 4096;
+  const auto read = [](void* source, uint8_t* data, int size) {
+    return avio_read(static_cast<AVIOContext*>(source), data, size);
+  };
+  const Av<AVIOContext> reader(
+      allocated(avio_alloc_context(static_cast<uint8_t*>(allocated(av_malloc(kBufferSize))),
+                                   kBufferSize, 0, file_->pb, read, nullptr, nullptr)));
+  const Av<AVFormatContext> header = read_header(*reader, file_->iformat);
+  if (!header || header->nb_streams == 0) return 0;
+  const AVStream& stream = *header->streams[0];
+  return av_rescale_q(std::max<int64_t>(stream.duration, 0), stream.time_base, kMicroseconds);
+}
+
+bool Demuxer::lacks_avi_frames() const {
   // A whole AVI file has an index after its packets, unless it was written to a pipe.
   constexpr int64_t kIndexEntrySize = 16;
   constexpr int64_t kFramesIfPiped = 1 << 30;
   if (!is("avi") || avio_size(file_->pb) > position_.last_packet_end + kIndexEntrySize ||
       video().nb_frames >= kFramesIfPiped)
-    return 0;
-  return av_rescale_q(video().nb_frames, video().time_base, kMicroseconds);
+    return false;
+  return av_rescale_q(position_.latest_video_time, kMicroseconds, video().time_base) <
+         video().nb_frames;
 }
 
 void Demuxer::check_end() const {
@@ -252,7 +282,9 @@ void Demuxer::check_end() const {
   const int64_t stated = stated_duration();
   const AVRational rate = video().avg_frame_rate;
   const int64_t frame = rate.num > 0 ? av_rescale(AV_TIME_BASE, rate.den, rate.num) : 0;
-  if (stated > 0 && position_.latest_time < stated - kDurationSlack - 2 * frame)
+  // A wrong size is a sign of a cut already, so that duration gets no slack.
+  const int64_t least = std::max(stated - kDurationSlack, withheld_asf_duration()) - 2 * frame;
+  if (lacks_avi_frames() || (least > 0 && position_.latest_time < least))
     accept_damage(task_, is_live_, "it ends before the time that it states");
 }
 

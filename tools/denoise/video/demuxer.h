@@ -36,6 +36,8 @@ class Demuxer {
   void check_index() const;
   void check_end() const;
   [[nodiscard]] int64_t stated_duration() const;
+  [[nodiscard]] int64_t withheld_asf_duration() const;
+  [[nodiscard]] bool lacks_avi_frames() const;
   [[nodiscard]] bool ends_within_packet() const;
   [[nodiscard]] bool is(std::string_view format) const;
   [[nodiscard]] bool should_stop() const;
@@ -61,6 +63,7 @@ class Demuxer {
     bool has_ended = false;
     int64_t last_packet_start = 0, last_packet_end = 0;  // in bytes
     int64_t latest_time = INT64_MIN;                     // in microseconds, as are the rest
+    int64_t latest_video_time = 0;
     int64_t clock_offset = 0;
     std::map<int, Clock> clocks;  // by stream
   } position_;

@@ -50,6 +50,14 @@ Dictionary::Dictionary(const Settings& settings) {
   for (const auto& [key, value] : settings) av_dict_set(&entries_, key.c_str(), value.c_str(), 0);
 }
 
+Av<AVFormatContext> read_header(AVIOContext& io, const AVInputFormat* format) {
+  AVFormatContext* file = allocated(avformat_alloc_context());
+  file->pb = &io;
+  // On failure, this frees the context and clears the pointer.
+  avformat_open_input(&file, "", format, nullptr);
+  return Av<AVFormatContext>(file);
+}
+
 std::string tag_of(const AVDictionary* tags, const char* key) {
   const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
   return entry != nullptr ? entry->value : "";

@@ -79,6 +79,9 @@ class Dictionary {
   AVDictionary* entries_ = nullptr;
 };
 
+// Reads no packets. Null if it fails. The result must not outlast `io`.
+Av<AVFormatContext> read_header(AVIOContext& io, const AVInputFormat* format);
+
 // Empty if there is none.
 std::string tag_of(const AVDictionary* tags, const char* key);
 
