@@ -1,5 +1,7 @@
 #include "tools/denoise/video/container.h"
 
+#include <array>
+
 #include "tools/common/failure.h"
 #include "tools/common/setting.h"
 
@@ -87,6 +89,12 @@ bool Container::can_name(const AVCodecParameters& codec) const {
     return is({"nut", "mxf"});
   }
   if (is({"avi"}) && codec.codec_type == AVMEDIA_TYPE_SUBTITLE) return id == AV_CODEC_ID_XSUB;
+  // Matroska's muxer wraps QuickTime's own codecs without their depth, which decoders need.
+  if (is_matroska() && codec.codec_type == AVMEDIA_TYPE_VIDEO &&
+      avformat_query_codec(format_, id, FF_COMPLIANCE_NORMAL) == 0) {
+    const std::array<const AVCodecTag*, 2> tags{avformat_get_riff_video_tags(), nullptr};
+    return av_codec_get_tag(tags.data(), id) != 0;
+  }
   return is_matroska() || avformat_query_codec(format_, id, FF_COMPLIANCE_NORMAL) != 0 ||
          id == format_->video_codec;
 }
