@@ -21,14 +21,16 @@ const AVOutputFormat* muxer_for(const std::filesystem::path& output) {
   return format;
 }
 
-bool writes_header(AVFormatContext& file) {
+// A reader of the header that the muxer writes. Null if it refuses.
+Av<AVIOContext> trial_header(AVFormatContext& file) {
   check(avio_open_dyn_buf(&file.pb), "the output cannot be prepared");
   const bool is_written = avformat_write_header(&file, nullptr) >= 0;
   uint8_t* header = nullptr;
-  avio_close_dyn_buf(file.pb, &header);
+  const int size = avio_close_dyn_buf(file.pb, &header);
   file.pb = nullptr;
-  av_free(header);
-  return is_written;
+  Av<AVIOContext> reader(
+      allocated(avio_alloc_context(header, size, 0, nullptr, nullptr, nullptr, nullptr)));
+  return is_written ? std::move(reader) : nullptr;
 }
 
 }  // namespace
@@ -48,13 +50,29 @@ bool Container::holds_rotation() const {
 bool Container::holds_chapters() const { return describes_video() || is({"nut", "asf"}); }
 
 bool Container::holds_tag(std::string_view key) const {
-  if (is({"avi"})) return is_one_of(key, {"title", "date", "artist", "comment", "copyright"});
-  if (is({"mxf", "dv"})) return key == "creation_time";
+  if (is({"avi"}))
+    return is_one_of(key, {"title", "date", "artist", "comment", "copyright", "album", "genre",
+                           "language", "track", "encoded_by", "timecode"});
+  if (is({"mxf", "dv"})) return is_one_of(key, {"creation_time", "timecode"});
   return describes_video() || is({"nut", "asf", "flv", "ogg", "ogv"});
 }
 
-bool Container::holds_languages() const {
-  return describes_video() || is({"mpegts", "nut", "asf", "ogg", "ogv"});
+bool Container::holds_language(const std::string& language) const {
+  if (!is_mp4_or_mov()) return is_matroska() || is({"mpegts", "nut", "asf", "ogg", "ogv"});
+  // MOV has a list of languages that differs between FFmpeg's versions, so a header is read back.
+  const Av<AVFormatContext> file = new_file();
+  AVStream& stream = *allocated(avformat_new_stream(file.get(), nullptr));
+  stream.codecpar->codec_type = AVMEDIA_TYPE_AUDIO;
+  stream.codecpar->codec_id = AV_CODEC_ID_AAC;
+  stream.codecpar->sample_rate = 48000;
+  av_channel_layout_default(&stream.codecpar->ch_layout, 1);
+  av_dict_set(&stream.metadata, "language", language.c_str(), 0);
+  av_opt_set(file->priv_data, "movflags", "empty_moov", 0);
+  const Av<AVIOContext> bytes = trial_header(*file);
+  const Av<AVFormatContext> header =
+      bytes ? read_header(*bytes, av_find_input_format("mov")) : nullptr;
+  return header && header->nb_streams == 1 &&
+         tag_of(header->streams[0]->metadata, "language") == language;
 }
 
 bool Container::needs_constant_rate(const AVFormatContext& input) const {
@@ -108,7 +126,7 @@ bool Container::holds(const AVCodecContext& video, const AVStream* other) const 
   // A raw stream's muxer knows one codec, and does not check for it.
   if ((format_->flags & AVFMT_NOTIMESTAMPS) != 0 && !is({"yuv4mpegpipe", "mxf"}))
     return other == nullptr && codec.codec_id == format_->video_codec;
-  return can_name(other != nullptr ? *other->codecpar : codec) && writes_header(*file);
+  return can_name(other != nullptr ? *other->codecpar : codec) && trial_header(*file) != nullptr;
 }
 
 Av<AVFormatContext> Container::new_file() const {

@@ -30,7 +30,13 @@ class Container {
   [[nodiscard]] bool holds_rotation() const;
   [[nodiscard]] bool holds_chapters() const;
   [[nodiscard]] bool holds_tag(std::string_view key) const;
-  [[nodiscard]] bool holds_languages() const;
+  [[nodiscard]] bool holds_language(const std::string& language) const;
+  [[nodiscard]] bool holds_track_titles() const {
+    return describes_video() || is({"avi", "nut", "ogg", "ogv"});
+  }
+  [[nodiscard]] bool holds_programmes(size_t count) const {
+    return is({"mpegts"}) && (!is_m2ts_ || count <= 1);
+  }
   [[nodiscard]] bool holds_covers() const { return is({"mp4", "ipod", "matroska"}); }
   [[nodiscard]] bool needs_constant_rate(const AVFormatContext& input) const;
   // Whether it takes this video, and beside it the other stream if there is one.

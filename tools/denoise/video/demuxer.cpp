@@ -77,7 +77,8 @@ bool Demuxer::should_stop() const {
 int Demuxer::open_url(AVFormatContext*& file) const {
   Settings settings{{"protocol_whitelist", kNetworkProtocols},
                     {"rw_timeout", kNetworkTimeoutMicroseconds},
-                    {"tls_verify", "1"}};
+                    {"tls_verify", "1"},
+                    {"export_xmp", "1"}};
   // To other protocols, this timeout means that they should listen.
   if (task_.input.native().starts_with("rtsp"))
     settings.insert({{"timeout", kNetworkTimeoutMicroseconds}, {"rtsp_flags", "prefer_tcp"}});
@@ -94,9 +95,9 @@ void Demuxer::open() {
       [](void* self) -> int { return static_cast<Demuxer*>(self)->should_stop(); }, this};
   if (io_) file->pb = io_->get();
   // With no protocol allowed, a playlist cannot open what it names.
-  int result = io_ ? avformat_open_input(&file, "", nullptr,
-                                         Dictionary(Settings{{"protocol_whitelist", "none"}}).get())
-                   : open_url(file);
+  const Settings settings{{"protocol_whitelist", "none"}, {"export_xmp", "1"}};
+  int result =
+      io_ ? avformat_open_input(&file, "", nullptr, Dictionary(settings).get()) : open_url(file);
   file_.reset(file);
   // Errors about the header, such as an unknown codec, are no sign of damage.
   has_logged_error_ = false;

@@ -86,6 +86,8 @@ Muxer::Muxer(const Task& task, const Demuxer& input, const Picture& picture,
       routes_.back().stream->id = stream->id;
   }
   copy_file_tags(task, original, container, shift_, *file_, losses);
+  fit_track_tags(container, *file_, losses);
+  copy_programmes(losses);
   if (container.is({"mpegts"}) || container.is_program_stream())
     file_->max_delay = kMpegDelayMicroseconds;
   settings_ = settings(losses);
@@ -105,7 +107,41 @@ AVStream& Muxer::add_video(const AVCodecContext& encoder) {
   return stream;
 }
 
-Settings Muxer::settings(Losses& losses) const {
+void Muxer::copy_programmes(Losses& losses) {
+  // A recording of one service still lists the others, with no streams.
+  std::vector<const AVProgram*> kept;
+  for (const AVProgram* programme : std::span(input_.file().programs, input_.file().nb_programs)) {
+    if (programme->id > 0 &&
+        std::ranges::any_of(std::span(programme->stream_index, programme->nb_stream_indexes),
+                            [&](unsigned index) { return routes_[index].stream != nullptr; }))
+      kept.push_back(programme);
+  }
+  if (kept.empty()) return;
+  if (!container_.holds_programmes(kept.size())) {
+    if (kept.size() > 1) {
+      losses.push_back({Part::kTags, "the division into programmes", "write a .ts file"});
+    } else if (!is_one_of(tag_of(kept[0]->metadata, "service_name"), {"", "Service01"})) {
+      // Service01 is what FFmpeg calls a service that has no name.
+      task_.report.notice("the name of its service is left out, since only MPEG-TS holds it");
+    }
+    return;
+  }
+  for (const AVProgram* original : kept) {
+    copy_tags(task_, original->metadata,
+              &allocated(av_new_program(file_.get(), original->id))->metadata);
+    for (const unsigned index : std::span(original->stream_index, original->nb_stream_indexes)) {
+      if (const AVStream* stream = routes_[index].stream)
+        av_program_add_stream_index(file_.get(), original->id, stream->index);
+    }
+  }
+  // Players do not find a stream that is in no programme.
+  for (const AVStream* stream : streams_of(*file_)) {
+    if (av_find_program_from_stream(file_.get(), nullptr, stream->index) == nullptr)
+      av_program_add_stream_index(file_.get(), kept[0]->id, stream->index);
+  }
+}
+
+Settings Muxer::settings(Losses& losses) {
   if (container_.is_matroska()) return {{"default_mode", "passthrough"}};
   const bool leaves_room_for_delay = input_.file().start_time + shift_ > kMpegDelayMicroseconds;
   if (container_.is({"mpegts"})) return {{"mpegts_copyts", leaves_room_for_delay ? "1" : "0"}};
@@ -126,6 +162,7 @@ Settings Muxer::settings(Losses& losses) const {
   for (const std::string& key : tags_needing_keys(*file_)) {
     if (!has_cover) {
       flags += "+use_metadata_tags";
+      remove_repeated_tags(&file_->metadata);
     } else if (!key.starts_with("itun")) {
       losses.push_back(
           {Part::kCovers, "a cover together with the tag " + key, "write an .mkv file"});

@@ -31,7 +31,8 @@ class Muxer {
   };
 
   AVStream& add_video(const AVCodecContext& encoder);
-  [[nodiscard]] Settings settings(Losses& losses) const;
+  void copy_programmes(Losses& losses);
+  [[nodiscard]] Settings settings(Losses& losses);
   [[nodiscard]] bool keep_in_order(Route& route, AVPacket& packet) const;
   void check_sound_time(Route& route, const AVPacket& packet) const;
   void repeat_theora_frame(int64_t until);

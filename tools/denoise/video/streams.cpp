@@ -137,8 +137,6 @@ AVStream* carry_stream(const Task& task, const AVFormatContext& input, const AVS
   }
   if (part_of(stream) == Part::kOtherVideo)
     task.report.notice(describe_stream(stream) + " is copied, and not denoised");
-  if (!container.holds_languages() && !is_one_of(tag_of(stream.metadata, "language"), {"", "und"}))
-    losses.push_back({Part::kTags, "the languages of the tracks", "write an .mkv file"});
   AVStream& copy = add_copied_stream(output, stream);
   copy.disposition = stream.disposition;
   copy_tags(task, stream.metadata, &copy.metadata);

@@ -25,8 +25,47 @@ bool may_be_thumbnail(const std::string& key, std::string_view value) {
     word = letter == ' ' ? 0 : word + 1;
     if (word > kLongestWord) return true;
   }
-  return has(key, "thumb") || has(key, "cover") || has(key, "artwork") || has(key, "picture") ||
-         has(value, "base64");
+  return key == "xmp" || has(key, "thumb") || has(key, "cover") || has(key, "artwork") ||
+         has(key, "picture") || has(value, "base64");
+}
+
+bool is_repeated(const AVDictionary* tags, const std::string& key, const char* value) {
+  constexpr size_t kSuffix = std::string_view("-eng").size();
+  return key.size() > kSuffix && key[key.size() - kSuffix] == '-' &&
+         tag_of(tags, key.substr(0, key.size() - kSuffix).c_str()) == value;
+}
+
+// ISO 639-2 has two codes for these languages. Any other is returned as it is.
+std::string other_spelling(const std::string& language) {
+  constexpr std::pair<const char*, const char*> kCodes[] = {
+      {"alb", "sqi"}, {"arm", "hye"}, {"baq", "eus"}, {"bur", "mya"}, {"chi", "zho"},
+      {"cze", "ces"}, {"dut", "nld"}, {"fre", "fra"}, {"geo", "kat"}, {"ger", "deu"},
+      {"gre", "ell"}, {"ice", "isl"}, {"mac", "mkd"}, {"mao", "mri"}, {"may", "msa"},
+      {"per", "fas"}, {"rum", "ron"}, {"slo", "slk"}, {"tib", "bod"}, {"wel", "cym"}};
+  for (const auto& [one, other] : kCodes) {
+    if (language == one) return other;
+    if (language == other) return one;
+  }
+  return language;
+}
+
+void fit_dates(const Task& task, const AVFormatContext& input, const Container& container,
+               AVFormatContext& output, Losses& losses) {
+  const std::string created = tag_of(output.metadata, "creation_time");
+  if (container.is({"avi"}) && !created.empty() && tag_of(output.metadata, "date").empty()) {
+    av_dict_set(&output.metadata, "date", created.c_str(), 0);
+    av_dict_set(&output.metadata, "creation_time", nullptr, 0);
+  }
+  if (std::ranges::any_of(streams_of(input), [](const AVStream* stream) {
+        return stream->codecpar->codec_id == AV_CODEC_ID_DVVIDEO;
+      }))
+    task.report.notice("a recording date within DV's frames cannot be read, and is left out");
+  if (!container.is({"dv"}) || !created.empty()) return;
+  losses.push_back({Part::kTags, "an unknown recording date, which .dv would state as 1970 or 2070",
+                    "write an .avi or .mov file"});
+  // The flag that allows this must not cost the timecode too.
+  if (const std::string timecode = tag_of(input.metadata, "timecode"); !timecode.empty())
+    av_dict_set(&output.metadata, "timecode", timecode.c_str(), 0);
 }
 
 }  // namespace
@@ -54,11 +93,20 @@ void remove_statistics(AVDictionary** tags) {
 void copy_file_tags(const Task& task, const AVFormatContext& input, const Container& container,
                     int64_t shift, AVFormatContext& output, Losses& losses) {
   copy_tags(task, input.metadata, &output.metadata);
+  if (std::string_view(input.iformat->name).starts_with("mov") &&
+      !tag_of(output.metadata, "xmp").empty()) {
+    av_dict_set(&output.metadata, "xmp", nullptr, 0);
+    task.report.notice("its XMP is left out, since FFmpeg cannot write it. ExifTool can copy it");
+  }
+  fit_dates(task, input, container, output, losses);
   for (const auto& [key, tag] : entries_of(output.metadata)) {
+    if (container.holds_tag(key) || is_repeated(output.metadata, key, tag->value)) continue;
     if (is_one_of(key, {"title", "creation_time", "date", "location", "artist", "comment",
-                        "copyright"}) &&
-        !container.holds_tag(key))
+                        "copyright"})) {
       losses.push_back({Part::kTags, "the tag " + key, "write an .mkv file"});
+    } else if (key != "software" && !container.is_kind_of(input)) {
+      task.report.notice("the tag " + key + " is left out, since the output has no place for it");
+    }
   }
 
   if (input.nb_chapters == 0 || drops(task, Part::kChapters)) return;
@@ -78,6 +126,30 @@ void copy_file_tags(const Task& task, const AVFormatContext& input, const Contai
   }
 }
 
+void fit_track_tags(const Container& container, AVFormatContext& output, Losses& losses) {
+  for (AVStream* stream : streams_of(output)) {
+    if (!container.holds_track_titles() && !tag_of(stream->metadata, "title").empty())
+      losses.push_back({Part::kTags, "the titles of the tracks", "write an .mkv file"});
+    const std::string language = tag_of(stream->metadata, "language");
+    if (is_one_of(language, {"", "und"}) || container.holds_language(language)) continue;
+    // Cameras call their video English, which says nothing.
+    if (language == "eng" && stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO) continue;
+    if (const std::string other = other_spelling(language); container.holds_language(other)) {
+      av_dict_set(&stream->metadata, "language", other.c_str(), 0);
+    } else {
+      losses.push_back({Part::kTags, "the language " + language, "write an .mkv file"});
+    }
+  }
+}
+
+void remove_repeated_tags(AVDictionary** tags) {
+  std::vector<std::string> keys;
+  for (const auto& [key, tag] : entries_of(*tags)) {
+    if (is_repeated(*tags, key, tag->value)) keys.push_back(key);
+  }
+  for (const std::string& key : keys) av_dict_set(tags, key.c_str(), nullptr, 0);
+}
+
 std::vector<std::string> tags_needing_keys(const AVFormatContext& output) {
   const bool is_mov = std::string_view(output.oformat->name) == "mov";
   std::vector<std::string> keys;
@@ -91,7 +163,7 @@ std::vector<std::string> tags_needing_keys(const AVFormatContext& output) {
                                   "synopsis", "show", "episode_id", "network", "keywords",
                                   "episode_sort", "season_number", "media_type", "hd_video",
                                   "gapless_playback", "compilation", "track", "disc"}));
-    if (!has_atom) keys.push_back(key);
+    if (!has_atom && !is_repeated(output.metadata, key, tag->value)) keys.push_back(key);
   }
   return keys;
 }

@@ -15,6 +15,13 @@ void remove_statistics(AVDictionary** tags);
 void copy_file_tags(const Task& task, const AVFormatContext& input, const Container& container,
                     int64_t shift, AVFormatContext& output, Losses& losses);
 
+// Respells the languages of the output's tracks if that keeps them, and adds what is lost.
+void fit_track_tags(const Container& container, AVFormatContext& output, Losses& losses);
+
+// The demuxer of MP4 and MOV repeats a tag such as make as make-eng. The muxer takes an atom's
+// language from that, but among QuickTime's keys it would be a tag of its own.
+void remove_repeated_tags(AVDictionary** tags);
+
 // The tags that an MP4 or MOV file holds only as QuickTime's keys, in place of the usual atoms.
 std::vector<std::string> tags_needing_keys(const AVFormatContext& output);
 
