@@ -19,6 +19,11 @@ void Encoder::encode(Frame frame) {
   accept(task_, frame_losses(picture_, *frame, codec_, container_));
   const bool keeps_dolby_vision =
       codec_.codec_id == AV_CODEC_ID_HEVC && !drops(task_, Part::kDynamicHdr);
+  if (!keeps_dolby_vision && codec_.codec_id == AV_CODEC_ID_HEVC &&
+      !side_data_of(*frame, AV_FRAME_DATA_DOVI_RPU_BUFFER).empty())
+    tell_of_drop(task_, Part::kDynamicHdr, "Dolby Vision");
+  if (drops(task_, Part::kCaptions) && !side_data_of(*frame, AV_FRAME_DATA_A53_CC).empty())
+    tell_of_drop(task_, Part::kCaptions, "the closed captions");
   const Bytes rpu =
       keeps_dolby_vision ? side_data_of(*frame, AV_FRAME_DATA_DOVI_RPU_BUFFER) : Bytes();
   sent_.push_back({frame->pts, duration_of(*frame), {rpu.begin(), rpu.end()}});

@@ -23,7 +23,14 @@ std::string listed(const Losses& losses, Text text_of, const char* separator) {
 
 }  // namespace
 
+void tell_of_drop(const Task& task, Part part, const std::string& what) {
+  task.report.notice("--drop " + std::string(name_of(part)) + " gives up " + what);
+}
+
 void accept(const Task& task, Losses losses) {
+  for (const Loss& loss : losses) {
+    if (drops(task, loss.part)) tell_of_drop(task, loss.part, loss.what);
+  }
   std::erase_if(losses, [&](const Loss& loss) { return drops(task, loss.part); });
   if (losses.empty()) return;
   const std::string what = listed(

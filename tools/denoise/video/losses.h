@@ -17,6 +17,9 @@ using Losses = std::vector<Loss>;
 
 inline bool drops(const Task& task, Part part) { return task.options.dropped.contains(part); }
 
+// The notice of something that the input has and --drop leaves out.
+void tell_of_drop(const Task& task, Part part, const std::string& what);
+
 // Throws one Failure that names all the losses that --drop does not allow. A pipe holds only
 // pictures by its nature, so there they are a notice.
 void accept(const Task& task, Losses losses);

@@ -94,6 +94,7 @@ Frame result_of(const Task& task, const Picture& picture) {
   const Frame& frame = picture.first;
   AVPixelFormat format = format_of(*frame);
   if (drops(task, Part::kAlpha)) format = without_alpha_plane(format);
+  if (format != format_of(*frame)) tell_of_drop(task, Part::kAlpha, "the alpha");
   if (const Sampling old(format);
       picture.turn.transposes && old.chroma_shift_x != old.chroma_shift_y) {
     const std::string name = std::string(old.has_alpha ? "yuva" : "yuv") + "444p" +

@@ -54,11 +54,14 @@ bool may_show_picture(const AVStream& stream) {
 // Whether the stream is left out without being a loss.
 bool is_left_out(const Task& task, const AVFormatContext& input, const AVStream& stream) {
   const Part part = part_of(stream);
-  if (drops(task, part)) return true;
   // The muxer makes this track again from the chapters.
   if (part == Part::kData && input.nb_chapters > 0 &&
       is_one_of(fourcc_of(stream), {"text", "tx3g"}))
     return true;
+  if (drops(task, part)) {
+    tell_of_drop(task, part, describe_stream(stream));
+    return true;
+  }
   const char* reason = nullptr;
   if (task.options.filters.has_mask() && may_show_picture(stream)) {
     reason = "it may show the unmasked picture";

@@ -73,7 +73,10 @@ void fit_dates(const Task& task, const AVFormatContext& input, const Container& 
 void copy_tags(const Task& task, const AVDictionary* from, AVDictionary** to) {
   for (const auto& [key, tag] : entries_of(from)) {
     if (is_one_of(key, {"major_brand", "minor_version", "compatible_brands", "encoder"})) continue;
-    if (drops(task, Part::kTags) && !is_one_of(key, {"filename", "mimetype"})) continue;
+    if (drops(task, Part::kTags) && !is_one_of(key, {"filename", "mimetype"})) {
+      tell_of_drop(task, Part::kTags, "the tags");
+      continue;
+    }
     if (task.options.filters.has_mask() && may_be_thumbnail(key, tag->value)) {
       task.report.notice("the tag " + key + " is left out, since it may hold the unmasked picture");
     } else {
@@ -109,7 +112,8 @@ void copy_file_tags(const Task& task, const AVFormatContext& input, const Contai
     }
   }
 
-  if (input.nb_chapters == 0 || drops(task, Part::kChapters)) return;
+  if (input.nb_chapters == 0) return;
+  if (drops(task, Part::kChapters)) return tell_of_drop(task, Part::kChapters, "the chapters");
   if (!container.holds_chapters())
     return losses.push_back({Part::kChapters, "the chapters", "write an .mkv file"});
   output.chapters =
