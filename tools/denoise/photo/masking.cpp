@@ -22,9 +22,31 @@ void turn_upright(Picture& picture, int orientation) {
     std::swap(component.horizontal, component.vertical);
 }
 
+// ImageMagick puts a PNG's EXIF in a text: a line each for its name and size, and then hexadecimal.
+Bytes exif_in_texts(const Metadata& metadata) {
+  for (const Text& text : metadata.texts) {
+    if (text.key != "Raw profile type exif" && text.key != "Raw profile type APP1") continue;
+    Bytes data;
+    int lines = 0;
+    int high = -1;
+    for (const char letter : text.value) {
+      if (letter == '\n') lines++;
+      const int digit = g_ascii_xdigit_value(letter);
+      if (lines < 3 || digit < 0) continue;
+      if (high >= 0) data += static_cast<char>(high * 16 + digit);
+      high = high >= 0 ? -1 : digit;
+    }
+    constexpr ByteView kHeader("Exif\0\0", 6);
+    if (data.starts_with(kHeader)) return data.substr(kHeader.size());
+    if (data.starts_with("II") || data.starts_with("MM")) return data;
+  }
+  return {};
+}
+
 }  // namespace
 
 void prepare_for_mask(Picture& picture, const Task& task) {
+  if (picture.metadata.exif.empty()) picture.metadata.exif = exif_in_texts(picture.metadata);
   const int orientation = orientation_of(picture.metadata);
   if (orientation != 1) turn_upright(picture, orientation);
   picture.original = {};
