@@ -126,7 +126,10 @@ AVStream* carry_stream(const Task& task, const AVFormatContext& input, const AVS
   if (!fits(stream, container, video)) {
     const std::string timecode = tag_of(stream.metadata, "timecode");
     // Such a track holds one value. From the tag, the MP4 muxer makes the track again.
-    if (fourcc_of(stream) == "tmcd" && !timecode.empty() && container.describes_video()) {
+    // That takes a rate that rounds to a frame a second or more.
+    const bool holds_timecode =
+        container.is_matroska() || (container.is_mp4_or_mov() && av_q2d(video.framerate) >= 0.5);
+    if (fourcc_of(stream) == "tmcd" && !timecode.empty() && holds_timecode) {
       av_dict_set(&output.metadata, "timecode", timecode.c_str(), 0);
     } else {
       losses.push_back(
