@@ -46,8 +46,11 @@ Bytes exif_in_texts(const Metadata& metadata) {
 }  // namespace
 
 void prepare_for_mask(Picture& picture, const Task& task) {
-  if (picture.metadata.exif.empty()) picture.metadata.exif = exif_in_texts(picture.metadata);
-  const int orientation = orientation_of(picture.metadata);
+  Metadata oriented;
+  oriented.exif =
+      picture.metadata.exif.empty() ? exif_in_texts(picture.metadata) : picture.metadata.exif;
+  oriented.xmp = picture.metadata.xmp;
+  const int orientation = orientation_of(oriented);
   if (orientation != 1) turn_upright(picture, orientation);
   picture.original = {};
 
