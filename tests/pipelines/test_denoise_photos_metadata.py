@@ -27,7 +27,7 @@ from photographs import (
     tiff,
     with_segments,
 )
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 KINDS = {"jpg": "JPEG", "png": "PNG", "tif": "TIFF", "webp": "WEBP"}
 # These say how the pixels are coded, and where.
@@ -267,3 +267,14 @@ def test_people_are_hidden_in_a_picture_that_is_stored_sideways(tmp_path):
     # These are inside the three people who walk there.
     for x, y in [(266, 265), (514, 195), (660, 280)]:
         assert is_masked[y - 30 : y + 30, x - 8 : x + 8].all()
+
+
+def test_a_mask_follows_an_orientation_that_is_only_in_a_png_text(tmp_path):
+    exif = Image.Exif()
+    exif[0x112] = 6
+    data = exif.tobytes()
+    texts = PngImagePlugin.PngInfo()
+    texts.add_text("Raw profile type exif", f"\nexif\n{len(data):8}\n{data.hex()}\n", zip=True)
+    Image.new("RGB", (96, 64)).save(tmp_path / "in.png", pnginfo=texts)
+    run(*MASK, tmp_path / "in.png", tmp_path / "out.png")
+    assert Image.open(tmp_path / "out.png").size == (64, 96)
