@@ -243,7 +243,7 @@ def test_a_broadcast_clock_starts_at_zero_in_another_container():
 def test_the_codec_and_the_format_follow_the_input(kind, options):
     old, new = f"in.{kind}", f"out.{kind}"
     ffmpeg(f"{PICTURE} {options} {old}")
-    denoise(f"{UNFILTERED} {'--drop tags' if kind == 'dv' else ''} {old} {new}")
+    denoise(f"{UNFILTERED} {old} {new}")
     assert picked(video(new), LOOKS) == picked(video(old), LOOKS)
     fields = "interlaced_frame top_field_first"
     assert [picked(it, fields) for it in frames(new)] == [picked(it, fields) for it in frames(old)]

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from launch import DENOISE
+from restreaming import make_clip
 from videos import (
     PICTURE,
     SOUND,
@@ -85,7 +87,6 @@ def test_rgb_gets_the_matrix_that_untagged_video_is_read_with():
         ("-vf setsar=12/11", "--codec vp9 in.mkv out.ivf", "aspect"),
         ("-metadata:s:v title=Left", "in.mkv out.ts", "tags"),
         (f"{SOUND} -c:a aac -metadata:s:a language=haw", "in.mkv out.mov", "tags"),
-        (f"{PAL} -aspect 4:3", "--codec dv in.mkv out.dv", "tags"),
     ],
 )
 def test_a_loss_is_an_error_and_then_a_notice(options, words, part):
@@ -171,3 +172,15 @@ def test_lesser_tags_and_dropped_tracks_get_a_notice():
     said = denoise("--drop sound in.mkv out.ts")
     assert "genre is left out" in said and "--drop sound gives up stream 1" in said
     assert len(frames("out.ts")) == 10
+
+
+@pytest.mark.parametrize("name", ["out.dv", "out.mov"])
+def test_the_date_in_dvs_frames_is_kept(name, tmp_path):
+    date = ("-metadata", "creation_time=2003-04-15T16:27:38Z")
+    source = "testsrc2=s=720x480:r=30000/1001:d=0.1"
+    clip = make_clip(tmp_path / "in.dv", "-pix_fmt", "yuv411p", *date, source=source)
+    subprocess.run([DENOISE, "--set=cudabm3d.strength=0", clip, tmp_path / name], check=True)
+    dates = subprocess.check_output(
+        ["exiftool", "-DateTimeOriginal", "-CreateDate", tmp_path / name]
+    )
+    assert b"2003:04:15 16:27:38" in dates

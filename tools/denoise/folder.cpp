@@ -1,6 +1,7 @@
 #include "tools/denoise/folder.h"
 
 #include <algorithm>
+#include <queue>
 #include <set>
 
 #include "tools/common/failure.h"
@@ -35,27 +36,26 @@ struct Lister {
   const fs::path &input_root, &output_root;
   bool overwrite;
   Listing listing;
+  std::queue<fs::path> unread_folders;
 
-  void add_folder(const fs::path& input, const fs::path& output) {
-    std::set<fs::path> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(input))
-      names.insert(entry.path().filename());
-    for (const fs::path& name : names) {
-      try {
-        add(input / name, output / name);
-      } catch (const fs::filesystem_error& error) {
-        listing.omissions.push_back({input / name, error.code().message(), true});
-      }
-    }
+  // Both take a path within the roots.
+  void add_folder(const fs::path& folder) try {
+    for (const fs::directory_entry& entry : fs::directory_iterator(input_root / folder))
+      add(folder / entry.path().filename());
+  } catch (const fs::filesystem_error& error) {
+    listing.omissions.push_back({input_root / folder, error.code().message(), true});
   }
 
-  void add(const fs::path& input, const fs::path& output) {
-    if (!fs::is_directory(input)) return add_file(input, output);
+  void add(const fs::path& name) try {
+    const fs::path input = input_root / name;
+    if (!fs::is_directory(input)) return add_file(input, output_root / name);
     if (fs::is_symlink(input)) {
       listing.omissions.push_back({input, "left out, since it is a link to a folder"});
     } else if (!fs::exists(output_root) || !fs::equivalent(input, output_root)) {
-      add_folder(input, output);
+      unread_folders.push(name);
     }
+  } catch (const fs::filesystem_error& error) {
+    listing.omissions.push_back({input_root / name, error.code().message(), true});
   }
 
   void add_file(const fs::path& input, const fs::path& output) {
@@ -81,8 +81,11 @@ Listing list_folder(const fs::path& input, const fs::path& output, bool overwrit
     throw common::Failure("it is a folder, so the output must be one too");
   if (fs::exists(output) && fs::equivalent(input, output))
     throw common::Failure("the results would overwrite it. Choose another output folder.");
-  Lister lister{input, output, overwrite, {}};
-  lister.add_folder(input, output);
+  Lister lister{input, output, overwrite, {}, {}};
+  for (lister.unread_folders.emplace(); !lister.unread_folders.empty(); lister.unread_folders.pop())
+    lister.add_folder(lister.unread_folders.front());
+  std::ranges::sort(lister.listing.jobs, {}, &Job::input);
+  std::ranges::sort(lister.listing.omissions, {}, &Listing::Omission::input);
   return std::move(lister.listing);
 } catch (const fs::filesystem_error& error) {
   throw common::Failure("the folder cannot be read: " + error.code().message());

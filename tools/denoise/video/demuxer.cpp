@@ -5,6 +5,7 @@
 
 #include "tools/common/failure.h"
 #include "tools/common/setting.h"
+#include "tools/denoise/video/dv_date.h"
 #include "tools/denoise/video/losses.h"
 
 namespace cudafilters::denoise::video {
@@ -176,7 +177,16 @@ Packet Demuxer::read_new() {
     accept_damage(task_, is_live_, "a packet is incomplete");
   if (is("mpeg")) join_clock_jump(*packet);
   note_extent(*packet);
+  if (!is_rewound_) note_dv_date(*packet);
   return packet;
+}
+
+void Demuxer::note_dv_date(const AVPacket& packet) {
+  if (packet.stream_index != video_index_ || video().codecpar->codec_id != AV_CODEC_ID_DVVIDEO)
+    return;
+  const std::string date = dv_recording_date({packet.data, static_cast<size_t>(packet.size)});
+  if (!date.empty())
+    av_dict_set(&file_->metadata, "creation_time", date.c_str(), AV_DICT_DONT_OVERWRITE);
 }
 
 // Where two recordings were joined, the clock may start again, which no muxer takes. The first

@@ -33,6 +33,7 @@ class Demuxer {
   void remember(const AVPacket& packet);
   void join_clock_jump(AVPacket& packet);
   void note_extent(const AVPacket& packet);
+  void note_dv_date(const AVPacket& packet);
   void check_index() const;
   void check_end() const;
   [[nodiscard]] int64_t stated_duration() const;

@@ -50,22 +50,18 @@ std::string other_spelling(const std::string& language) {
 }
 
 void fit_dates(const Task& task, const AVFormatContext& input, const Container& container,
-               AVFormatContext& output, Losses& losses) {
+               AVFormatContext& output) {
   const std::string created = tag_of(output.metadata, "creation_time");
   if (container.is({"avi"}) && !created.empty() && tag_of(output.metadata, "date").empty()) {
     av_dict_set(&output.metadata, "date", created.c_str(), 0);
     av_dict_set(&output.metadata, "creation_time", nullptr, 0);
   }
-  if (std::ranges::any_of(streams_of(input), [](const AVStream* stream) {
+  if (!created.empty() && std::ranges::any_of(streams_of(input), [](const AVStream* stream) {
         return stream->codecpar->codec_id == AV_CODEC_ID_DVVIDEO;
       }))
-    task.report.notice("a recording date within DV's frames cannot be read, and is left out");
-  if (!container.is({"dv"}) || !created.empty()) return;
-  losses.push_back({Part::kTags, "an unknown recording date, which .dv would state as 1970 or 2070",
-                    "write an .avi or .mov file"});
-  // The flag that allows this must not cost the timecode too.
-  if (const std::string timecode = tag_of(input.metadata, "timecode"); !timecode.empty())
-    av_dict_set(&output.metadata, "timecode", timecode.c_str(), 0);
+    task.report.notice("of the recording dates within DV's frames, only the first is kept");
+  if (container.is({"dv"}) && created.empty())
+    task.report.notice("it has no recording date, so the .dv file states 1970, or to some 2070");
 }
 
 }  // namespace
@@ -101,7 +97,7 @@ void copy_file_tags(const Task& task, const AVFormatContext& input, const Contai
     av_dict_set(&output.metadata, "xmp", nullptr, 0);
     task.report.notice("its XMP is left out, since FFmpeg cannot write it. ExifTool can copy it");
   }
-  fit_dates(task, input, container, output, losses);
+  fit_dates(task, input, container, output);
   for (const auto& [key, tag] : entries_of(output.metadata)) {
     if (container.holds_tag(key) || is_repeated(output.metadata, key, tag->value)) continue;
     if (is_one_of(key, {"title", "creation_time", "date", "location", "artist", "comment",
