@@ -33,11 +33,10 @@ Blocks match_on_cpu(const bm3d::Plan& plan, const Matrix& samples) {
     guide = bm3d::cpu::allocate_guide(arenas.scratch, whole);
   });
   for (int y = 0; y < samples.height(); y++) {
-    for (int x = 0; x + 1 < samples.width(); x++)
-      guide.at(x, y) = {static_cast<int16_t>(samples(x, y)),
-                        static_cast<int16_t>(samples(x + 1, y))};
+    for (int x = 0; x < samples.width(); x++) guide.at(x, y) = static_cast<int8_t>(samples(x, y));
   }
   Blocks blocks(static_cast<size_t>(whole.groups()) * plan.group_size);
+  const int64_t targets = hwy::SupportedTargets();
   const wide::Windows windows(plan);
   for (int window = 0; window < windows.count(); window++) {
     bm3d::Layer layer = whole;
@@ -47,7 +46,7 @@ Blocks match_on_cpu(const bm3d::Plan& plan, const Matrix& samples) {
       const int cell_x = layer.cell_x(group);
       const int cell_y = layer.cell_y(group);
       if (group % bm3d::kCellBlocks == 0)
-        bm3d::cpu::match_cell(layer, cell_x, cell_y, guide, plan.group_size, matches);
+        bm3d::cpu::match_cell(layer, cell_x, cell_y, guide, plan.group_size, targets, matches);
       wide::merge_window(layer, cell_x, cell_y, matches[group % bm3d::kCellBlocks].data(),
                          plan.group_size, &blocks[static_cast<size_t>(group) * plan.group_size]);
     }
@@ -132,8 +131,10 @@ void expect_exact_groups(const Matrix& guide, const Method& method) {
   const bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
   const std::vector<reference::Group> expected =
       reference::find_groups(guide, reference::search_of(method));
-  std::vector<int64_t> targets = {0};
+  std::vector<int64_t> targets;
   if (backend_under_test() == Backend::Kind::kCpu) targets = hwy::SupportedAndGeneratedTargets();
+  // This stands for all that the CPU has. VNNI is used only then.
+  targets.push_back(0);
   for (const int64_t target : targets) {
     hwy::SetSupportedTargetsForTest(target);
     expect_groups(match(plan, guide), plan, expected, describe(shape, {}, method));

@@ -87,7 +87,8 @@ struct GroupNoise {
 template <typename Number>
 Matrix gains_of(const MatrixOf<Number>& pilot_or_noisy, const GroupNoise& noise, bool has_pilot,
                 const Pass& pass) {
-  const double threshold = (pass.basis == Basis::kFourier ? 2.3 : 2.8);
+  // A wavelet's coefficient can equal the threshold exactly. The margin then removes it.
+  const double threshold = pass.basis == Basis::kFourier ? 2.3 : 2.8 * (1 + 1e-5);
   const double variance = 1 / (pass.learned != nullptr ? 1 : 1 + noise.sigma / 60);
   return {pilot_or_noisy.width(), pilot_or_noisy.height(), [&](int x, int y) {
             const double power = std::norm(pilot_or_noisy(x, y) / noise.at(x));

@@ -71,13 +71,15 @@ std::vector<Pass> passes_of(const Method& method) {
   const bool by_preset = method.basis == Basis::kPreset;
   // The curves were fitted to groups of 16, and do harm in groups of 4.
   if (!by_preset || !is_best || method.group_size == Method::kMinGroupSize) {
-    return {{Shrinker::kThreshold, true, make_transform(by_preset ? Basis::kBior : method.basis)},
-            {Shrinker::kWiener, is_best, make_transform(by_preset ? Basis::kDct : method.basis)}};
+    const Basis first = by_preset ? Basis::kBior : method.basis;
+    const Basis second = by_preset ? Basis::kDct : method.basis;
+    return {{Shrinker::kThreshold, true, first, make_transform(first)},
+            {Shrinker::kWiener, is_best, second, make_transform(second)}};
   }
   std::vector<Pass> passes;
   for (const LearnedPass& pass : learned_passes()) {
     passes.push_back({passes.empty() ? Shrinker::kThreshold : Shrinker::kLearned, pass.matches,
-                      make_transform(pass.basis), pass.curves});
+                      Basis::kPreset, make_transform(pass.basis), pass.curves});
   }
   return passes;
 }

@@ -64,6 +64,7 @@ struct Pass {
   Shrinker shrinker;
   // Whether it finds new groups: on the noisy frame in the first pass, and later on the pilot.
   bool matches;
+  Basis basis;  // kPreset for a learned one
   Transform transform;
   const Curve* curves = nullptr;  // kCurves of them, for kLearned
 };

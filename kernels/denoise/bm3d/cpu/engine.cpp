@@ -68,7 +68,8 @@ void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatc
     const int cell_x = cell % layer.x.cells;
     const int cell_y = layer.first_row + cell / layer.x.cells;
     CellMatches matches;
-    match_cell(layer, cell_x, cell_y, guides_[layer_index], plan().group_size, matches);
+    match_cell(layer, cell_x, cell_y, guides_[layer_index], plan().group_size,
+               executor().cpu_targets(), matches);
     store(cell_x, cell_y, matches);
   });
 }

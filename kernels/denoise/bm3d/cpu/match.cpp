@@ -1,7 +1,6 @@
-// Block matching for one cell. Each lane is a candidate, and one multiply-add covers two of its
-// pixels. Several references and rows are done together, so that each load is used many times.
+// Block matching for one cell. Each lane is a reference block, so all of them rank the same
+// candidate at once, and sort their matches at once.
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "kernels/denoise/bm3d/cpu/stages.h"
@@ -11,240 +10,204 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/denoise/bm3d/cpu/dot-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+constexpr int kIntLanes = hn::MaxLanes(Ints());
 
-using Ints = hn::CappedTag<int32_t, 16>;
-using Vector = hn::Vec<Ints>;
-constexpr int kPairs = kBlock / 2;
 // Keys are kept with their top bit flipped, because only signed comparison is in every instruction
 // set.
 using Key = int32_t;
 constexpr Key to_signed(uint32_t key) { return static_cast<Key>(key ^ 1U << 31); }
 constexpr uint32_t to_unsigned(Key key) { return static_cast<uint32_t>(key) ^ 1U << 31; }
 
-// A search window. It is compiled for two widths, so that the presets' windows fit in the L1 cache.
+// One value for each of the cell's reference blocks.
+struct alignas(64) CellWords {
+  int32_t of[kCellBlocks];
+};
+
+// A search window. It is compiled for two widths, so that the presets' loops are short.
 template <int kWidth>
 struct Window {
-  int x, y;
-  int width, height;  // in whole squares
-  // Each row of the guide is here four times, shifted by 0, 2, 4 and 6, so that every load is
-  // aligned.
-  alignas(64) int32_t pairs[kWidth + kBlock - 1][kPairs][kWidth];
+  static constexpr int kPitch = kWidth + kGuideOverhang;
+
+  Window(const Layer& layer, int cell_x, int cell_y, const Guide& guide)
+      : left(layer.x.window_start(cell_x)),
+        top(layer.y.window_start(cell_y)),
+        columns(std::min(layer.x.window_side, layer.x.positions() - left)),
+        rows(std::min(layer.y.window_side, layer.y.positions() - top)) {
+    const int height = round_up(rows, kSquare);
+    // Row y has the energy of each column above y.
+    alignas(64) int32_t running[kWidth + kBlock][kPitch];
+    std::fill_n(running[0], kPitch, 0);
+    for (int y = 0; y < height + kBlock - 1; y++) {
+      const int8_t* HWY_RESTRICT from = &guide.at(left, top + y);
+      for (int x = 0; x < kPitch; x++)
+        samples[y][x] = static_cast<Sample>(from[x] + kGuideMagnitude);
+      for (int x = 0; x < kPitch; x++) running[y + 1][x] = running[y][x] + from[x] * from[x];
+    }
+    for (int y = 0; y < height; y++) {
+      for (int x = 0; x < kPitch; x++) running[y][x] = running[y + kBlock][x] - running[y][x];
+    }
+    for (int y = 0; y < height; y++) {
+#pragma GCC unroll 1  // GCC would otherwise unroll the loop in place of vectorising it.
+      for (int x = 0; x < kWidth; x++) {
+        int energy = 0;
+        for (int i = 0; i < kBlock; i++) energy += running[y][x + i];
+        keys[y][x] = to_signed(candidate_key(energy, left + x, top + y, y < rows));
+      }
+    }
+  }
+
+  int left, top;
+  int columns, rows;  // of the candidates that lie inside the picture
+  // These are raised by kGuideMagnitude, for add_dot().
+  alignas(64) Sample samples[kWidth + kBlock - 1][kPitch];
   alignas(64) Key keys[kWidth][kWidth];
 };
 
-// Rows of one square that are kRowGap apart are ranked together. With few matches they share their
-// classes, so only the smaller key is kept.
-constexpr int kRowGap = kSquare / 2;
-static_assert(class_rows(kFewMatches) == kRowGap && class_rows(kManyMatches) == kSquare);
+HWY_INLINE int32_t word_at(const Sample* first) {
+  int32_t word = 0;
+  std::memcpy(&word, first, sizeof(word));
+  return word;
+}
 
-template <int kWidth, int kMatches>
-struct alignas(64) RowKeys {
-  Key at[kWidth / kSquare][class_rows(kMatches)][kWidth];
+// A vector of reference blocks.
+class References {
+ public:
+  References(const Guide& guide, const int32_t* xs, const int32_t* ys) {
+    alignas(64) int32_t words[kBlock][kRowWords][kIntLanes];
+    for (int lane = 0; lane < kIntLanes; lane++) {
+      for (int y = 0; y < kBlock; y++) {
+        Sample row[kBlock];
+        std::copy_n(&guide.at(xs[lane], ys[lane] + y), kBlock, row);
+        for (int i = 0; i < kRowWords; i++) words[y][i][lane] = word_at(&row[i * kWordSamples]);
+      }
+    }
+    Sample raise[kWordSamples];
+    std::fill_n(raise, kWordSamples, kGuideMagnitude);
+    PackedRow raises;
+    std::fill_n(raises, kRowWords, hn::Set(Ints(), word_at(raise)));
+    IntVector excess = hn::Zero(Ints());
+    for (int y = 0; y < kBlock; y++) {
+      for (int i = 0; i < kRowWords; i++) rows_[y][i] = hn::Load(Ints(), words[y][i]);
+      excess = add_dot<false>(excess, raises, rows_[y]);
+    }
+    start_ = hn::Neg(excess);
+  }
+
+  // Correlates with a column of kSquare candidates, which share most of their rows.
+  template <int kPitch, bool kHasVnni>
+  HWY_INLINE void correlate(const Sample* first, IntVector (&sums)[kSquare]) const {
+    for (IntVector& sum : sums) sum = start_;
+    UNROLL
+    for (int y = 0; y < kSquare + kBlock - 1; y++) {
+      PackedRow row;
+      for (int i = 0; i < kRowWords; i++)
+        row[i] = hn::Set(Ints(), word_at(&first[y * kPitch + i * kWordSamples]));
+      UNROLL
+      for (int i = 0; i < kSquare; i++) {
+        if (y >= i && y < i + kBlock) sums[i] = add_dot<kHasVnni>(sums[i], row, rows_[y - i]);
+      }
+    }
+  }
+
+ private:
+  PackedRow rows_[kBlock];
+  IntVector start_;  // cancels what raising the candidates adds to a correlation
 };
 
-// sum + the dot product of the two 16-bit halves of each lane
-HWY_INLINE Vector add_dot(Vector sum, Vector a, Vector b) {
-#if HWY_TARGET == HWY_SCALAR
-  const auto low = [](Vector pair) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pair)); };
-  return sum + low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
-#else
-  const hn::Repartition<int16_t, Ints> halves;
-  Vector rest = hn::Zero(Ints());
-  const Vector first = hn::ReorderWidenMulAccumulate(
-      Ints(), hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(Ints()), rest);
-  return hn::Add(sum, hn::RearrangeToOddPlusEven(first, rest));
-#endif
-}
-
-template <int kWidth>
-void load_window(const Layer& layer, const Guide& guide, Window<kWidth>& window) {
-  const Ints ints;
-  const int lanes = static_cast<int>(hn::Lanes(ints));
-  alignas(64) int32_t running[kWidth + kBlock][kWidth];
-  std::fill_n(running[0], kWidth, 0);
-  for (int y = 0; y < window.height + kBlock - 1; y++) {
-    for (int pair = 0, x = window.x; pair < kPairs; pair++, x += 2) {
-      std::memcpy(window.pairs[y][pair], &guide.at(x, window.y + y), sizeof(running[0]));
-    }
-    for (int x = 0; x < kWidth; x += lanes) {
-      Vector energy = hn::Load(ints, running[y] + x);
-      for (const int32_t* pairs : window.pairs[y]) {
-        energy = add_dot(energy, hn::Load(ints, pairs + x), hn::Load(ints, pairs + x));
-      }
-      hn::Store(energy, ints, running[y + 1] + x);
-    }
-  }
-  const int columns = std::min(layer.x.window_side, layer.x.positions() - window.x);
-  const int rows = std::min(layer.y.window_side, layer.y.positions() - window.y);
-  for (int y = 0; y < window.height; y++) {
-    const int columns_inside = y < rows ? columns : 0;
-    for (int x = 0; x < kWidth; x++) {
-      window.keys[y][x] = to_signed(candidate_key(running[y + kBlock][x] - running[y][x],
-                                                  window.x + x, window.y + y, x < columns_inside));
-    }
-  }
-}
-
-// A row of the cell's reference blocks, as pairs of samples.
-using References = int32_t[kBlock][kPairs][kCellSide];
-
-// Ranks a vector of candidates from (x, top) on, and those kRowGap below them.
-template <int kWidth, int kMatches>
-HWY_INLINE void rank_candidates(const Window<kWidth>& window, const References& references, int x,
-                                int top, RowKeys<kWidth, kMatches> (&keys)[kCellSide]) {
-  const Ints ints;
-  Vector upper[kCellSide];
-  Vector lower[kCellSide];
-  for (int i = 0; i < kCellSide; i++) upper[i] = lower[i] = hn::Zero(ints);
-#pragma GCC unroll 1
-  for (int y = 0; y < kBlock; y++) {
-#pragma GCC unroll 1
-    for (int pair = 0; pair < kPairs; pair++) {
-      const Vector above = hn::Load(ints, window.pairs[top + y][pair] + x);
-      const Vector below = hn::Load(ints, window.pairs[top + kRowGap + y][pair] + x);
-      for (int i = 0; i < kCellSide; i++) {
-        const Vector reference = hn::Set(ints, references[y][pair][i]);
-        upper[i] = add_dot(upper[i], above, reference);
-        lower[i] = add_dot(lower[i], below, reference);
-      }
-    }
-  }
-  const auto key = [&](Vector correlation, int y) HWY_ATTR {
-    static_assert(kKeyPerCorrelation == -(1 << kPositionBits));
-    return hn::Sub(hn::Load(ints, window.keys[y] + x), hn::ShiftLeft<kPositionBits>(correlation));
-  };
-  for (int i = 0; i < kCellSide; i++) {
-    auto& rows = keys[i].at[top / kSquare];
-    Vector above = key(upper[i], top);
-    const Vector below = key(lower[i], top + kRowGap);
-    if constexpr (kMatches == kFewMatches) {
-      above = hn::Min(above, below);
-    } else {
-      hn::Store(below, ints, rows[top % kSquare + kRowGap] + x);
-    }
-    hn::Store(above, ints, rows[top % kSquare] + x);
-  }
-}
-
-template <int kWidth, int kMatches>
-void scan_window(const Window<kWidth>& window, const References& references,
-                 RowKeys<kWidth, kMatches> (&keys)[kCellSide]) {
-  for (int band = 0; band < window.height; band += kSquare) {
-    for (int top = band; top < band + kRowGap; top++) {
-      for (int x = 0; x < window.width; x += static_cast<int>(hn::Lanes(Ints()))) {
-        rank_candidates(window, references, x, top, keys);
-      }
-    }
-  }
-}
-
-// The best key of each class, row by row.
 template <int kMatches>
-using ClassKeys = std::array<Key, size_t{2} * kMatches>;
+constexpr int class_of(int x, int y) {
+  return class_row(x, y, kMatches) * kClassColumns + class_column(x, y);
+}
 
-template <int kWidth, int kMatches>
-ClassKeys<kMatches> best_of_each_class(const Window<kWidth>& window,
-                                       const RowKeys<kWidth, kMatches>& keys) {
+// Lowers the best key of each class, for a vector of references from `first` on.
+template <int kWidth, int kMatches, bool kHasVnni>
+void scan_window(const Window<kWidth>& window, const References& references, int first,
+                 CellWords (&best)[2 * kMatches]) {
+  static_assert(kKeyPerCorrelation == -(1 << kPositionBits));
   constexpr int kRows = class_rows(kMatches);
-  const hn::CappedTag<Key, kClassColumns> columns;
-  const int lanes = static_cast<int>(hn::Lanes(columns));
-  const int band_count = window.height / kSquare;
-  // Each band's best keys are stored twice in a row, so that one unaligned load undoes its skew.
-  alignas(64) Key bands[kWidth / kSquare][kRows][2 * kClassColumns];
-  for (int band = 0; band < band_count; band++) {
-    for (int row = 0; row < kRows; row++) {
-      for (int x = 0; x < kClassColumns; x += lanes) {
-        auto minimum = hn::Set(columns, INT32_MAX);
-        for (int left = 0; left < window.width; left += kSquare) {
-          const int y = (row - left / kSquare) & (kRows - 1);
-          minimum = hn::Min(minimum, hn::Load(columns, keys.at[band][y] + left + x));
+  // A copy stays in registers, because no store can change it.
+  const References own = references;
+  for (int top = 0, rows = window.rows; top < rows; top += kSquare) {
+    for (int x = 0, columns = window.columns; x < columns; x++) {
+      IntVector sums[kSquare];
+      own.correlate<Window<kWidth>::kPitch, kHasVnni>(&window.samples[top][x], sums);
+      UNROLL
+      for (int row = 0; row < kRows; row++) {
+        Key* keys = best[class_of<kMatches>(x, top + row)].of + first;
+        IntVector least = hn::Load(Ints(), keys);
+        UNROLL
+        for (int y = row; y < kSquare; y += kRows) {
+          least = hn::Min(least, hn::Set(Ints(), window.keys[top + y][x]) -
+                                     hn::ShiftLeft<kPositionBits>(sums[y]));
         }
-        hn::Store(minimum, columns, bands[band][row] + x);
-        hn::Store(minimum, columns, bands[band][row] + kClassColumns + x);
+        hn::Store(least, Ints(), keys);
       }
     }
   }
-  ClassKeys<kMatches> best;
-  for (int row = 0; row < kRows; row++) {
-    for (int x = 0; x < kClassColumns; x += lanes) {
-      auto minimum = hn::Set(columns, INT32_MAX);
-      for (int band = 0; band < band_count; band++) {
-        const int first = kClassColumns - class_column(0, band * kSquare);
-        minimum = hn::Min(minimum, hn::LoadU(columns, bands[band][row] + first + x));
-      }
-      hn::StoreU(minimum, columns, &best[row * kClassColumns + x]);
-    }
-  }
-  return best;
 }
 
-// No two keys are equal, so a key's rank is the number of smaller keys.
-template <size_t kCount>
-std::array<uint32_t, kCount> sorted(const std::array<Key, kCount>& keys) {
-  const Ints ints;
-  std::array<int32_t, kCount> ranks;
-  for (size_t first = 0; first < kCount; first += hn::Lanes(ints)) {
-    const Vector own = hn::LoadU(ints, &keys[first]);
-    Vector rank = hn::Zero(ints);
-    for (const Key other : keys) {
-      rank = hn::Sub(rank, hn::VecFromMask(ints, hn::Lt(hn::Set(ints, other), own)));
+// A bitonic sort of each reference's keys.
+template <int kCount>
+void sort(CellWords (&keys)[kCount]) {
+  // Orders each key and the one whose index differs in these bits, the highest of which is `gap`.
+  const auto exchange = [&](int gap, int bits) HWY_ATTR {
+    for (int pair = 0; pair < kCount / 2; pair++) {
+      const int low = pair + (pair & -gap);
+      for (int first = 0; first < kCellBlocks; first += kIntLanes) {
+        const IntVector a = hn::Load(Ints(), keys[low].of + first);
+        const IntVector b = hn::Load(Ints(), keys[low ^ bits].of + first);
+        hn::Store(hn::Min(a, b), Ints(), keys[low].of + first);
+        hn::Store(hn::Max(a, b), Ints(), keys[low ^ bits].of + first);
+      }
     }
-    hn::StoreU(rank, ints, &ranks[first]);
+  };
+  for (int run = 1; run < kCount; run *= 2) {
+    exchange(run, 2 * run - 1);
+    for (int gap = run / 2; gap > 0; gap /= 2) exchange(gap, gap);
   }
-  std::array<uint32_t, kCount> result;
-  for (size_t i = 0; i < kCount; i++) result[ranks[i]] = to_unsigned(keys[i]);
-  return result;
 }
 
 template <int kWidth, int kMatches>
-void match_in(const Layer& layer, int cell_x, int cell_y, const Guide& guide,
+void match_in(const Layer& layer, int cell_x, int cell_y, const Guide& guide, bool has_vnni,
               CellMatches& matches) {
-  Window<kWidth> window;
-  window.x = layer.x.window_start(cell_x);
-  window.y = layer.y.window_start(cell_y);
-  window.width = round_up(layer.x.window_side, kSquare);
-  window.height = round_up(layer.y.window_side, kSquare);
-  load_window(layer, guide, window);
-
-  std::array<int, kCellSide> xs;
-  for (int i = 0; i < kCellSide; i++) xs[i] = layer.x.reference(cell_x * kCellSide + i);
-  for (int row = 0; row < kCellSide; row++) {
-    const int top = layer.y.reference(cell_y * kCellSide + row);
-    References references;
-    for (int y = 0; y < kBlock; y++) {
-      for (int pair = 0, x = 0; pair < kPairs; pair++, x += 2) {
-        for (int i = 0; i < kCellSide; i++) {
-          references[y][pair][i] = std::bit_cast<int32_t>(guide.at(xs[i] + x, top + y));
-        }
-      }
-    }
-    RowKeys<kWidth, kMatches> keys[kCellSide];
-    scan_window(window, references, keys);
-    for (int i = 0; i < kCellSide; i++) {
-      ClassKeys<kMatches> best = best_of_each_class(window, keys[i]);
-      const int x = xs[i] - window.x;
-      const int y = top - window.y;
-      if (layer.window_contains(x, y)) {
-        best[class_row(x, y, kMatches) * kClassColumns + class_column(x, y)] =
-            to_signed(position_key(xs[i], top));
-      }
-      std::copy_n(sorted(best).begin(), kMatches, matches[row * kCellSide + i].begin());
-    }
+  const Window<kWidth> window(layer, cell_x, cell_y, guide);
+  CellWords xs;
+  CellWords ys;
+  for (int i = 0; i < kCellBlocks; i++) {
+    xs.of[i] = layer.x.reference(cell_x * kCellSide + i % kCellSide);
+    ys.of[i] = layer.y.reference(cell_y * kCellSide + i / kCellSide);
+  }
+  CellWords best[2 * kMatches];
+  for (CellWords& keys : best) std::fill_n(keys.of, kCellBlocks, INT32_MAX);
+  const auto scan =
+      has_vnni ? scan_window<kWidth, kMatches, kMayHaveVnni> : scan_window<kWidth, kMatches, false>;
+  for (int first = 0; first < kCellBlocks; first += kIntLanes)
+    scan(window, References(guide, xs.of + first, ys.of + first), first, best);
+  for (int i = 0; i < kCellBlocks; i++) {
+    const int x = xs.of[i] - window.left;
+    const int y = ys.of[i] - window.top;
+    if (layer.window_contains(x, y))
+      best[class_of<kMatches>(x, y)].of[i] = to_signed(position_key(xs.of[i], ys.of[i]));
+  }
+  sort(best);
+  for (int i = 0; i < kCellBlocks; i++) {
+    for (int rank = 0; rank < kMatches; rank++) matches[i][rank] = to_unsigned(best[rank].of[i]);
   }
 }
 
 void match(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-           CellMatches& matches) {
+           int64_t cpu_targets, CellMatches& matches) {
   constexpr int kNarrow = kKeySide / 2;
   const auto match_window = group_size > kFewMatches ? match_in<kKeySide, kManyMatches>
                             : std::max(layer.x.window_side, layer.y.window_side) > kNarrow
                                 ? match_in<kKeySide, kFewMatches>
                                 : match_in<kNarrow, kFewMatches>;
-  match_window(layer, cell_x, cell_y, guide, matches);
+  match_window(layer, cell_x, cell_y, guide, (cpu_targets & HWY_AVX3_DL) != 0, matches);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
@@ -256,8 +219,8 @@ namespace cudafilters::denoise::bm3d::cpu {
 HWY_EXPORT(match);
 
 void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-                CellMatches& matches) {
-  HWY_DYNAMIC_DISPATCH(match)(layer, cell_x, cell_y, guide, group_size, matches);
+                int64_t cpu_targets, CellMatches& matches) {
+  HWY_DYNAMIC_DISPATCH(match)(layer, cell_x, cell_y, guide, group_size, cpu_targets, matches);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu

@@ -8,11 +8,11 @@ namespace {
 
 template <typename SampleAt>
 void fill_guide_row(const Layer& layer, const Guide& guide, int y, SampleAt sample_at) {
-  std::array<int16_t, 2>* pairs = guide.row(y);
-  std::array<int16_t, kMaxImageSide> samples;
+  // A store of a byte might change anything else, which would keep the loop from being vectorised.
+  std::array<int8_t, kMaxImageSide> samples;
   const int size = layer.x.size;
-  for (int x = 0; x < size; x++) samples[x] = sample_at(x);
-  for (int x = 0; x < size - 1; x++) pairs[x] = {samples[x], samples[x + 1]};
+  for (int x = 0; x < size; x++) samples[x] = static_cast<int8_t>(sample_at(x));
+  std::copy_n(samples.begin(), size, guide.row(y));
 }
 
 // A copy of one row of a component, with no gaps, so that loops over it are vectorised.

@@ -19,13 +19,13 @@ inline int band_end(const Layer& layer, int band) {
   return min((band + 1) * kBandRows, layer.y.size);
 }
 
-// Each element holds two samples, those at x and x + 1.
-using Guide = Table<std::array<int16_t, 2>>;
+using Guide = Table<int8_t>;
+// Matching reads this many samples past a row of a window's corners, to fill whole vectors.
+constexpr int kGuideOverhang = 16;
 // It has a margin, because search windows may overhang the picture. Nothing writes the margin, and
 // it must stay zero from frame to frame, so a guide is not scratch.
 inline Guide allocate_guide(Workspace::Arena& arena, const Layer& layer) {
-  return arena.table<std::array<int16_t, 2>>(layer.x.size + kKeySide + kBlock,
-                                             layer.y.size + kKeySide);
+  return arena.table<int8_t>(layer.x.size + kKeySide + kGuideOverhang, layer.y.size + kKeySide);
 }
 
 // Each fills the planes of the layer's channels, and its guide.
@@ -39,7 +39,7 @@ void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Co
 // For each of a cell's groups, the keys of its match_count() best blocks, in order.
 using CellMatches = std::array<std::array<uint32_t, kManyMatches>, kCellBlocks>;
 void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-                CellMatches& matches);
+                int64_t cpu_targets, CellMatches& matches);
 
 // One channel's aggregation.
 template <typename Precision>
@@ -77,33 +77,30 @@ struct FilterJob {
   }
 };
 
-// A group's blocks, each row by row.
-struct alignas(64) GroupValues {
-  float blocks[Method::kMaxGroupSize][kBlockSize];
-};
-
-// A tile is this many cells on a side, which keeps its spectra in the L2 cache.
-constexpr int kTileCells = 4;
-
-// One thread's memory for filtering a tile.
+// One thread's copy of a part of a channel. Unlike the frame's, its pitch is an odd number of cache
+// lines, so the rows of a search window do not evict each other.
 struct TileScratch {
-  TileScratch() = default;
-  TileScratch(Workspace::Arenas& arenas, int side)
-      : noisy(arenas.scratch.table<float>(side * kBlock, side)),
-        pilot(arenas.scratch.table<float>(side * kBlock, side)),
-        removed(arenas.accumulators.table<float>(side * kBlock, side)),
-        numerator(arenas.scratch.table<float>(side, side)),
-        weights(arenas.scratch.table<TiledPrecision::CornerWeight>(side, side)) {}
+  static constexpr int kPitch = 176;
 
-  // Row x of these holds, for each y, the 1D transform of the kBlock samples from (x, y) on. Every
-  // block whose left edge is at x is then contiguous, and already transformed along its rows.
-  Table<float> noisy, pilot, removed;
-  Table<float> numerator;
+  TileScratch() = default;
+  TileScratch(Workspace::Arena& arena, int rows)
+      : noisy(arena.table<float>(kPitch, rows)),
+        pilot(arena.table<float>(kPitch, rows)),
+        numerator(arena.table<float>(kPitch, rows)),
+        weights(arena.table<TiledPrecision::CornerWeight>(kPitch, rows)) {}
+
+  Table<float> noisy, pilot, numerator;
   Table<TiledPrecision::CornerWeight> weights;
 };
 
+// The cells on a side of a tile. A larger tile overlaps its neighbours less, but a small frame
+// would have too few for the threads.
+constexpr int kTileSpacing = 96;
+static_assert(kTileSpacing + kMaxWindow + kBlock <= TileScratch::kPitch);
+inline int tile_cells(const Layer& layer) { return kTileSpacing / (kCellSide * layer.x.step); }
+
 // `groups` has a row for each group of the batch.
-void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& scratch,
+void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& tile,
                  Accumulator<TiledPrecision>& accumulator);
 
 // Normalising works on short runs of a row, which the compiler vectorises.

@@ -16,8 +16,9 @@ class TiledEngine final : public CpuEngine {
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
           accumulators_[channel].allocate(arenas.accumulators, layer);
       }
+      const Layer& luma = plan.layers.front();
       for (TileScratch& scratch : tile_scratch_)
-        scratch = {arenas, plan.layers.front().x.extent(kTileCells)};
+        scratch = {arenas.scratch, luma.y.extent(tile_cells(luma))};
     });
   }
 
@@ -48,7 +49,7 @@ class TiledEngine final : public CpuEngine {
       const auto filter = [&](const FilterJob& job, int channel, int slot) {
         filter_tile(job, groups_[i], tile_scratch_[slot], accumulators_[channel]);
       };
-      filter_cells(pass, layer_in(i, batch), kTileCells, std::cref(filter));
+      filter_cells(pass, layer_in(i, batch), tile_cells(plan().layers[i]), std::cref(filter));
     }
   }
 

@@ -11,21 +11,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::denoise::bm3d::wide::cpu::HWY_NAMESPACE {
 
-void add_blocks(const FilterJob& job, const GlobalBlock* group, int blocks,
-                const GroupValues& removed, float kept, GlobalAccumulator& accumulator) {
-  const int weight = group_weight(job.pass().shrinker, kept, job.layer.max_weight);
-  const float scale = static_cast<float>(weight) * kNumeratorScale / job.noise.sigma();
-  const std::lock_guard lock(accumulator.lock);
-  for (int i = 0; i < blocks; i++) {
-    std::array<int32_t, kBlockSize> terms;
-    for (int j = 0; j < kBlockSize; j++)
-      terms[j] = static_cast<int32_t>(rintf(removed.blocks[i][j] * scale));
-    for (int y = 0; y < kBlock; y++) {
-      int64_t* numerator = &accumulator.numerator.at(group[i].x, group[i].y + y);
-      for (int x = 0; x < kBlock; x++) numerator[x] += terms[y * kBlock + x];
-    }
-    *accumulator.weight_at(group[i].x, group[i].y) += weight;
+void add_block(const FilterJob& job, GlobalBlock block, const float* removed, int pitch, int weight,
+               GlobalAccumulator& accumulator) {
+  const float scale = kNumeratorScale / job.noise.sigma();
+  for (int y = 0; y < kBlock; y++, removed += pitch) {
+    int64_t* numerator = &accumulator.numerator.at(block.x, block.y + y);
+#pragma GCC unroll 1  // GCC would otherwise unroll the loop in place of vectorising it.
+    for (int x = 0; x < kBlock; x++)
+      numerator[x] += static_cast<int32_t>(rintf(removed[x] * scale));
   }
+  *accumulator.weight_at(block.x, block.y) += weight;
 }
 
 void divide_global(const GlobalAccumulator& accumulator, float sigma, Run run, RunValues& noise) {
@@ -38,12 +33,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudafilters::denoise::bm3d::wide::cpu {
 
-HWY_EXPORT(add_blocks);
+HWY_EXPORT(add_block);
 HWY_EXPORT(divide_global);
 
-void aggregate(const FilterJob& job, const GlobalBlock* group, int blocks,
-               const GroupValues& removed, float kept, GlobalAccumulator& accumulator) {
-  HWY_DYNAMIC_DISPATCH(add_blocks)(job, group, blocks, removed, kept, accumulator);
+void aggregate(const FilterJob& job, GlobalBlock block, const float* removed, int pitch, int weight,
+               GlobalAccumulator& accumulator) {
+  HWY_DYNAMIC_DISPATCH(add_block)(job, block, removed, pitch, weight, accumulator);
 }
 
 void take_noise(const GlobalAccumulator& accumulator, float sigma, Run run, RunValues& noise) {

@@ -11,7 +11,7 @@ namespace {
 class GlobalEngine final : public bm3d::cpu::CpuEngine {
  public:
   GlobalEngine(const Plan& plan, Executor& executor, Workspace& workspace)
-      : CpuEngine(plan, executor, workspace), windows_(plan) {
+      : CpuEngine(plan, executor, workspace), windows_(plan), tiles_(executor.threads().size()) {
     workspace.allocate(nullptr, [&](Workspace::Arenas& arenas) {
       for (int i = 0; i < layer_count(); i++) {
         const Layer& layer = plan.layers[i];
@@ -19,8 +19,11 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
           accumulators_[channel].allocate(arenas.accumulators, layer);
       }
-      if (plan.basis == Basis::kFourier)
+      if (plan.basis == Basis::kFourier) {
         fourier_scratch_ = arenas.scratch.array<FourierScratch>(executor.threads().size());
+      } else {
+        for (TileScratch& tile : tiles_) tile = {arenas.scratch, kTileRows};
+      }
     });
   }
 
@@ -50,7 +53,7 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
     for (int i = 0; i < layer_count(); i++) {
       const auto filter = [&](const FilterJob& job, int channel, int slot) {
         if (fourier_scratch_ == nullptr)
-          return filter_cell(job, groups_[i], accumulators_[channel]);
+          return filter_cell(job, groups_[i], tiles_[slot], accumulators_[channel]);
         filter_fourier_cell(job, groups_[i], fourier_scratch_[slot], accumulators_[channel]);
       };
       filter_cells(pass, layer_in(i, batch), 1, std::cref(filter));
@@ -64,7 +67,9 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
   Windows windows_;
   PerLayer<Groups> groups_;
   PerChannel<GlobalAccumulator> accumulators_;
-  FourierScratch* fourier_scratch_ = nullptr;  // one for each thread
+  // Each thread has one of either.
+  std::vector<TileScratch> tiles_;
+  FourierScratch* fourier_scratch_ = nullptr;
 };
 
 }  // namespace

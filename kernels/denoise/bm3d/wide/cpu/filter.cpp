@@ -1,67 +1,56 @@
-// Filters a cell of global groups, whose blocks are read from the frame itself.
-#include "kernels/denoise/bm3d/cpu/shrinker.h"
+// Filters a cell of global groups, by copying their blocks from the frame into a tile.
+#include <algorithm>
+
+#include "kernels/denoise/bm3d/cpu/group_filter.h"
 #include "kernels/denoise/bm3d/wide/cpu/stages.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/denoise/bm3d/wide/cpu/filter.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+namespace cudafilters::denoise::bm3d::wide::cpu {
+namespace {
 
-#include "kernels/denoise/bm3d/cpu/product-inl.h"
+using bm3d::cpu::Group;
 
-HWY_BEFORE_NAMESPACE();
-namespace cudafilters::denoise::bm3d::wide::cpu::HWY_NAMESPACE {
+static_assert(kBlocksInRow * kBlock <= TileScratch::kPitch);
+static_assert(kTileRows * TileScratch::kPitch <= UINT16_MAX);
 
-using namespace bm3d::cpu::HWY_NAMESPACE;
-
-// into = left * right, for one block.
-HWY_INLINE void multiply_block(const float* left, size_t left_stride, const float* right,
-                               float* into) {
-  multiply(left, left_stride, kBlock, right, [&](size_t y, size_t x, auto values) HWY_ATTR {
-    hn::StoreU(values, RowFloats(), into + y * kBlock + x);
-  });
+// Copies a block into the tile as its `index`th, and returns its corner there.
+uint16_t copy_block(const FilterJob& job, GlobalBlock block, int index, const TileScratch& tile) {
+  const int left = index % kBlocksInRow * kBlock;
+  const int top = index / kBlocksInRow * kBlock;
+  for (int y = 0; y < kBlock; y++) {
+    std::copy_n(&job.noisy.at(block.x, block.y + y), kBlock, &tile.noisy.at(left, top + y));
+    if (job.has_pilot())
+      std::copy_n(&job.pilot.at(block.x, block.y + y), kBlock, &tile.pilot.at(left, top + y));
+    std::fill_n(&tile.numerator.at(left, top + y), kBlock, 0.0F);
+  }
+  return static_cast<uint16_t>(top * TileScratch::kPitch + left);
 }
 
-void filter_groups(const FilterJob& job, const Groups& groups, GlobalAccumulator& accumulator) {
-  const Transform& transform = job.pass().transform;
-  const Transposed forward(transform.forward);
-  const Transposed inverse(transform.windowed_inverse);
-  const bm3d::cpu::GroupShrinker shrink(job);
+}  // namespace
+
+void filter_cell(const FilterJob& job, const Groups& groups, const TileScratch& tile,
+                 GlobalAccumulator& accumulator) {
+  const int size = job.plan.group_size;
   const int first = job.layer.first_group(job.cell_x, job.cell_y);
+  std::array<const GlobalBlock*, kCellBlocks> originals;
+  std::array<Group, kCellBlocks> copies;
+  int count = 0;
   for (int index = first; index < first + kCellBlocks; index++) {
     if (!job.layer.has_reference(index)) continue;
-    const GlobalBlock* group = groups.row(index);
-    float halfway[kBlockSize];
-    const auto transform_blocks = [&](const Table<float>& plane, GroupValues& into) HWY_ATTR {
-      for (int i = 0; i < job.plan.group_size; i++) {
-        multiply_block(&plane.at(group[i].x, group[i].y), plane.width, forward.values, halfway);
-        multiply_block(transform.forward[0], kBlock, halfway, into.blocks[i]);
-      }
-    };
-    GroupValues noisy;
-    GroupValues pilot;
-    transform_blocks(job.noisy, noisy);
-    if (job.has_pilot()) transform_blocks(job.pilot, pilot);
-    const float kept = shrink(noisy, pilot, job.noise.relative_sigma(group->x, group->y));
+    const GlobalBlock* blocks = originals[count] = groups.row(index);
+    for (int i = 0; i < size; i++)
+      copies[count].corners[i] = copy_block(job, blocks[i], count * size + i, tile);
+    copies[count++].relative_sigma = job.noise.relative_sigma(blocks->x, blocks->y);
+  }
+  const bm3d::cpu::GroupFilter filter(job);
+  filter(std::span(copies).first(count), tile);
+
+  const std::lock_guard lock(accumulator.lock);
+  for (int group = 0; group < count; group++) {
     for (int i = 0; i < job.aggregated(); i++) {
-      multiply_block(transform.windowed_inverse[0], kBlock, noisy.blocks[i], halfway);
-      multiply_block(halfway, kBlock, inverse.values, noisy.blocks[i]);
+      aggregate(job, originals[group][i], tile.numerator.data + copies[group].corners[i],
+                TileScratch::kPitch, copies[group].weight, accumulator);
     }
-    aggregate(job, group, job.aggregated(), noisy, kept, accumulator);
   }
 }
 
-}  // namespace cudafilters::denoise::bm3d::wide::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace cudafilters::denoise::bm3d::wide::cpu {
-
-HWY_EXPORT(filter_groups);
-
-void filter_cell(const FilterJob& job, const Groups& groups, GlobalAccumulator& accumulator) {
-  HWY_DYNAMIC_DISPATCH(filter_groups)(job, groups, accumulator);
-}
-
 }  // namespace cudafilters::denoise::bm3d::wide::cpu
-#endif

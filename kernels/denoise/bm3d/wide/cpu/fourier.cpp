@@ -145,15 +145,19 @@ void filter_fourier(const FilterJob& job, const Groups& groups, FourierScratch& 
   const int first = job.layer.first_group(job.cell_x, job.cell_y);
   for (int i = 0; i < kCellBlocks; i++) {
     if (!job.layer.has_reference(first + i)) continue;
-    GroupValues removed;
+    const int weight =
+        group_weight(job.pass().shrinker, kept.parts[i / kPairs][i % kPairs], job.layer.max_weight);
+    const float factor = scale * static_cast<float>(weight);
+    float removed[Method::kMaxGroupSize][kBlockSize];
     for (int block = 0; block < aggregated; block++) {
       for (int at = 0; at < kBlockSize; at++) {
-        removed.blocks[block][at] = noisy[at * size + block].parts[i / kPairs][i % kPairs] *
-                                    (scale * kKaiser.at[at / kBlock] * kKaiser.at[at % kBlock]);
+        removed[block][at] = noisy[at * size + block].parts[i / kPairs][i % kPairs] *
+                             (factor * kKaiser.at[at / kBlock] * kKaiser.at[at % kBlock]);
       }
     }
-    aggregate(job, groups.row(first + i), aggregated, removed, kept.parts[i / kPairs][i % kPairs],
-              accumulator);
+    const std::lock_guard lock(accumulator.lock);
+    for (int block = 0; block < aggregated; block++)
+      aggregate(job, groups.at(block, first + i), removed[block], kBlock, weight, accumulator);
   }
 }
 

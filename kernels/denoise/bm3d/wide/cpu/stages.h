@@ -7,9 +7,9 @@
 namespace cudafilters::denoise::bm3d::wide::cpu {
 
 using bm3d::cpu::FilterJob;
-using bm3d::cpu::GroupValues;
 using bm3d::cpu::Run;
 using bm3d::cpu::RunValues;
+using bm3d::cpu::TileScratch;
 using GlobalAccumulator = bm3d::cpu::Accumulator<GlobalPrecision>;
 // This has a row for each group of the batch.
 using Groups = Table<GlobalBlock>;
@@ -25,14 +25,20 @@ struct FourierScratch {
   CellCoefficient spectra[3][Method::kMaxGroupSize * kBlockSize];
 };
 
+// A cell's blocks are copied side by side into a tile, this many to a row.
+constexpr int kBlocksInRow = 16;
+constexpr int kTileRows = kCellBlocks * Method::kMaxGroupSize / kBlocksInRow * kBlock;
+
 // Each filters one cell.
-void filter_cell(const FilterJob& job, const Groups& groups, GlobalAccumulator& accumulator);
+void filter_cell(const FilterJob& job, const Groups& groups, const TileScratch& tile,
+                 GlobalAccumulator& accumulator);
 void filter_fourier_cell(const FilterJob& job, const Groups& groups, FourierScratch& scratch,
                          GlobalAccumulator& accumulator);
 
-// Adds the noise that was removed from a group's first blocks, which has the Kaiser window applied.
-void aggregate(const FilterJob& job, const GlobalBlock* group, int blocks,
-               const GroupValues& removed, float kept, GlobalAccumulator& accumulator);
+// Adds the noise that was removed from a block, which has the Kaiser window and the weight applied.
+// The caller holds the accumulator's lock.
+void aggregate(const FilterJob& job, GlobalBlock block, const float* removed, int pitch, int weight,
+               GlobalAccumulator& accumulator);
 void take_noise(const GlobalAccumulator& accumulator, float sigma, Run run, RunValues& noise);
 
 }  // namespace cudafilters::denoise::bm3d::wide::cpu

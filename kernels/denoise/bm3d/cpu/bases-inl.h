@@ -1,0 +1,189 @@
+// The transforms of a block. The DCT and the wavelets are factored into butterflies, and leave out
+// the factors that would normalise them. GroupFilter makes up for those while it shrinks.
+#if defined(KERNELS_DENOISE_BM3D_CPU_BASES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KERNELS_DENOISE_BM3D_CPU_BASES_INL_H
+#undef KERNELS_DENOISE_BM3D_CPU_BASES_INL_H
+#else
+#define KERNELS_DENOISE_BM3D_CPU_BASES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "kernels/denoise/bm3d/cpu/bundle-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
+
+using Line = Vector[kBlock];
+
+// Returns a + b * factor.
+HWY_INLINE Vector plus(Vector a, Vector b, float factor) { return hn::MulAdd(b, splat(factor), a); }
+HWY_INLINE Vector minus(Vector a, Vector b, float factor) {
+  return hn::NegMulAdd(b, splat(factor), a);
+}
+
+HWY_INLINE void butterfly(Vector a, Vector b, Vector& sum, Vector& difference) {
+  sum = a + b;
+  difference = a - b;
+}
+
+// Each rotation is divided by its cosine, which makes it two multiply-adds.
+struct Dct {
+  // These are tan(pi i / 16).
+  static constexpr float kTan1 = 0.19891237F;
+  static constexpr float kTan2 = 0.41421356F;
+  static constexpr float kTan3 = 0.66817864F;
+
+  explicit Dct(const Pass& /*pass*/) {}
+
+  HWY_INLINE static void forward(Line& x) {
+    Vector even[4];
+    Vector odd[4];
+    for (int i = 0; i < 4; i++) butterfly(x[i], x[kBlock - 1 - i], even[i], odd[i]);
+    butterfly(even[0], even[3], even[0], even[3]);
+    butterfly(even[1], even[2], even[1], even[2]);
+    butterfly(even[0], even[1], x[0], x[4]);
+    x[2] = plus(even[3], even[2], kTan2);
+    x[6] = hn::MulSub(even[3], splat(kTan2), even[2]);
+
+    butterfly(odd[1], odd[2], odd[1], odd[2]);
+    const Vector u[] = {plus(odd[0], odd[1], kInvSqrt2), minus(odd[0], odd[1], kInvSqrt2),
+                        minus(odd[3], odd[2], kInvSqrt2), plus(odd[3], odd[2], kInvSqrt2)};
+    x[1] = plus(u[0], u[3], kTan1);
+    x[7] = hn::MulSub(u[0], splat(kTan1), u[3]);
+    x[3] = minus(u[1], u[2], kTan3);
+    x[5] = plus(u[2], u[1], kTan3);
+  }
+
+  HWY_INLINE static void inverse(Line& x) {
+    Vector even[4];
+    butterfly(x[0], x[4], even[0], even[1]);
+    butterfly(even[0], plus(x[2], x[6], kTan2), even[0], even[3]);
+    butterfly(even[1], hn::MulSub(x[2], splat(kTan2), x[6]), even[1], even[2]);
+
+    Vector odd[4];
+    butterfly(plus(x[1], x[7], kTan1), plus(x[3], x[5], kTan3), odd[0], odd[1]);
+    butterfly(hn::MulSub(x[1], splat(kTan1), x[7]), minus(x[5], x[3], kTan3), odd[3], odd[2]);
+    butterfly(odd[1], odd[2], odd[1], odd[2]);
+    butterfly(even[0], odd[0], x[0], x[7]);
+    butterfly(even[3], odd[3], x[3], x[4]);
+    for (int i = 1; i < 3; i++) {
+      x[i] = plus(even[i], odd[i], kInvSqrt2);
+      x[kBlock - 1 - i] = minus(even[i], odd[i], kInvSqrt2);
+    }
+  }
+};
+
+// On a period of 8, the biorthogonal 1.5 wavelet is Haar's with one lifting step at the finest
+// level. Its other taps cancel.
+class Wavelet {
+ public:
+  explicit Wavelet(const Pass& pass) : lift_(pass.basis == Basis::kBior ? 22.0F / 128 : 0) {}
+
+  HWY_INLINE void forward(Line& x) const {
+    Vector means[4];
+    Vector details[4];
+    for (size_t i = 0; i < 4; i++) butterfly(x[2 * i], x[2 * i + 1], means[i], details[i]);
+    lift(means, details, lift_);
+    butterfly(means[0], means[1], x[0], x[2]);
+    butterfly(means[2], means[3], x[1], x[3]);
+    butterfly(x[0], x[1], x[0], x[1]);
+    for (int i = 0; i < 4; i++) x[4 + i] = details[i];
+  }
+
+  HWY_INLINE void inverse(Line& x) const {
+    Vector means[4];
+    const Vector details[] = {x[4], x[5], x[6], x[7]};
+    butterfly(x[0], x[1], x[0], x[1]);
+    butterfly(x[0], x[2], means[0], means[1]);
+    butterfly(x[1], x[3], means[2], means[3]);
+    lift(means, details, -lift_);
+    for (size_t i = 0; i < 4; i++) butterfly(means[i], details[i], x[2 * i], x[2 * i + 1]);
+  }
+
+ private:
+  HWY_INLINE static void lift(Vector (&means)[4], const Vector (&details)[4], float factor) {
+    for (int i = 0; i < 2; i++) {
+      const Vector slope = details[i + 1] - details[(i + 3) % 4];
+      means[i] = plus(means[i], slope, factor);
+      means[i + 2] = minus(means[i + 2], slope, factor);
+    }
+  }
+
+  float lift_;
+};
+
+// Any other basis, by products with its matrices.
+class Matrices {
+ public:
+  explicit Matrices(const Pass& pass) : transform_(pass.transform) {}
+
+  HWY_INLINE void forward(Line& x) const { multiply(transform_.forward, x); }
+  HWY_INLINE void inverse(Line& x) const {
+    multiply(transform_.windowed_inverse, x);
+    for (int i = 0; i < kBlock; i++) x[i] *= splat(1 / tuning::KaiserWindow().at[i]);
+  }
+
+ private:
+  HWY_INLINE static void multiply(const float (&matrix)[kBlock][kBlock], Line& x) {
+    Line result;
+    UNROLL
+    for (int i = 0; i < kBlock; i++) {
+      result[i] = x[0] * splat(matrix[i][0]);
+      UNROLL
+      for (int j = 1; j < kBlock; j++) result[i] = plus(result[i], x[j], matrix[i][j]);
+    }
+    for (int i = 0; i < kBlock; i++) x[i] = result[i];
+  }
+
+  const Transform& transform_;
+};
+
+// Transforms the columns, transposes, and transforms the columns again. So a spectrum's rows are
+// its horizontal frequencies.
+template <typename Basis, bool kIsInverse>
+void transform_slots(const Pass& pass, int count, Slots& slots) {
+  const Basis basis(pass);
+  const auto transform = [&](Line& line) HWY_ATTR {
+    if constexpr (kIsInverse) return basis.inverse(line);
+    basis.forward(line);
+  };
+  for (int slot = 0; slot < count; slot++) {
+    Row* rows = slots[slot].rows;
+    Line transposed[kRowVectors];
+#pragma GCC unroll 2
+    for (int x = 0; x < kRowVectors; x++) {
+      Line line;
+      for (int y = 0; y < kBlock; y++) line[y] = rows[y][x];
+      transform(line);
+      for (int y = 0; y < kBlock; y += kPiece) transpose(line + y);
+      for (int y = 0; y < kBlock; y++) transposed[y / kPiece][x * kPiece + y % kPiece] = line[y];
+    }
+#pragma GCC unroll 2
+    for (int x = 0; x < kRowVectors; x++) {
+      transform(transposed[x]);
+      for (int y = 0; y < kBlock; y++) rows[y][x] = transposed[x][y];
+    }
+  }
+}
+
+// Measures the factors that a basis leaves out.
+template <typename Basis>
+void measure_scales(const Basis& basis, const Transform& transform, float (&gains)[kBlock],
+                    float (&round_trips)[kBlock]) {
+  for (int frequency = 0; frequency < kBlock; frequency++) {
+    Line line;
+    for (int i = 0; i < kBlock; i++) line[i] = splat(transform.forward[frequency][i]);
+    basis.forward(line);
+    gains[frequency] = hn::GetLane(line[frequency]);
+    for (int i = 0; i < kBlock; i++) line[i] = splat(i == frequency ? 1 : 0);
+    basis.inverse(line);
+    basis.forward(line);
+    round_trips[frequency] = hn::GetLane(line[frequency]);
+  }
+}
+
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
