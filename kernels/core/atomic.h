@@ -58,4 +58,14 @@ class AggregatedAtomics {
 #endif
 };
 
+// The same interface, for sums that only one thread adds to.
+struct SoleAdder {
+  HOST_DEVICE explicit SoleAdder(int /*label*/) {}
+
+  // NOLINTBEGIN(readability-convert-member-functions-to-static)
+  HOST_DEVICE void add_small(AtomicSum& sum, unsigned term) const { sum += term; }
+  HOST_DEVICE void add(AtomicSum& sum, AtomicSum term) const { sum += term; }
+  // NOLINTEND(readability-convert-member-functions-to-static)
+};
+
 }  // namespace cudafilters

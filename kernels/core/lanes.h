@@ -48,28 +48,81 @@ HOST_DEVICE Lanes<kCount> max_lanes(Lanes<kCount> lanes, const Lanes<kCount>& ot
   for (int i = 0; i < kCount; i++) lanes[i] = fmaxf(lanes[i], others[i]);
   return lanes;
 }
+template <int kCount>
+HOST_DEVICE Lanes<kCount> min_lanes(Lanes<kCount> lanes, float maximum) {
+  for (float& value : lanes.values) value = fminf(value, maximum);
+  return lanes;
+}
+template <int kCount>
+HOST_DEVICE Lanes<kCount> abs_lanes(Lanes<kCount> lanes) {
+  for (float& value : lanes.values) value = fabsf(value);
+  return lanes;
+}
+// Each lane is 1 if it equals the value, and else 0.
+HOST_DEVICE inline F32x4 equal_lanes(F32x4 lanes, float other) {
+  for (float& value : lanes.values) value = value == other ? 1 : 0;
+  return lanes;
+}
+
+HOST_DEVICE inline F32x8 joined(const F32x4& a, const F32x4& b) {
+  return {a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
+}
 
 #else
 
 using F32x4 = float __attribute__((vector_size(16)));
 using F32x8 = float __attribute__((vector_size(32), aligned(16)));
+using I32x4 = int32_t __attribute__((vector_size(16)));
 
 template <typename Vector>
 Vector max_lanes(Vector lanes, float minimum) {
   return lanes > minimum ? lanes : Vector{} + minimum;
 }
 inline F32x4 max_lanes(F32x4 lanes, F32x4 others) { return lanes > others ? lanes : others; }
+template <typename Vector>
+Vector min_lanes(Vector lanes, float maximum) {
+  return lanes < maximum ? lanes : Vector{} + maximum;
+}
+template <typename Vector>
+Vector abs_lanes(Vector lanes) {
+  using Bits = decltype(lanes < 0);
+  return reinterpret_cast<Vector>(reinterpret_cast<Bits>(lanes) & INT32_MAX);
+}
+inline F32x4 equal_lanes(F32x4 lanes, float other) {
+  return lanes == other ? F32x4{} + 1 : F32x4{};
+}
+
+template <typename Half>
+auto joined(Half a, Half b) {
+  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+}
+
+// The lanes are from 0 to 255, and are rounded down. The first becomes the lowest byte.
+inline uint32_t packed_bytes(F32x4 lanes) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  const auto bytes = reinterpret_cast<Bytes>(__builtin_convertvector(lanes, I32x4));
+  return reinterpret_cast<I32x4>(
+      __builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))[0];
+}
 
 #endif
 
 template <typename Vector>
 HOST_DEVICE float sum_lanes(const Vector& lanes) {
+#ifdef __CUDACC__
   const float first = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
   if constexpr (sizeof(Vector) == sizeof(F32x4)) {
     return first;
   } else {
     return first + ((lanes[4] + lanes[6]) + (lanes[5] + lanes[7]));
   }
+#else
+  F32x4 sums = __builtin_shufflevector(lanes, lanes, 0, 1, 2, 3);
+  if constexpr (sizeof(Vector) > sizeof(F32x4))
+    sums += __builtin_shufflevector(lanes, lanes, 4, 5, 6, 7);
+  sums += __builtin_shufflevector(sums, sums, 2, 3, 0, 1);
+  return sums[0] + sums[1];
+#endif
 }
 
 template <typename Vector>
@@ -84,55 +137,37 @@ HOST_DEVICE Vector load_unaligned(const float* first) {
   return lanes;
 }
 
+template <typename Vector>
+HOST_DEVICE void store_unaligned(const Vector& lanes, float* first) {
+#ifdef __CUDACC__
+  for (const float value : lanes.values) *first++ = value;
+#else
+  memcpy(first, &lanes, sizeof(lanes));
+#endif
+}
+
+// sum += other * weight, for each member of a struct of four floats.
+template <typename Floats>
+HOST_DEVICE void add_scaled(Floats& sum, const Floats& other, float weight) {
+  static_assert(sizeof(Floats) == sizeof(F32x4));
+  const auto lanes = [](const Floats& floats) {
+    return load_unaligned<F32x4>(reinterpret_cast<const float*>(&floats));
+  };
+  store_unaligned(lanes(sum) + lanes(other) * weight, reinterpret_cast<float*>(&sum));
+}
+
+// A CPU reads or broadcasts a float for free from memory, but GCC would shuffle it out of a vector.
+template <typename T>
+HOST_DEVICE void keep_in_memory([[maybe_unused]] T& values) {
+#ifndef __CUDACC__
+  asm("" : "+m"(values));
+#endif
+}
+
 // `first` is aligned to four floats.
 HOST_DEVICE inline F32x4& as_f32x4(float& first) { return reinterpret_cast<F32x4&>(first); }
 HOST_DEVICE inline const F32x8& as_f32x8(const float& first) {
   return reinterpret_cast<const F32x8&>(first);
 }
-
-// Eight bfloat16 values, which are good to one part in 256. Unlike halves, they become floats with
-// no conversion instruction, which is slow on a GPU. Word i holds lanes i and i + 4.
-struct alignas(16) Bf16x8 {
-  uint32_t words[4];
-
-  Bf16x8() = default;
-  HOST_DEVICE explicit Bf16x8(const F32x8& given) {
-#ifdef __CUDACC__
-    const F32x8& lanes = given;
-#else
-    // This flushes tiny values to 0. A running mean that decays would otherwise reach denormals,
-    // which are slow.
-    const F32x8 lanes = (given + 1.0F) - 1.0F;
-#endif
-    uint32_t bits[8];
-    memcpy(bits, &lanes, sizeof(bits));
-    for (int i = 0; i < 4; i++)
-      words[i] = (bits[i] + kHalfStep) >> 16 | ((bits[i + 4] + kHalfStep) & kUpperHalf);
-  }
-
-  [[nodiscard]] HOST_DEVICE F32x8 unpacked() const {
-#ifdef __CUDA_ARCH__
-    const uint4 whole = *reinterpret_cast<const uint4*>(words);
-    const uint32_t own[] = {whole.x, whole.y, whole.z, whole.w};
-    F32x8 lanes;
-    for (int i = 0; i < 4; i++) {
-      lanes[i] = __uint_as_float(own[i] << 16);
-      lanes[i + 4] = __uint_as_float(own[i] & kUpperHalf);
-    }
-    return lanes;
-#elif defined(__CUDACC__)
-    return {};
-#else
-    using Words = uint32_t __attribute__((vector_size(32)));
-    const Words twice{words[0], words[1], words[2], words[3],
-                      words[0], words[1], words[2], words[3]};
-    return reinterpret_cast<F32x8>(twice << Words{16, 16, 16, 16} & kUpperHalf);
-#endif
-  }
-
- private:
-  static constexpr uint32_t kUpperHalf = 0xffff0000;
-  static constexpr uint32_t kHalfStep = 0x8000;
-};
 
 }  // namespace cudafilters

@@ -67,13 +67,15 @@ HOST_DEVICE Block transform_rows(const Block& in) {
   const auto factor = [](int to, int from) {
     return kIsInverse ? cosine(from, to) : cosine(to, from);
   };
+  Block stored = in;
+  keep_in_memory(stored);
   Block out{};
   UNROLL
   for (int i = 0; i < kBlock; i++) {
     const F32x8 basis_row = {factor(0, i), factor(1, i), factor(2, i), factor(3, i),
                              factor(4, i), factor(5, i), factor(6, i), factor(7, i)};
     UNROLL
-    for (int y = 0; y < kBlock; y++) out.rows[y] = out.rows[y] + basis_row * in.rows[y][i];
+    for (int y = 0; y < kBlock; y++) out.rows[y] = out.rows[y] + basis_row * stored.rows[y][i];
   }
   return out;
 #endif

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "kernels/denoise/features.h"
 #include "kernels/denoise/motion_field.h"
 #include "kernels/denoise/tile.h"
 
@@ -17,8 +18,8 @@ HOST_DEVICE void visit_tiles(int x, int y, Visit visit) {
 }
 
 // Half the log of a ratio of variances, so the log of a ratio of sigmas. It is never below -2.3.
-HOST_DEVICE inline float log_share(float variance, float reference) {
-  return 0.5F * logf(variance / reference + 0.01F);
+HOST_DEVICE inline Logarithm log_share(float variance, float reference) {
+  return {variance / reference + 0.01F, 0.5F};
 }
 
 // Of a difference between two pictures. All four are means, over one tile or several.
@@ -31,17 +32,10 @@ struct alignas(16) Moments {
     return {mean, mean * mean, squares.mean(), (squares * squares).mean()};
   }
 
-  HOST_DEVICE void add(const Moments& other, float weight) {
-    mean += other.mean * weight;
-    squared_tile_mean += other.squared_tile_mean * weight;
-    square += other.square * weight;
-    fourth_power += other.fourth_power * weight;
-  }
-
   // This is 0 for normal noise, and higher where a few samples stand out.
-  [[nodiscard]] HOST_DEVICE float log_kurtosis(float noise_variance) const {
+  [[nodiscard]] HOST_DEVICE Logarithm log_kurtosis(float noise_variance) const {
     const float floor = 0.1F * noise_variance;
-    return logf((fourth_power / 3 + floor * floor) / (square * square + floor * floor));
+    return {(fourth_power / 3 + floor * floor) / (square * square + floor * floor)};
   }
 };
 
@@ -69,13 +63,13 @@ struct alignas(16) Texture {
 // How a region moves. Each value is a mean of log(1 + pixels a frame).
 struct RegionMotion {
   // The first two are of the four vectors at its corners, and the spread is from their mean.
-  float speed = 0, spread = 0;
+  Logarithm speed{1, 0.25F}, spread{1, 0.25F};
   // This is of the four vectors a step further out.
-  float wide_speed = 0;
+  Logarithm wide_speed{1, 0.25F};
 
   HOST_DEVICE RegionMotion(const MotionField& field, Subsampling shift, int x, int y) {
     const auto size = [](float across, float down) {
-      return logf(1 + (fabsf(across) + fabsf(down)) / kQuartersPerPixel) / 4;
+      return 1 + (fabsf(across) + fabsf(down)) / kQuartersPerPixel;
     };
     const auto corner = [&](int i, int reach) {
       const MotionVector vector =
@@ -89,9 +83,9 @@ struct RegionMotion {
     };
     UNROLL
     for (int i = 0; i < 4; i++) {
-      speed += size(corners[i][0], corners[i][1]);
-      spread += size(corners[i][0] - mean(0), corners[i][1] - mean(1));
-      wide_speed += size(corner(i, 1)[0], corner(i, 1)[1]);
+      speed.of *= size(corners[i][0], corners[i][1]);
+      spread.of *= size(corners[i][0] - mean(0), corners[i][1] - mean(1));
+      wide_speed.of *= size(corner(i, 1)[0], corner(i, 1)[1]);
     }
   }
 };

@@ -37,8 +37,9 @@ constexpr float kInvSqrt3 = 0.57735027F;
 constexpr float kInvSqrt6 = 0.40824829F;
 
 // Converts a value of the first channel to a level from 0 to 255.
-HOST_DEVICE inline float brightness_of(float centred, Colour colour) {
-  return centred * (colour == Colour::kRgb ? kInvSqrt3 : 1) + kMidLevel;
+template <typename Value>
+HOST_DEVICE Value brightness_of(Value centred, Colour colour) {
+  return centred * (colour == Colour::kRgb ? kInvSqrt3 : 1) + static_cast<float>(kMidLevel);
 }
 
 }  // namespace cudafilters::denoise

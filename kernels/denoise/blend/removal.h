@@ -11,6 +11,7 @@ namespace cudafilters::denoise::blend {
 struct alignas(16) Products {
   float detail;  // squared
   float removed_times_detail, removed_times_change;
+  float unused = 0;
 };
 
 // All values are means, over one tile or several.
@@ -20,11 +21,9 @@ struct Removal {
   Products products;
 
   HOST_DEVICE void add(const Removal& other, float weight) {
-    removed.add(other.removed, weight);
-    change.add(other.change, weight);
-    products.detail += other.products.detail * weight;
-    products.removed_times_detail += other.products.removed_times_detail * weight;
-    products.removed_times_change += other.products.removed_times_change * weight;
+    add_scaled(removed, other.removed, weight);
+    add_scaled(change, other.change, weight);
+    add_scaled(products, other.products, weight);
   }
 };
 

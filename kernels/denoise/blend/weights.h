@@ -43,7 +43,7 @@ struct BlendFeatures {
         log_share(squared(evidence.noise.profiles[channel].boost * levels.fine / levels.noise), 1));
     add_removed(own, 4, local, features);
     add_removed(around, 16, local, features);
-    if (!continues(channel)) return features.values;
+    if (!continues(channel)) return features.values();
 
     add_change(own, 4, local, features);
     add_change(around, 16, local, features);
@@ -56,10 +56,10 @@ struct BlendFeatures {
     });
     const RegionMotion motion(evidence.prediction.motion, evidence.noise.subsampling[channel], x,
                               y);
-    features.add(logf(levels.merge / levels.noise), log_share(variance, 1),
+    features.add(Logarithm{levels.merge / levels.noise}, log_share(variance, 1),
                  log_share(frame_difference, squared(local.sigma)), motion.speed,
                  motion.wide_speed);
-    return features.values;
+    return features.values();
   }
 
  private:

@@ -10,6 +10,16 @@ namespace cudafilters::denoise::convert {
 // The image is mirrored past its edges. `sigma` decides the overshoot of clipped samples.
 HOST_DEVICE inline Tile read_tile(const Image& in, int x, int y, int channel, float sigma) {
   const Plane& plane = in.planes[channel];
+#ifndef __CUDACC__
+  if ((x + 1) * kTile <= plane.width && (y + 1) * kTile <= plane.height) {
+    return with_channel<F32x4>(in, channel, sigma, [&](auto read) {
+      Tile tile;
+      UNROLL
+      for (int row = 0; row < kTile; row++) tile.rows[row] = read(x * kTile, y * kTile + row);
+      return tile;
+    });
+  }
+#endif
   int columns[kTile];
   int rows[kTile];
   UNROLL

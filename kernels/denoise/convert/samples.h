@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
+#include "kernels/core/lanes.h"
 #include "kernels/denoise/denoise.h"
 #include "kernels/denoise/planes.h"
 #include "kernels/denoise/tuning.h"
@@ -26,6 +28,20 @@ HOST_DEVICE inline int load_level(const uint8_t* at, SampleFormat sample) {
   return min(sample.load(at), sample.highest());
 }
 
+// The same for four samples of a row, from (x, y) on.
+HOST_DEVICE inline F32x4 load_levels(const Plane& plane, SampleFormat sample, int x, int y) {
+  const auto at = [&](int i) { return load_level(&plane.at(x + i, y), sample); };
+#ifdef __CUDACC__
+  return {static_cast<float>(at(0)), static_cast<float>(at(1)), static_cast<float>(at(2)),
+          static_cast<float>(at(3))};
+#else
+  const uint8_t* bytes = &plane.at(x, y);
+  if (sample.bytes() == 1 && plane.step == 1)
+    return __builtin_convertvector(I32x4{bytes[0], bytes[1], bytes[2], bytes[3]}, F32x4);
+  return __builtin_convertvector(I32x4{at(0), at(1), at(2), at(3)}, F32x4);
+#endif
+}
+
 // Converts samples to centred levels. One at either end of the range has most likely been clipped,
 // and is moved past the end, to where noise of this sigma would have put it.
 class Centring {
@@ -40,6 +56,15 @@ class Centring {
   }
   [[nodiscard]] HOST_DEVICE float centred(int level) const {
     return static_cast<float>(level) * step_ + (overshoot(level) - kMidLevel);
+  }
+
+  [[nodiscard]] HOST_DEVICE F32x4 overshoot(const F32x4& levels) const {
+    return (equal_lanes(levels, static_cast<float>(highest_)) - equal_lanes(levels, 0)) *
+           overshoot_;
+  }
+  [[nodiscard]] HOST_DEVICE F32x4 centred(const F32x4& levels) const {
+    constexpr float kMid = kMidLevel;
+    return overshoot_ == 0 ? levels * step_ - kMid : levels * step_ + (overshoot(levels) - kMid);
   }
 
  private:
@@ -73,11 +98,16 @@ HOST_DEVICE auto with_depth(SampleFormat sample, Use use) {
   return sample.bytes() == 1 ? use(SampleFormat{}) : use(sample);
 }
 
-// Likewise returns use(read), where read(x, y) gives the channel's centred value at a pixel.
-template <typename Use>
+// Likewise returns use(read), where read(x, y) gives the channel's centred value at a pixel. If
+// Value is F32x4, it gives those of four pixels from there on.
+template <typename Value = float, typename Use>
 HOST_DEVICE auto with_channel(const Image& image, int channel, float sigma, Use use) {
   const auto component = [&](SampleFormat sample, int i, int x, int y) {
-    return Centring(sample, sigma).centred(load_level(&image.planes[i].at(x, y), sample));
+    if constexpr (std::is_same_v<Value, float>) {
+      return Centring(sample, sigma).centred(load_level(&image.planes[i].at(x, y), sample));
+    } else {
+      return Centring(sample, sigma).centred(load_levels(image.planes[i], sample, x, y));
+    }
   };
   if (image.colour == Colour::kRgb && image.sample.bytes() == 1) {
     return use([&](int x, int y) {
@@ -88,9 +118,9 @@ HOST_DEVICE auto with_channel(const Image& image, int channel, float sigma, Use 
   if (image.colour == Colour::kRgb) {
     return use([&](int x, int y) {
       // Unrolled, this would more than double a kernel's registers, for every other format too.
-      float r = 0;
-      float g = 0;
-      float b = 0;
+      Value r{};
+      Value g{};
+      Value b{};
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
@@ -121,6 +151,16 @@ class ViewRenderer {
     const float steps = (noise - centring_.overshoot(before)) * steps_per_level(sample_);
     return clamp(before - static_cast<int>(rintf(steps)), 0, sample_.highest());
   }
+
+#ifndef __CUDACC__
+  [[nodiscard]] F32x4 result(F32x4 before, F32x4 noise) const {
+    // Adding this leaves no bits for a fraction, so it rounds.
+    constexpr float kRounder = 3 << 22;
+    const F32x4 steps = (noise - centring_.overshoot(before)) * steps_per_level(sample_);
+    return min_lanes(max_lanes(before - (steps + kRounder - kRounder), 0),
+                     static_cast<float>(sample_.highest()));
+  }
+#endif
 
   [[nodiscard]] HOST_DEVICE int view(int x, int before, int result) const {
     const int mid = 1 << (sample_.bits - 1);

@@ -30,6 +30,26 @@ struct WriteImage {
     return noise;
   }
 
+#ifndef __CUDACC__
+  // Writes the result for a tile that lies wholly inside the plane, a row at a time.
+  static void write_rows(const Plane& from, SampleFormat sample, const ViewRenderer& render, int x,
+                         int y, const Tile& noise, const Plane& to) {
+    UNROLL
+    for (int row = 0; row < kTile; row++) {
+      const int top = y * kTile + row;
+      const F32x4 levels =
+          render.result(load_levels(from, sample, x * kTile, top), noise.rows[row]);
+      if (sample.bytes() == 1 && to.step == 1) {
+        const uint32_t bytes = packed_bytes(levels);
+        memcpy(&to.at(x * kTile, top), &bytes, sizeof(bytes));
+      } else {
+        for (int i = 0; i < kTile; i++)
+          sample.store(&to.at(x * kTile + i, top), static_cast<int>(levels[i]));
+      }
+    }
+  }
+#endif
+
   HOST_DEVICE void operator()(int x, int y, int component) const {
     const Plane from = in.planes[component];
     const Plane to = out.planes[component];
@@ -44,6 +64,10 @@ struct WriteImage {
     const auto down = [&](int i) { return min(y * kTile + i / kTile, to.height - 1); };
     with_depth(in.sample, [&](SampleFormat sample) {
       const ViewRenderer render(in, sample, component, is_alpha ? View::kResult : view, sigma);
+#ifndef __CUDACC__
+      if (render.shows_result() && (x + 1) * kTile <= to.width && (y + 1) * kTile <= to.height)
+        return write_rows(from, sample, render, x, y, noise, to);
+#endif
       // All loads come first, because the compiler must assume that a store could change the input.
       int before[kTile * kTile];
       UNROLL

@@ -50,9 +50,7 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
   std::swap(tile_means_, previous_tile_means_);
   for_each(executor_, layout_.all_tiles(), MeasureTiles{in, tile_means_, textures_});
   select_patches(in);
-  for_each(executor_,
-           {SumSpectra::kPatchesPerRow, tuning::kMaxSelectedPatches / SumSpectra::kPatchesPerRow,
-            channels * kSets * kSignals * SumSpectra::kParts},
+  for_each(executor_, SumSpectra::range(channels, executor_.is_cuda()),
            SumSpectra{in, tile_means_, previous_input, previous_tile_means_,
                       has_previous_frame_ ? motion : MotionField{}, layout_.subsampling, spacing_,
                       patches_, selected_, sums_});

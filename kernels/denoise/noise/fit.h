@@ -50,7 +50,7 @@ struct FrameSummary {
     features.add(clamp(base, 0.0F, logf(tuning::kMaxFittedSigma)), own.noise_free_share,
                  logf(clamp(own.flat_patches, 32.0F, 512.0F)), continues, channel > 0,
                  channel > 0 && is_subsampled, is_rgb);
-    return features.values;
+    return features.values();
   }
 
   HOST_DEVICE static float bounded(float log_ratio) {

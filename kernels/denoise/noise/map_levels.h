@@ -41,17 +41,17 @@ struct LevelFeatures {
     UNROLL
     for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
     const float mean = textures[channel].nearest(2 * x, 2 * y).mean;
-    features.add(logf(relative_level),
+    features.add(Logarithm{relative_level},
                  channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
     add_texture<2>(x, y, channel, local, features);
     add_texture<4>(x, y, channel, local, features);
-    if (!prediction.continues(profile)) return features.values;
+    if (!prediction.continues(profile)) return features.values();
 
     add_residual<2>(x, y, channel, local, features);
     add_residual<4>(x, y, channel, local, features);
     const RegionMotion motion(prediction.motion, noise.subsampling[channel], x, y);
     features.add(motion.speed, motion.spread, motion.wide_speed);
-    return features.values;
+    return features.values();
   }
 
  private:
@@ -98,7 +98,7 @@ struct LevelFeatures {
     Moments residual{};
     TilePrior prior{};
     visit_tiles<kSide>(x, y, [&](int across, int down) {
-      residual.add(prediction.residuals[channel].nearest(across, down), 1 / kTiles);
+      add_scaled(residual, prediction.residuals[channel].nearest(across, down), 1 / kTiles);
       const TilePrior own = prediction.priors[channel].nearest(across, down);
       prior = {prior.variance + own.variance / kTiles,
                prior.frame_difference + own.frame_difference / kTiles};

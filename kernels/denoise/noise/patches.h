@@ -66,15 +66,15 @@ struct MeasurePatches {
   // Output.
   Table<Patch> patches;
 
-  HOST_DEVICE static int clipped_in_row(const Plane& plane, SampleFormat format, int left, int y) {
+  // The lanes add up to their number.
+  HOST_DEVICE static F32x4 clipped_in_row(const Plane& plane, SampleFormat format, int left,
+                                          int y) {
     return convert::with_depth(format, [&](SampleFormat sample) {
-      int clipped = 0;
-      UNROLL
-      for (int i = 0; i < kBlock; i++) {
-        const int level = convert::load_level(&plane.at(left + i, y), sample);
-        clipped += level == 0 || level == sample.highest() ? 1 : 0;
-      }
-      return clipped;
+      const auto clipped = [&](int x) {
+        const F32x4 levels = convert::load_levels(plane, sample, x, y);
+        return equal_lanes(levels, 0) + equal_lanes(levels, static_cast<float>(sample.highest()));
+      };
+      return clipped(left) + clipped(left + kTile);
     });
   }
 
@@ -86,39 +86,36 @@ struct MeasurePatches {
     const int left = x * spacing;
     const int top = y * spacing;
     // The sums are of differences from the first sample, which keeps faint noise from cancelling.
-    float sum = 0;
-    float squares = 0;
-    float slope_across = 0;
-    float slope_down = 0;
-    const float corner = convert::with_channel(in, 0, 0, [&](auto read) {
-      const float first = read(left, top);
+    F32x8 sums{};
+    F32x8 lane_squares{};
+    F32x8 slopes_down{};
+    const float corner = convert::with_channel<F32x4>(in, 0, 0, [&](auto read) {
+      const float first = read(left, top)[0];
       for (int row = Rows::rank(); row < kBlock; row += Rows::kSize) {
-        UNROLL
-        for (int i = 0; i < kBlock; i++) {
-          const float difference = read(left + i, top + row) - first;
-          sum += difference;
-          squares += difference * difference;
-          slope_across += difference * (static_cast<float>(i) - kCentre);
-          slope_down += difference * (static_cast<float>(row) - kCentre);
-        }
+        const F32x8 differences =
+            joined(read(left, top + row), read(left + kTile, top + row)) - first;
+        sums = sums + differences;
+        lane_squares = lane_squares + differences * differences;
+        slopes_down = slopes_down + differences * (static_cast<float>(row) - kCentre);
       }
       return first;
     });
     const int components = in.colour == Colour::kRgb ? 3 : 1;
-    int clipped = 0;
+    F32x4 lanes_clipped{};
     for (int component = 0; component < components; component++) {
       for (int row = Rows::rank(); row < kBlock; row += Rows::kSize)
-        clipped += clipped_in_row(in.planes[component], in.sample, left, top + row);
+        lanes_clipped =
+            lanes_clipped + clipped_in_row(in.planes[component], in.sample, left, top + row);
     }
-    sum = Rows::sum(sum);
-    squares = Rows::sum(squares);
-    slope_across = Rows::sum(slope_across);
-    slope_down = Rows::sum(slope_down);
-    clipped = Rows::sum(clipped);
+    const auto total = [](const auto& lanes) { return Rows::sum(sum_lanes(lanes)); };
+    const float sum = total(sums);
+    const float squares = total(lane_squares);
+    const float slope_across = total(sums * (F32x8{0, 1, 2, 3, 4, 5, 6, 7} - kCentre));
+    const float slope_down = total(slopes_down);
+    const float clipped = total(lanes_clipped);
     if (Rows::rank() > 0) return;
 
-    const float clipped_share =
-        static_cast<float>(clipped) / static_cast<float>(components * kBlockSize);
+    const float clipped_share = clipped / static_cast<float>(components * kBlockSize);
     const float gain = 1 / (1 - tuning::kSigmaLossPerClipped * clipped_share);
     const float energy = (squares - sum * sum / kBlockSize) * gain * gain;
     const float brightness = brightness_of(corner + sum / kBlockSize, in.colour);

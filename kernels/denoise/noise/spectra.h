@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "kernels/core/range.h"
 #include "kernels/denoise/convert/read.h"
 #include "kernels/denoise/dct.h"
 #include "kernels/denoise/interpolate.h"
@@ -60,9 +61,17 @@ struct MeasureTiles {
   }
 };
 
-// x and y number the selected patches. z is the channel, the set, the signal and the part: a
-// patch's spectrum and its shape have a thread each, which shortens the longest path.
+// z is the channel, the set, the signal and the part, and no two share a sum. On the GPU, x and y
+// number the selected patches: a patch's spectrum and its shape have a thread each, which shortens
+// the longest path. On the CPU one thread takes all the patches, and so needs no atomics.
 struct SumSpectra {
+#ifdef __CUDA_ARCH__
+  using Adder = AggregatedAtomics;
+  static constexpr int kPatchStride = tuning::kMaxSelectedPatches;
+#else
+  using Adder = SoleAdder;
+  static constexpr int kPatchStride = 1;
+#endif
   // A thread block then takes consecutive patches, and those past the last one end at once.
   static constexpr int kPatchesPerRow = kWarpSize;
   static constexpr int kParts = 2;
@@ -84,6 +93,12 @@ struct SumSpectra {
   // Output. The number of selected patches is read from it.
   FrameSums* sums;
 
+  static Range range(int channels, bool is_cuda) {
+    const int depth = channels * kSets * kSignals * kParts;
+    if (!is_cuda) return {1, 1, depth};
+    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, depth};
+  }
+
   HOST_DEVICE static AtomicSum fixed(float levels) {
     return static_cast<int64_t>(rintf(levels * kStepsPerLevel));
   }
@@ -94,15 +109,19 @@ struct SumSpectra {
 
   HOST_DEVICE static void add_spectrum(const Block& block, float gain, int bin, SignalSums& sums) {
     const Block spectrum = dct(block);
-    const AggregatedAtomics all(0);
+    float magnitudes[kBlockSize];
+    UNROLL
+    for (ptrdiff_t row = 0; row < kBlock; row++)
+      store_unaligned(abs_lanes(spectrum.rows[row]) * gain, &magnitudes[row * kBlock]);
+    keep_in_memory(magnitudes);
+    const Adder all(0);
+    UNROLL_ON_GPU
+    for (int i = 0; i < kBlockSize; i++)
+      all.add_small(sums.magnitudes[i], small_fixed(magnitudes[i]));
     float bands[kBands + 1] = {};
     UNROLL
-    for (int i = 0; i < kBlockSize; i++) {
-      const float magnitude = fabsf(spectrum.rows[i / kBlock][i % kBlock]) * gain;
-      all.add_small(sums.magnitudes[i], small_fixed(magnitude));
-      bands[band_of(i)] += magnitude;
-    }
-    const AggregatedAtomics in_bin(bin);
+    for (int i = 0; i < kBlockSize; i++) bands[band_of(i)] += magnitudes[i];
+    const Adder in_bin(bin);
     UNROLL
     for (int band = 0; band < kBands; band++) {
       in_bin.add(sums.bands[bin][band], fixed(bands[band]));
@@ -113,37 +132,45 @@ struct SumSpectra {
   HOST_DEVICE static void add_shape(const Block& block, Position corner, SignalSums& sums) {
     // Lines lie between neighbouring columns, and then between neighbouring rows.
     constexpr int kLines = 2 * (kBlock - 1);
-    const auto gradient = [&](int line, int along) {
-      const int i = line % (kBlock - 1);
-      return fabsf(line < kBlock - 1 ? block.rows[along][i + 1] - block.rows[along][i]
-                                     : block.rows[i + 1][along] - block.rows[i][along]);
+    // The last lane has no line, and is 0.
+    const auto across = [&](int y) {
+      const F32x8& row = block.rows[y];
+      return abs_lanes(F32x8{row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[7]} - row);
     };
-    float mean = 0;
-    float squares = 0;
-    float on_grid = 0;
-    unsigned grid_lines = 0;
+    const auto down = [&](int y) { return abs_lanes(block.rows[y + 1] - block.rows[y]); };
+    // The line of the grid that lies in or just after the block.
+    const Position grid{kBlock - 1 - corner.x % kBlock, kBlock - 1 - corner.y % kBlock};
+    F32x8 columns{};
+    F32x8 rows{};
+    F32x8 squares{};
+    F32x8 on_grid{};
     UNROLL
-    for (int line = 0; line < kLines; line++) {
-      float own = 0;
-      UNROLL
-      for (int along = 0; along < kBlock; along++) {
-        own += gradient(line, along) * (1.0F / kBlock);
-        squares += squared(gradient(line, along));
-      }
-      const int position = (line < kBlock - 1 ? corner.x : corner.y) + line % (kBlock - 1) + 1;
-      on_grid += position % kBlock == 0 ? own : 0;
-      grid_lines += position % kBlock == 0 ? 1 : 0;
-      mean += own * (1.0F / kLines);
+    for (int y = 0; y < kBlock; y++) {
+      columns = columns + across(y);
+      squares = squares + across(y) * across(y);
+      if (y == kBlock - 1) break;
+      rows = rows + down(y);
+      squares = squares + down(y) * down(y);
+      on_grid = on_grid + down(y) * (y == grid.y ? 1.0F : 0.0F);
     }
-    float winsorised = 0;
+    const F32x4 first_columns{0, 1, 2, 3};
+    on_grid =
+        on_grid + columns * joined(equal_lanes(first_columns, static_cast<float>(grid.x)),
+                                   equal_lanes(first_columns, static_cast<float>(grid.x - kTile)));
+    const unsigned grid_lines = (grid.x < kBlock - 1 ? 1 : 0) + (grid.y < kBlock - 1 ? 1 : 0);
+    const float mean = sum_lanes(columns + rows) / (kLines * kBlock);
+    F32x8 winsorised{};
     UNROLL
-    for (int i = 0; i < kLines * kBlock; i++)
-      winsorised += min(gradient(i / kBlock, i % kBlock), mean);
-    const AggregatedAtomics all(0);
+    for (int y = 0; y < kBlock; y++) {
+      winsorised = winsorised + min_lanes(across(y), mean);
+      if (y < kBlock - 1) winsorised = winsorised + min_lanes(down(y), mean);
+    }
+    const Adder all(0);
     all.add_small(sums.gradients, small_fixed(mean));
-    all.add_small(sums.winsorised_gradients, small_fixed(winsorised / (kLines * kBlock)));
-    all.add_small(sums.rms_gradients, small_fixed(sqrtf(squares / (kLines * kBlock))));
-    all.add_small(sums.grid_gradients, small_fixed(on_grid));
+    all.add_small(sums.winsorised_gradients,
+                  small_fixed(sum_lanes(winsorised) / (kLines * kBlock)));
+    all.add_small(sums.rms_gradients, small_fixed(sqrtf(sum_lanes(squares) / (kLines * kBlock))));
+    all.add_small(sums.grid_gradients, small_fixed(sum_lanes(on_grid) / kBlock));
     all.add_small(sums.grid_lines, grid_lines);
     all.add_small(sums.skewnesses, small_fixed(skewness(block) + kMaxSkewness));
   }
@@ -162,12 +189,13 @@ struct SumSpectra {
     return sum_lanes(cubes) / (kBlockSize * variance * sqrtf(variance));
   }
 
+  // read(x, y) gives four samples.
   template <typename Read>
   HOST_DEVICE static Block block_at(Position corner, Read read) {
     Block block;
     UNROLL
-    for (int i = 0; i < kBlockSize; i++)
-      block.rows[i / kBlock][i % kBlock] = read(corner.x + i % kBlock, corner.y + i / kBlock);
+    for (int y = 0; y < kBlock; y++)
+      block.rows[y] = joined(read(corner.x, corner.y + y), read(corner.x + kTile, corner.y + y));
     return block;
   }
 
@@ -179,10 +207,9 @@ struct SumSpectra {
                                   corner.y + i / 2 * kTile, motion);
     }
     UNROLL
-    for (int i = 0; i < kBlockSize; i++) {
-      const int x = i % kBlock;
-      const int y = i / kBlock;
-      block.rows[y][x] -= tiles[y / kTile * 2 + x / kTile].rows[y % kTile][x % kTile];
+    for (int y = 0; y < kBlock; y++) {
+      const Tile* pair = &tiles[y < kTile ? 0 : 2];
+      block.rows[y] = block.rows[y] - joined(pair[0].rows[y % kTile], pair[1].rows[y % kTile]);
     }
   }
 
@@ -202,17 +229,18 @@ struct SumSpectra {
     const Position corner{clamp((centre.x >> shift.x) - kBlock / 2, 0, width - kBlock),
                           clamp((centre.y >> shift.y) - kBlock / 2, 0, height - kBlock)};
     const Patch patch = patches.at(index.x, index.y);
-    Block block =
-        is_fine ? convert::with_channel(in, channel, 0,
-                                        [&](auto read) { return block_at(corner, read); })
-                : block_at(corner, [&](int x, int y) { return tile_means[channel].at(x, y); });
+    Block block = is_fine ? convert::with_channel<F32x4>(
+                                in, channel, 0, [&](auto read) { return block_at(corner, read); })
+                          : block_at(corner, [&](int x, int y) {
+                              return load_unaligned<F32x4>(&tile_means[channel].at(x, y));
+                            });
     SetSums& own = sums->sets[channel][set];
     float gain = convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1;
     if (signal == kDifference) {
       const Position tile = is_fine ? Position{corner.x / kTile, corner.y / kTile} : corner;
       const float change =
           tile_means[channel].at(tile.x, tile.y) - previous_tile_means[channel].at(tile.x, tile.y);
-      if (is_shape && fabsf(change) < kSameMean) AggregatedAtomics(0).add_small(own.repeats, 1);
+      if (is_shape && fabsf(change) < kSameMean) Adder(0).add_small(own.repeats, 1);
       const MotionVector motion = field.nearest((centre.x + kMotionStep / 2) / kMotionStep,
                                                 (centre.y + kMotionStep / 2) / kMotionStep);
       subtract_previous(is_fine ? previous_input[channel] : previous_tile_means[channel], shift,
@@ -222,7 +250,7 @@ struct SumSpectra {
     }
     if (!is_shape) return add_spectrum(block, gain, patch.bin, own.signals[signal]);
     add_shape(block, corner, own.signals[signal]);
-    if (signal == kFrame) AggregatedAtomics(patch.bin).add_small(own.patches[patch.bin], 1);
+    if (signal == kFrame) Adder(patch.bin).add_small(own.patches[patch.bin], 1);
   }
 
   HOST_DEVICE void operator()(int x, int y, int depth) const {
@@ -232,7 +260,7 @@ struct SumSpectra {
     const auto set = static_cast<Set>(z / kSignals % kSets);
     const int selection = set == kCoarse ? kFlat : set;
     const auto count = static_cast<int>(sums->selection.selected_counts[selection]);
-    for (int i = y * kPatchesPerRow + x; i < count; i += tuning::kMaxSelectedPatches)
+    for (int i = y * kPatchesPerRow + x; i < count; i += kPatchStride)
       add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal, depth % kParts == 1);
   }
 };

@@ -55,7 +55,7 @@ struct TrackNoise {
                  relative(of[kTypical][kDifference]), of[kTypical][kDifference].repeats,
                  of[kTypical][kDifference].dispersions[kLow], channel > 0, latest.uncertainty,
                  track.model.uncertainty, track.rate);
-    const float logit = functions.rate(features.values, scratch[channel].rate)[0];
+    const float logit = functions.rate(features.values(), scratch[channel].rate)[0];
     return mix(tuning::kMinTrackingRate, 1, sigmoid(logit));
   }
 

@@ -8,7 +8,7 @@
 #include "kernels/denoise/prediction.h"
 
 namespace cudafilters {
-struct Bf16x8;
+class Bf16x8;
 }
 
 namespace cudafilters::denoise::temporal {

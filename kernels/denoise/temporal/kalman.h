@@ -8,6 +8,7 @@
 // Q is estimated from the residual: power beyond what noise explains is a real change.
 #pragma once
 
+#include "kernels/core/bf16x8.h"
 #include "kernels/denoise/dct.h"
 #include "kernels/denoise/temporal/filter.h"
 #include "kernels/denoise/temporal/scene_change.h"
@@ -65,24 +66,42 @@ struct FilterResidual {
   PerChannel<Table<BlockGain>> gains;
   SceneChange scene_change;
 
-  // One row of frequencies, averaged over a block and the eight that border it.
-  struct Neighbourhood {
+  // The spectra of a block and the eight that border it.
+  class Neighbourhood {
+   public:
     static constexpr int kBlocks = 9;
 
-    F32x8 mean{}, power{};
-
-    HOST_DEVICE Neighbourhood(const Table<Bf16x8>& spectra, Size blocks, int x, int y, int row) {
+    HOST_DEVICE Neighbourhood(const Table<Bf16x8>& spectra, Size blocks, int x, int y)
+        : pitch_(spectra.width) {
       UNROLL
       for (int i = 0; i < kBlocks; i++) {
-        const int across = clamp(x + (i % 3 - 1) * 2, 0, blocks.width - 1);
-        const int down = clamp(y + (i / 3 - 1) * 2, 0, blocks.height - 1);
-        const F32x8 values = spectra.at(across, down * kBlock + row).unpacked();
-        mean = mean + values;
-        power = power + values * values;
+        firsts_[i] = &spectra.at(clamp(x + (i % 3 - 1) * 2, 0, blocks.width - 1),
+                                 clamp(y + (i / 3 - 1) * 2, 0, blocks.height - 1) * kBlock);
       }
-      mean = mean * (1.0F / kBlocks);
-      power = power * (1.0F / kBlocks);
     }
+
+    // The mean of their lowest frequency.
+    [[nodiscard]] HOST_DEVICE float brightness() const {
+      float sum = 0;
+      UNROLL
+      for (const Bf16x8* first : firsts_) sum += first->unpacked()[0];
+      return sum * (1.0F / kBlocks);
+    }
+
+    // The mean square of each frequency in a row.
+    [[nodiscard]] HOST_DEVICE F32x8 power(int row) const {
+      F32x8 sum{};
+      UNROLL
+      for (const Bf16x8* first : firsts_) {
+        const F32x8 values = first[row * pitch_].unpacked();
+        sum = sum + values * values;
+      }
+      return sum * (1.0F / kBlocks);
+    }
+
+   private:
+    const Bf16x8* firsts_[kBlocks];
+    ptrdiff_t pitch_;
   };
 
   [[nodiscard]] HOST_DEVICE bool is_still(int x, int y, int channel) const {
@@ -120,9 +139,10 @@ struct FilterResidual {
     const float expected = 1 + prior_variance;
     const float block_excess =
         max(sum_lanes(power) / kBlockSize - tuning::kBlockMargin * expected, 0.0F);
-    const Neighbourhood first(spectra[channel], blocks, x, y, 0);
+    const Neighbourhood around(spectra[channel], blocks, x, y);
     const float brightness_excess =
-        max(squared(first.mean[0]) - tuning::kBrightnessMargin * expected / Neighbourhood::kBlocks,
+        max(squared(around.brightness()) -
+                tuning::kBrightnessMargin * expected / Neighbourhood::kBlocks,
             0.0F);
     const float brightness_change =
         sqrtf(brightness_excess) * sigma_row(profile, relative_sigma, 0)[0] / kBlock;
@@ -139,9 +159,7 @@ struct FilterResidual {
     F32x8 squares{};
     UNROLL
     for (int row = 0; row < kBlock; row++) {
-      const F32x8 excess =
-          (row == 0 ? first : Neighbourhood(spectra[channel], blocks, x, y, row)).power -
-          margin * expected;
+      const F32x8 excess = around.power(row) - margin * expected;
       F32x8 process_noise = max_lanes(excess, 0) * tuning::kFrequencyWeight;
       if (row == 0) process_noise[0] += tuning::kBrightnessWeight * brightness_excess;
       const F32x8 one_minus_gain = (F32x8{} + 1.0F) / (process_noise + (1 + block_variance));

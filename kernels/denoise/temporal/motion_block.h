@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "kernels/core/team.h"
 #include "kernels/denoise/motion_field.h"
@@ -23,6 +24,8 @@ class MotionBlock {
       const auto* pairs = reinterpret_cast<const uint2*>(first_ + (first_row() + y) * pitch);
       rows_[y] = {pairs[0].x, pairs[0].y, pairs[1].x, pairs[1].y};
     }
+#elif !defined(__CUDACC__)
+    pack(first_, kMotionBlock, packed_);
 #endif
   }
 
@@ -55,8 +58,10 @@ class MotionBlock {
       }
     }
 #elif !defined(__CUDACC__)
+    alignas(64) uint8_t strips[kSide][(kMotionBlock + kSide - 1) * kMotionBlock];
+    for (int x = 0; x < kSide; x++) pack(other + x, kMotionBlock + kSide - 1, strips[x]);
     for (int shift = 0; shift < kSide * kSide; shift++)
-      sums[shift] = one_ssd(other + shift / kSide * pitch_ + shift % kSide);
+      sums[shift] = one_ssd(&strips[shift % kSide][ptrdiff_t{shift / kSide} * kMotionBlock]);
 #endif
     std::array<float, size_t{kSide} * kSide> totals{};
     UNROLL
@@ -77,17 +82,22 @@ class MotionBlock {
 
   std::array<uint32_t, kWords> rows_[kRows];
 #elif !defined(__CUDACC__)
+  // With no gaps between its rows, a block fills the widest vectors.
+  void pack(const uint8_t* from, int rows, uint8_t* to) const {
+    for (ptrdiff_t y = 0; y < rows; y++)
+      memcpy(to + y * kMotionBlock, from + y * pitch_, kMotionBlock);
+  }
+
   unsigned one_ssd(const uint8_t* other) const {
     unsigned sum = 0;
-    for (int y = 0; y < kMotionBlock; y++) {
-#pragma GCC unroll 1  // GCC would otherwise unroll the loop in place of vectorising it.
-      for (int x = 0; x < kMotionBlock; x++) {
-        const int difference = first_[y * pitch_ + x] - other[y * pitch_ + x];
-        sum += difference * difference;
-      }
+    for (int i = 0; i < kMotionBlock * kMotionBlock; i++) {
+      const int difference = packed_[i] - other[i];
+      sum += difference * difference;
     }
     return sum;
   }
+
+  alignas(64) uint8_t packed_[kMotionBlock * kMotionBlock];
 #endif
 };
 

@@ -24,13 +24,51 @@ struct BuildPyramid {
     return static_cast<int>(clamp(brightness_of(centred, in.colour) + 0.5F, 0.0F, 255.0F));
   }
 
+#ifndef __CUDACC__
+  static uint32_t four_halved(const Table<uint8_t>& bytes, int x, int y) {
+    using Pairs = uint16_t __attribute__((vector_size(8)));
+    Pairs sums = Pairs{} + 2;
+    for (int row = 2 * y; row < 2 * y + 2; row++) {
+      Pairs pairs;
+      memcpy(&pairs, &bytes.at(2 * x + PyramidLevel::kMargin, row + PyramidLevel::kMargin),
+             sizeof(pairs));
+      sums += (pairs & 0xff) + (pairs >> 8);
+    }
+    auto means = reinterpret_cast<uint64_t>(sums >> 2);
+    means |= means >> 8;
+    return (means & 0xffff) | (means >> 16 & 0xffff0000);
+  }
+  [[nodiscard]] uint32_t four_bytes_of(F32x4 centred) const {
+    return packed_bytes(min_lanes(max_lanes(brightness_of(centred, in.colour) + 0.5F, 0), 255));
+  }
+  // Each frame's four bytes from (x, y) on, which lie inside the picture.
+  [[nodiscard]] std::array<uint32_t, 2> inner_words(int x, int y) const {
+    if (finer.width > 0)
+      return {four_halved(finer.current, x, y), four_halved(finer.previous, x, y)};
+    const F32x4 current =
+        convert::with_channel<F32x4>(in, 0, 0, [&](auto read) { return read(x, y); });
+    return {four_bytes_of(current), four_bytes_of(as_f32x4(previous_luma.at(x, y)))};
+  }
+#endif
+
+  HOST_DEVICE void store(int word, int row, uint32_t current, uint32_t previous) const {
+    reinterpret_cast<uint32_t&>(level.current.at(4 * word, row)) = current;
+    reinterpret_cast<uint32_t&>(level.previous.at(4 * word, row)) = previous;
+  }
+
   HOST_DEVICE void operator()(int word, int row, int /*z*/) const {
+    const int left = 4 * word - PyramidLevel::kMargin;
     const int y = clamp(row - PyramidLevel::kMargin, 0, level.height - 1);
+#ifndef __CUDACC__
+    if (left >= 0 && left + 4 <= level.width) {
+      const auto [current, previous] = inner_words(left, y);
+      return store(word, row, current, previous);
+    }
+#endif
     const auto word_of = [&](auto byte_at) {
       uint32_t bytes = 0;
       UNROLL
-      for (int i = 0; i < 4; i++)
-        bytes |= byte_at(clamp(4 * word + i - PyramidLevel::kMargin, 0, level.width - 1)) << 8 * i;
+      for (int i = 0; i < 4; i++) bytes |= byte_at(clamp(left + i, 0, level.width - 1)) << 8 * i;
       return bytes;
     };
     uint32_t current = 0;
@@ -43,8 +81,7 @@ struct BuildPyramid {
       current = convert::with_channel(
           in, 0, 0, [&](auto read) { return word_of([&](int x) { return byte_of(read(x, y)); }); });
     }
-    reinterpret_cast<uint32_t&>(level.current.at(4 * word, row)) = current;
-    reinterpret_cast<uint32_t&>(level.previous.at(4 * word, row)) = previous;
+    store(word, row, current, previous);
   }
 };
 

@@ -17,13 +17,18 @@ namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 // numerator zero.
 template <typename Precision>
 void divide(const Accumulator<Precision>& accumulator, float sigma, Run run, RunValues& noise) {
-  // The window is symmetric, so this convolution need not reverse it.
+  // The window is symmetric, so this convolution need not reverse it, and can pair its rows.
   constexpr tuning::KaiserWindow kKaiser{};
-  std::array<float, Run::kMaxLength + kBlock - 1> columns{};
-  for (int i = 0; i < kBlock; i++) {
-    const auto* corners = &accumulator.weights.at(run.x, run.y + i);
-    for (int x = 0; x < run.length + kBlock - 1; x++)
-      columns[x] += kKaiser.at[i] * static_cast<float>(corners[x]);
+  std::array<float, Run::kMaxLength + kBlock - 1> columns;
+  const auto* corners = &accumulator.weights.at(run.x, run.y);
+  const ptrdiff_t pitch = accumulator.weights.width;
+  for (int x = 0; x < run.length + kBlock - 1; x++) {
+    float sum = 0;
+    for (int i = 0; i < kBlock / 2; i++) {
+      sum += kKaiser.at[i] *
+             static_cast<float>(corners[i * pitch + x] + corners[(kBlock - 1 - i) * pitch + x]);
+    }
+    columns[x] = sum;
   }
   auto* numerator = &accumulator.numerator.at(run.x, run.y);
   for (int x = 0; x < run.length; x++) {

@@ -1,10 +1,16 @@
-// Makes the noisy planes and the guide, from an image of any format or from planes.
+// Makes the noisy planes and the guide, from an image of any format or from planes. The loops are
+// plain, for the compiler to vectorise for each instruction set.
 #include "kernels/denoise/bm3d/cpu/stages.h"
 #include "kernels/denoise/bm3d/guide.h"
 #include "kernels/denoise/convert/samples.h"
 
-namespace cudafilters::denoise::bm3d::cpu {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/denoise/bm3d/cpu/prepare.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 template <typename SampleAt>
 void fill_guide_row(const Layer& layer, const Guide& guide, int y, SampleAt sample_at) {
@@ -55,7 +61,7 @@ void prepare_rgb_row(const Layer& layer, int y, const Image& in, const Noise& no
     }
   }
   fill_guide_row(layer, guide, y,
-                 [&](int x) { return guide_of_samples(r[x] + g[x] + b[x], 3, sample); });
+                 [&](int x) HWY_ATTR { return guide_of_samples(r[x] + g[x] + b[x], 3, sample); });
 }
 
 void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
@@ -68,12 +74,13 @@ void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
     float* noisy = planes[i].row(y);
     for (int x = 0; x < size; x++) noisy[x] = centring.centred(row[x]);
     if (i > 0) continue;
-    fill_guide_row(layer, guide, y, [&](int x) { return guide_of_samples(row[x], 1, sample); });
+    fill_guide_row(layer, guide, y,
+                   [&](int x) HWY_ATTR { return guide_of_samples(row[x], 1, sample); });
   }
   if (layer.first_channel == 0) return;
   if (in.chroma_shift_x == 2) {
     const Row luma(in, 0, y, 4 * size);
-    return fill_guide_row(layer, guide, y, [&](int x) {
+    return fill_guide_row(layer, guide, y, [&](int x) HWY_ATTR {
       return guide_of_samples(luma[4 * x] + luma[4 * x + 1] + luma[4 * x + 2] + luma[4 * x + 3], 4,
                               sample);
     });
@@ -81,43 +88,68 @@ void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
   // Any other subsampled chroma is halved across, and may be halved down.
   const Row top(in, 0, y << in.chroma_shift_y, 2 * size);
   const Row bottom(in, 0, (y << in.chroma_shift_y) + in.chroma_shift_y, 2 * size);
-  fill_guide_row(layer, guide, y, [&](int x) {
+  fill_guide_row(layer, guide, y, [&](int x) HWY_ATTR {
     return guide_of_samples(top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1], 4,
                             sample);
   });
 }
 
-}  // namespace
-
-void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
-                  const Planes& noisy, const Guide& guide) {
+void prepare_image(const Layer& layer, int band, const Image& in, const Noise& noise,
+                   const Planes& noisy, const Guide& guide) {
   const auto prepare = in.colour == Colour::kRgb ? prepare_rgb_row : prepare_row;
   for (int y = band * kBandRows; y < band_end(layer, band); y++)
     prepare(layer, y, in, noise, noisy, guide);
 }
 
-void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& plan,
-                  const Planes& noisy, const Guide& guide) {
+void prepare_planes(const Layer& layer, int band, const Planes& in, const Plan& plan,
+                    const Planes& noisy, const Guide& guide) {
   const Table<float> luma = in[0];
   for (int y = band * kBandRows; y < band_end(layer, band); y++) {
     for (int i = layer.first_channel; i < layer.end_channel(); i++)
       std::copy_n(in[i].row(y), layer.x.size, noisy[i].row(y));
     if (layer.first_channel == 0) {
       fill_guide_row(layer, guide, y,
-                     [&](int x) { return guide_of_value(luma.at(x, y), plan.colour); });
+                     [&](int x) HWY_ATTR { return guide_of_value(luma.at(x, y), plan.colour); });
     } else {
       fill_guide_row(layer, guide, y,
-                     [&](int x) { return chroma_guide(luma, plan.chroma_shift, x, y); });
+                     [&](int x) HWY_ATTR { return chroma_guide(luma, plan.chroma_shift, x, y); });
     }
   }
 }
 
-void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Colour colour,
-                      const Guide& guide) {
+void renew_guide(const Layer& layer, int band, const Table<float>& luma, Colour colour,
+                 const Guide& guide) {
   for (int y = band * kBandRows; y < band_end(layer, band); y++) {
     const float* values = luma.row(y);
-    fill_guide_row(layer, guide, y, [&](int x) { return guide_of_value(values[x], colour); });
+    fill_guide_row(layer, guide, y,
+                   [&](int x) HWY_ATTR { return guide_of_value(values[x], colour); });
   }
 }
 
+}  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudafilters::denoise::bm3d::cpu {
+
+HWY_EXPORT(prepare_image);
+HWY_EXPORT(prepare_planes);
+HWY_EXPORT(renew_guide);
+
+void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
+                  const Planes& noisy, const Guide& guide) {
+  HWY_DYNAMIC_DISPATCH(prepare_image)(layer, band, in, noise, noisy, guide);
+}
+
+void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& plan,
+                  const Planes& noisy, const Guide& guide) {
+  HWY_DYNAMIC_DISPATCH(prepare_planes)(layer, band, in, plan, noisy, guide);
+}
+
+void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Colour colour,
+                      const Guide& guide) {
+  HWY_DYNAMIC_DISPATCH(renew_guide)(layer, band, luma, colour, guide);
+}
+
 }  // namespace cudafilters::denoise::bm3d::cpu
+#endif
