@@ -13,10 +13,11 @@ from pathlib import Path
 import ffmpeg_bm3d
 import numpy as np
 import pictures
+from bm3dcpu import Bm3dCpu
 from bm3dcuda import Bm3dCuda
 from bm3dvk import Bm3dVk
 from pictures import SIGMA, Picture, mean_psnr
-from report import option_parser, print_parts, row, run, run_pipelines, table
+from report import medians_in_turn, option_parser, print_parts, row, run, run_pipelines, table
 from vapour import SIGMA_ARGUMENTS, core
 
 AT_ONCE = min(os.cpu_count() or 1, 6)
@@ -103,7 +104,7 @@ class Bench:
             else:
                 print(f"{plugin} not measured: it needs the wheels in docs/performance.md")
 
-    def best_score(self, peer: Bm3dCuda | Bm3dVk) -> float:
+    def best_score(self, peer: Bm3dCpu | Bm3dCuda | Bm3dVk) -> float:
         return max(mean_psnr(self.set12, partial(peer.denoise, sigma=x)) for x in SIGMA_ARGUMENTS)
 
     def bm3dvk2(self, frame: Picture) -> None:
@@ -179,9 +180,21 @@ class Bench:
     def cpu(self) -> None:
         frame = pictures.noisy_frame(self.set12)
         table("CPU, one thread", "", "1080p grey ms", "Set12 dB", "Kodak dB")
+        has_peer = find_spec("vapoursynth") and hasattr(core(), "bm3dcpu")
+        peers = [Bm3dCpu(8, 9), Bm3dCpu(4, 12)] if has_peer else []
+
+        def ours(preset: Method) -> float:
+            return float(self.kernels("cpu", preset, frame, SIGMA, 3))
+
+        timers = [partial(ours, x) for x in PRESETS]
+        times = iter(medians_in_turn(timers + [partial(x.milliseconds, frame) for x in peers], 7))
         for preset in PRESETS:
-            milliseconds = float(self.kernels("cpu", preset, frame, SIGMA, 9))
-            row(preset, f"{milliseconds:.0f}", *self.scores("cpu", preset))
+            row(preset, f"{next(times):.0f}", *self.scores("cpu", preset))
+        for peer in peers:
+            name = f"BM3DCPU, step {peer.step}, range {peer.search_range}"
+            row(name, f"{next(times):.0f}", f"{self.best_score(peer):.3f}", "")
+        if not peers:
+            print("bm3dcpu not measured: it needs the wheels in docs/performance.md")
         if not shutil.which("ffmpeg"):
             print("FFmpeg not measured: it is not installed")
             return

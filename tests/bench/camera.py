@@ -12,7 +12,15 @@ import pictures
 from clips import VTEST, changes, chroma, denoised, flicker, luma, psnr
 from pictures import Picture, with_noise
 from PIL import Image
-from report import median_milliseconds, option_parser, print_parts, row, run_pipelines, table
+from report import (
+    median_milliseconds,
+    medians_in_turn,
+    option_parser,
+    print_parts,
+    row,
+    run_pipelines,
+    table,
+)
 
 CLIPS = {"coastguard": (352, 288), "foreman": (352, 288), "walk": (720, 480)}
 SPATIAL_ONLY = "temporal=false"
@@ -127,6 +135,20 @@ class Bench:
                 " ".join(settings) or "defaults", f"{median_milliseconds(call, 3) / len(noisy):.0f}"
             )
 
+    def nlmeans(self) -> None:
+        table("CPU, one thread, 40 frames of vtest at sigma 8", "", "ms a frame", "luma dB")
+        clean = clips.load(VTEST, 768, 576, count=40)
+        noisy = with_noise(clean, 1, 8)
+        graph = "nlmeans=s=4.5:r=11"
+        ours = partial(denoised, noisy, "backend=cpu", "n-threads=1")
+        theirs = partial(clips.filtered, noisy, threads=1)
+        # The second call of each pair only passes the frames through.
+        calls = [ours, partial(ours, "strength=0"), partial(theirs, graph), partial(theirs, "null")]
+        times = medians_in_turn([partial(median_milliseconds, x, 1) for x in calls], 7)
+        for name, i in (("no settings", 0), (f"`{graph}`", 2)):
+            score = np.mean(frame_scores(calls[i](), clean))
+            row(name, f"{(times[i] - times[i + 1]) / len(noisy):.1f}", f"{score:.2f}")
+
     def gpu(self) -> None:
         columns = ("frames a second, still", "swaying", "GPU bytes a pixel")
         table("GPU, 1080p NV12 on CUDAMemory", "", *columns)
@@ -140,7 +162,7 @@ class Bench:
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("white", "video", "events", "night", "cpu", "gpu"))
+    parser = option_parser(__doc__, ("white", "video", "events", "night", "cpu", "nlmeans", "gpu"))
     parser.add_argument("data", type=Path, help="holds set12/ and video/")
     parser.add_argument("--picture", type=Path, help="where to save a night before and after")
     options = parser.parse_args()

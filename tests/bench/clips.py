@@ -70,8 +70,9 @@ def through_ffmpeg(clip: Picture, *options: object) -> bytes:
     return run([*FFMPEG, *raw, *options, "-"], clip.tobytes())
 
 
-def filtered(clip: Picture, graph: str) -> Picture:
-    data = through_ffmpeg(clip, "-filter_complex", graph, "-f", "rawvideo")
+def filtered(clip: Picture, graph: str, threads: int = 0) -> Picture:
+    filters = ["-filter_complex_threads", threads, "-filter_complex", graph]
+    data = through_ffmpeg(clip, *filters, "-f", "rawvideo")
     return np.frombuffer(data, np.uint8).reshape(clip.shape)
 
 
