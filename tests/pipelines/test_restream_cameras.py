@@ -96,12 +96,18 @@ def test_the_bit_rate_holds_at_a_frame_rate_that_is_not_stated(rate, tmp_path):
     assert (tmp_path / "door.h264").stat().st_size * 8 / 4000 == pytest.approx(100, rel=0.3)
 
 
+def make_certificate(pem):
+    """Writes a key and a self-signed certificate, and returns its fingerprint."""
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
+    address = "-addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), *address.split(), "-keyout", pem, "-out", pem], check=True)
+    show = "openssl x509 -noout -fingerprint -sha256 -in"
+    return subprocess.check_output([*show.split(), pem], text=True).strip()
+
+
 def test_a_self_signed_certificate_is_accepted_only_by_its_fingerprint(tmp_path):
     pem = tmp_path / "camera.pem"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
-    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True)
-    show = "openssl x509 -noout -fingerprint -sha256 -in"
-    fingerprint = subprocess.check_output([*show.split(), pem], text=True).strip()
+    fingerprint = make_certificate(pem)
     with (
         OddCamera(Habit(challenges=(habits.BASIC,)), pem) as camera,
         OddCamera(Habit(), pem) as impostor,
@@ -116,3 +122,27 @@ def test_a_self_signed_certificate_is_accepted_only_by_its_fingerprint(tmp_path)
         restreamer.wait_for("unknown: .* not trusted here. To accept it, set tls-fingerprint")
         restreamer.wait_for("other: .* does not match tls-fingerprint")
         assert (camera.plays, impostor.plays) == (1, 0)
+
+
+def test_a_trusted_certificate_must_still_match_a_fingerprint(tmp_path):
+    pem = tmp_path / "camera.pem"
+    fingerprint = make_certificate(pem)
+    # Only the restreamer's own mount namespace trusts the certificate.
+    trust = 'mount --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"'
+    trusting = ["unshare", "--mount", "--map-root-user", "sh", "-c", trust, str(pem)]
+    if subprocess.run([*trusting, "true"]).returncode != 0:
+        pytest.skip("needs a mount namespace")
+    with (
+        OddCamera(Habit(), pem) as camera,
+        OddCamera(Habit(), pem) as impostor,
+        Restreamer(
+            *(f"{name}={camera.url}" for name in ("pinned", "trusted")),
+            f"other={impostor.url}",
+            f"--set=pinned:tls-fingerprint={fingerprint}",
+            f"--set=other:tls-fingerprint={'ab' * 32}",
+            under=trusting,
+        ) as restreamer,
+    ):
+        restreamer.wait_for("other: .* does not match tls-fingerprint")
+        wait_until(lambda: camera.plays == 2)
+        assert impostor.plays == 0

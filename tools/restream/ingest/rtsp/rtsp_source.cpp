@@ -1,6 +1,5 @@
 #include "tools/restream/ingest/rtsp/rtsp_source.h"
 
-#include <gio/gio.h>
 #include <gst/rtp/gstrtpbuffer.h>
 
 #include "tools/restream/ingest/rtsp/failure.h"
@@ -11,13 +10,6 @@ namespace {
 using common::add_probe;
 using common::Failure;
 using common::on_signal;
-
-std::string fingerprint_of(GTlsCertificate* certificate) {
-  g_autoptr(GByteArray) der = nullptr;
-  g_object_get(certificate, "certificate", &der, nullptr);
-  g_autofree char* digits = g_compute_checksum_for_data(G_CHECKSUM_SHA256, der->data, der->len);
-  return digits;
-}
 
 NalFormat nal_format_in(GstBuffer* packet) {
   GstRTPBuffer mapped = GST_RTP_BUFFER_INIT;
@@ -59,7 +51,7 @@ RtspSource::RtspSource(const common::Pipeline& pipeline, const config::SourceSet
   g_object_set(source_, "location", camera.location.c_str(), nullptr);
   const std::string tls = camera.location.starts_with("rtsps") ? "+tls" : "";
   common::set_properties(source_, {{"protocols", (over_udp ? "udp" : "tcp") + tls}});
-  if (!tls.empty()) accept_certificate_by_fingerprint();
+  if (!tls.empty()) certificate_check_.emplace(source_, camera);
 
   on_signal(source_, "on-sdp", [this](GstSDPMessage* description) {
     repair_description(description);
@@ -73,18 +65,6 @@ RtspSource::RtspSource(const common::Pipeline& pipeline, const config::SourceSet
   });
   on_signal(source_, "pad-added",
             [this](GstPad* pad) { pipeline_.guarded([&] { link_pad(pad); }); });
-}
-
-// The signal comes only for a certificate that no authority vouches for.
-void RtspSource::accept_certificate_by_fingerprint() {
-  if (g_tls_backend_supports_tls(g_tls_backend_get_default()) == FALSE)
-    throw Failure("GLib has no TLS here. Install glib-networking.");
-  on_signal(
-      source_, "accept-certificate",
-      [this](GTlsConnection*, GTlsCertificate* certificate, GTlsCertificateFlags) -> gboolean {
-        has_refused_certificate_ = fingerprint_of(certificate) != camera_.tls_fingerprint;
-        return static_cast<gboolean>(!has_refused_certificate_);
-      });
 }
 
 void RtspSource::choose_tracks(const GstSDPMessage* description) {
@@ -163,12 +143,10 @@ void RtspSource::link_video(GstPad* pad, const GstCaps* caps) {
 }
 
 Failure RtspSource::explain(GstMessage* error, const std::stop_token& stop) const {
-  if (!has_refused_certificate_)
-    return failure_of(error, camera_, dialogue_.awaits_acceptance_of_login(), stop);
-  return Failure(
-      camera_.tls_fingerprint.empty()
-          ? "the camera's TLS certificate is not trusted here. To accept it, set tls-fingerprint."
-          : "the camera's TLS certificate does not match tls-fingerprint");
+  const std::optional<Failure> refusal =
+      certificate_check_ ? certificate_check_->refusal() : std::nullopt;
+  return refusal ? *refusal
+                 : failure_of(error, camera_, dialogue_.awaits_acceptance_of_login(), stop);
 }
 
 }  // namespace cudafilters::restream::ingest::rtsp

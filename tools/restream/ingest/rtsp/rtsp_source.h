@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "tools/restream/ingest/rtsp/certificate.h"
 #include "tools/restream/ingest/rtsp/description.h"
 #include "tools/restream/ingest/rtsp/dialogue.h"
 #include "tools/restream/ingest/rtsp/repair.h"
@@ -39,7 +40,6 @@ class RtspSource final : public Source {
     std::atomic_flag has_pad;
   };
 
-  void accept_certificate_by_fingerprint();
   void choose_tracks(const GstSDPMessage* description);
   Track* track_of(guint index);
   void watch_input(GstPad* manager_pad);
@@ -54,10 +54,10 @@ class RtspSource final : public Source {
   const std::function<void()> on_packet_;
   GstElement* source_;
   Dialogue dialogue_;
+  std::optional<CertificateCheck> certificate_check_;  // for rtsps
 
   std::optional<Track> video_, audio_;
   std::atomic<NalFormat> nal_format_ = NalFormat::kUnknown;
-  std::atomic<bool> has_refused_certificate_ = false;
 };
 
 }  // namespace cudafilters::restream::ingest::rtsp
