@@ -74,14 +74,38 @@ using F32x4 = float __attribute__((vector_size(16)));
 using F32x8 = float __attribute__((vector_size(32), aligned(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
 
-template <typename Vector>
-Vector max_lanes(Vector lanes, float minimum) {
-  return lanes > minimum ? lanes : Vector{} + minimum;
+// The functions on eight lanes are templates, so that only their callers need -Wno-psabi.
+template <typename Half>
+auto joined(Half a, Half b) {
+#ifdef __SIZEOF_INT128__
+  // Of all the ways to write this, GCC keeps only this one in registers both with AVX and without.
+  using Halves = __int128_t __attribute__((vector_size(32)));
+  return reinterpret_cast<F32x8>(
+      Halves{reinterpret_cast<__int128_t>(a), reinterpret_cast<__int128_t>(b)});
+#else
+  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+#endif
 }
+
+// GCC compares lane by lane in a vector that is wider than the CPU's, so this takes four at a time.
+template <typename Vector, typename Function>
+Vector by_halves(Vector lanes, Function function) {
+  const F32x4 first = function(__builtin_shufflevector(lanes, lanes, 0, 1, 2, 3));
+  if constexpr (sizeof(Vector) == sizeof(F32x4)) {
+    return first;
+  } else {
+    return joined(first, function(__builtin_shufflevector(lanes, lanes, 4, 5, 6, 7)));
+  }
+}
+
 inline F32x4 max_lanes(F32x4 lanes, F32x4 others) { return lanes > others ? lanes : others; }
 template <typename Vector>
+Vector max_lanes(Vector lanes, float minimum) {
+  return by_halves(lanes, [=](F32x4 half) { return half > minimum ? half : F32x4{} + minimum; });
+}
+template <typename Vector>
 Vector min_lanes(Vector lanes, float maximum) {
-  return lanes < maximum ? lanes : Vector{} + maximum;
+  return by_halves(lanes, [=](F32x4 half) { return half < maximum ? half : F32x4{} + maximum; });
 }
 template <typename Vector>
 Vector abs_lanes(Vector lanes) {
@@ -90,11 +114,6 @@ Vector abs_lanes(Vector lanes) {
 }
 inline F32x4 equal_lanes(F32x4 lanes, float other) {
   return lanes == other ? F32x4{} + 1 : F32x4{};
-}
-
-template <typename Half>
-auto joined(Half a, Half b) {
-  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
 }
 
 // The lanes are from 0 to 255, and are rounded down. The first becomes the lowest byte.
@@ -166,6 +185,9 @@ HOST_DEVICE void keep_in_memory([[maybe_unused]] T& values) {
 
 // `first` is aligned to four floats.
 HOST_DEVICE inline F32x4& as_f32x4(float& first) { return reinterpret_cast<F32x4&>(first); }
+HOST_DEVICE inline const F32x4& as_f32x4(const float& first) {
+  return reinterpret_cast<const F32x4&>(first);
+}
 HOST_DEVICE inline const F32x8& as_f32x8(const float& first) {
   return reinterpret_cast<const F32x8&>(first);
 }

@@ -120,6 +120,8 @@ struct LevelMap {
 // For each block at full size, the share of a spectrum's sigma that BM3D is to remove.
 struct SigmaMaps {
   Planes fine, coarse;
+  // Whether the merge has left so little noise that BM3D can do with fewer reference blocks.
+  PerChannel<Table<bool>> settled;
 };
 
 }  // namespace cudafilters::denoise

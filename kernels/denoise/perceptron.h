@@ -23,55 +23,23 @@ struct alignas(16) Layer {
   float weights[kInputs][kOutputs];
   float biases[kOutputs];
 
-  HOST_DEVICE Values<kOutputs> operator()(const Values<kInputs>& in) const {
-#ifdef __CUDACC__
-    Values<kOutputs> out;
-    UNROLL
-    for (int j = 0; j < kOutputs; j++) out[j] = biases[j];
-    UNROLL
-    for (int i = 0; i < kInputs; i++) {
-      UNROLL
-      for (int j = 0; j < kOutputs; j++) out[j] += in[i] * weights[i][j];
-    }
-    return out;
-#else
-    if constexpr (kOutputs % 8 == 0) {
-      return in_vectors(in, F32x8{});
-    } else {
-      return in_vectors(in, F32x4{});
-    }
-#endif
-  }
-
-#ifndef __CUDACC__
-  template <typename Vector>
-  [[nodiscard]] Values<kOutputs> in_vectors(Values<kInputs> in, Vector zero) const {
-    constexpr ptrdiff_t kLanes = sizeof(Vector) / sizeof(float);
-    constexpr int kVectors = kOutputs / kLanes;
-    // Each output is the total of this many sums, so that no addition waits for the one before.
-    constexpr int kSums = ceil_div(8, kVectors);
+  HOST_DEVICE Values<kOutputs> operator()(Values<kInputs> in) const {
+    constexpr int kVectors = kOutputs / 4;
     keep_in_memory(in);
-    Vector sums[kSums][kVectors];
+    F32x4 sums[kVectors];
     UNROLL
-    for (int i = 0; i < kSums * kVectors; i++)
-      sums[i / kVectors][i % kVectors] =
-          i < kVectors ? load_unaligned<Vector>(biases + i * kLanes) : zero;
+    for (ptrdiff_t j = 0; j < kVectors; j++) sums[j] = as_f32x4(biases[4 * j]);
     UNROLL
     for (int i = 0; i < kInputs; i++) {
       UNROLL
-      for (int j = 0; j < kVectors; j++)
-        sums[i % kSums][j] += load_unaligned<Vector>(weights[i] + j * kLanes) * in[i];
+      for (ptrdiff_t j = 0; j < kVectors; j++)
+        sums[j] = sums[j] + as_f32x4(weights[i][4 * j]) * in[i];
     }
     Values<kOutputs> out;
     UNROLL
-    for (int j = 0; j < kVectors; j++) {
-      UNROLL
-      for (int i = 1; i < kSums; i++) sums[0][j] += sums[i][j];
-      store_unaligned(sums[0][j], &out[j * kLanes]);
-    }
+    for (ptrdiff_t j = 0; j < kVectors; j++) store_unaligned(sums[j], &out[4 * j]);
     return out;
   }
-#endif
 
   HOST_DEVICE float output(const float* in, int j) const {
     float sum = biases[j];

@@ -77,8 +77,10 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
 
   // BM3D.
   const SigmaMaps& sigma_maps = profiler_->map_sigma(levels, merged.variances);
-  bm3d_->denoise(merged.mean, bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps.fine),
-                 params.estimate, estimate_);
+  bm3d_->denoise(
+      merged.mean,
+      bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps.fine, sigma_maps.settled),
+      params.estimate, estimate_);
 
   // BM3D at the coarse scale, and the blend with the input and the previous output.
   Planes output = estimate_;

@@ -224,6 +224,11 @@ constexpr int kBalancedStep = 4;
 constexpr int kBalancedArea = 32;
 constexpr int kBestStep = 3;   // [curves.py]
 constexpr int kBestArea = 48;  // [curves.py]
+// A block has settled once the merge leaves less than this share of the noise's variance, and a
+// sigma of less than this many levels. There, `balanced` doubles its step. Higher values save more
+// time, and leave more noise in still scenes. [camera.py]
+constexpr float kSettledVariance = 0.25F;
+constexpr float kSettledSigma = 4;
 // Blocks in a group. Fewer leave more noise, and more gain little. [published]
 constexpr int kGroupSize = 16;
 // A pass with a pilot aggregates only the nearer half of a group that is larger than this. The

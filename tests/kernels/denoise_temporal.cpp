@@ -7,6 +7,7 @@
 // Its wide vectors are passed only to inline functions.
 #pragma GCC diagnostic ignored "-Wpsabi"
 #include "kernels/core/bf16x8.h"
+#include "kernels/denoise/features.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"
 
@@ -102,6 +103,38 @@ TEST(any_format_size_and_settings_give_the_same_bytes_at_any_thread_count_and_st
                                      noisy.image().planes[Image::kAlpha], out.image().sample) == 0);
       }
     }
+  }
+}
+
+// The default step is 4 too, but only the default is doubled.
+TEST(only_a_settled_scene_with_little_noise_gets_a_coarser_step_and_it_loses_little) {
+  const Picture clean = scene_at(kGrey, 168, 128, 0, 0);
+  for (const auto& [noise, given] : {std::pair{6.0, -1.0}, {6.0, 6.0}, {25.0, -1.0}}) {
+    Clip by_default(clean);
+    Clip dense(clean, {.block_step = 4});
+    for (int time = 0; time < 10; time++) {
+      const Picture noisy = clean.with_noise(noise, time + 1);
+      const Picture actual = by_default.next(noisy, {.sigma = given});
+      const Picture expected = dense.next(noisy, {.sigma = given});
+      const bool may_settle = noise < 10 && given < 0;
+      if (time < 3 || !may_settle)
+        ck_assert_msg(actual == expected, "sigma %g, frame %d", noise, time);
+      if (time > 7 && may_settle) ck_assert(!(actual == expected));
+      const double loss = psnr(expected, clean) - psnr(actual, clean);
+      ck_assert_msg(loss < 0.3, "frame %d loses %.2f dB", time, loss);
+    }
+  }
+}
+
+TEST(the_inline_log_is_the_librarys) {
+  std::mt19937 random(11);
+  for (int i = 0; i < 10000; i++) {
+    const float value = std::exp(std::uniform_real_distribution<float>(-80, 80)(random) /
+                                 (i % 2 == 0 ? 1.0F : 80.0F));
+    const double expected = std::log(static_cast<double>(value));
+    ck_assert_msg(
+        std::abs(denoise::inline_log(value) - expected) < 2e-7 * std::max(1.0, std::abs(expected)),
+        "%g", value);
   }
 }
 

@@ -51,11 +51,27 @@ Matrix colour_basis(Colour colour) {
       .with_unit_rows();
 }
 
+bool is_wide(const Method& method) {
+  return search_of(method).area > kMaxWindow || method.basis == Basis::kFourier;
+}
+
 double max_weight(const Matrix& noisy, const Method& method) {
-  const Search search = search_of(method);
   // Within one window, all the weights at a block's corner fit 16 bits.
-  const bool is_wide = search.area > kMaxWindow || method.basis == Basis::kFourier;
-  return is_wide ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search));
+  return is_wide(method) ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search_of(method)));
+}
+
+// Where the picture has settled, the default step is 8.
+std::vector<Group> needed(std::vector<Group> groups, const Channel& channel, const Method& method) {
+  if (!channel.is_settled || method.preset != Preset::kBalanced || method.block_step > 0 ||
+      is_wide(method))
+    return groups;
+  const auto is_on_grid = [](int at, int size) { return at % 8 == 0 || at == size - kBlock; };
+  std::erase_if(groups, [&](const Group& group) {
+    const Point at = group.front();
+    return channel.is_settled(at) &&
+           !(is_on_grid(at.x, channel.noisy.width()) && is_on_grid(at.y, channel.noisy.height()));
+  });
+  return groups;
 }
 
 }  // namespace
@@ -128,7 +144,8 @@ std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Ma
     }
     for (size_t i = 0; i < channels.size(); i++) {
       if (channels[i].sigma == 0) continue;
-      estimates[i] = filter(channels[i], pass > 0 ? &estimates[i] : nullptr, groups, passes[pass]);
+      estimates[i] = filter(channels[i], pass > 0 ? &estimates[i] : nullptr,
+                            needed(groups, channels[i], method), passes[pass]);
     }
   }
   return estimates;
@@ -170,8 +187,8 @@ void denoise(const Image& in, const Image& out, const Method& method,
 }
 
 Matrix denoise(const Matrix& noisy, double sigma, const RelativeSigma& relative_sigma,
-               const Method& method) {
-  return denoise_layer({{noisy, sigma, max_weight(noisy, method), relative_sigma}},
+               const IsSettled& is_settled, const Method& method) {
+  return denoise_layer({{noisy, sigma, max_weight(noisy, method), relative_sigma, is_settled}},
                        guide_of(noisy, Colour::kGrey), true, Colour::kGrey, method,
                        denoise::Estimate::kFinal)
       .front();

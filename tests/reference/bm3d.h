@@ -19,10 +19,11 @@ struct Point {
 
 // The noise relative to sigma: in a pass, for a group's reference block, at a frequency.
 using RelativeSigma = std::function<double(int pass, Point reference, int frequency)>;
+using IsSettled = std::function<bool(Point reference)>;
 
 // One grey plane, in levels.
 Matrix denoise(const Matrix& noisy, double sigma, const RelativeSigma& relative_sigma,
-               const denoise::Method& method);
+               const IsSettled& is_settled, const denoise::Method& method);
 
 // Across, then down: for each multiple of 8 pixels, how far away it was in the previous frame.
 using MotionField = std::array<Matrix, 2>;

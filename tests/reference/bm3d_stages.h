@@ -35,6 +35,7 @@ struct Channel {
   double sigma;
   double max_weight;
   RelativeSigma relative_sigma = nullptr;  // for white noise of one level
+  IsSettled is_settled = nullptr;          // if no block has settled
 };
 
 // Without a pilot, by a hard threshold.

@@ -15,6 +15,9 @@ void Engine::denoise(const Image& in, const Params& params, const Image& out) {
 
 void Engine::denoise(const Planes& in, const Noise& noise, Estimate estimate, const Planes& out) {
   noise_ = noise;
+  if (!plan_.skips_settled) {
+    for (ChannelNoise& channel : noise_) channel.settled = {};
+  }
   prepare(in);
   run_passes(estimate);
   normalise(in, out);

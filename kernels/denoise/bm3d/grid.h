@@ -72,6 +72,11 @@ struct Axis {
     return min(index * step, size - kBlock);
   }
 
+  // Up to a step of half a block, the others cover the picture without these.
+  [[nodiscard]] HOST_DEVICE constexpr bool is_spare(int index) const {
+    return index % 2 == 1 && index + 1 < references;
+  }
+
   // The area is centred on the cell, and moved inside the picture. It starts at an even position,
   // so that candidates load in aligned pairs, and may therefore end past positions().
   [[nodiscard]] HOST_DEVICE constexpr int window_start(int cell) const {

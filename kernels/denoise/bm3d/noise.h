@@ -1,9 +1,15 @@
 // What BM3D knows of a channel's noise.
 #pragma once
 
+#include "kernels/denoise/bm3d/grid.h"
 #include "kernels/denoise/frame_noise.h"
 
 namespace cudafilters::denoise::bm3d {
+
+template <typename T>
+HOST_DEVICE T nearest_block(const Table<T>& blocks, int x, int y) {
+  return blocks.nearest((x + kTile / 2) / kTile, (y + kTile / 2) / kTile);
+}
 
 // Either white noise of one sigma, or noise that varies by frequency and from place to place.
 struct ChannelNoise {
@@ -11,6 +17,7 @@ struct ChannelNoise {
   // These two are in the back end's memory, and null for white noise.
   const NoiseSpectrum* spectrum = nullptr;
   Table<float> sigma_map;  // for each block, a share of sigma that is at most 1
+  Table<bool> settled;     // as in SigmaMaps; empty if every reference block is needed
 
   [[nodiscard]] HOST_DEVICE bool varies() const { return spectrum != nullptr; }
   // Unlike the others, the host may call this for noise that is on the GPU.
@@ -20,7 +27,12 @@ struct ChannelNoise {
   // A group takes the noise of its reference block, whose corner is at (x, y).
   [[nodiscard]] HOST_DEVICE float relative_sigma(int x, int y) const {
     if (!varies()) return 1;
-    return sigma_map.nearest((x + kTile / 2) / kTile, (y + kTile / 2) / kTile);
+    return nearest_block(sigma_map, x, y);
+  }
+  // Whether the group of the reference block in this column and row is left out.
+  [[nodiscard]] HOST_DEVICE bool skips(const Axis& x, const Axis& y, int column, int row) const {
+    return !settled.empty() && (x.is_spare(column) || y.is_spare(row)) &&
+           nearest_block(settled, x.reference(column), y.reference(row));
   }
   [[nodiscard]] HOST_DEVICE float sqrt_psd(int pass, int frequency) const {
     return varies() ? spectrum->sqrt_psd[pass][frequency] : 1;
@@ -34,10 +46,11 @@ using Noise = PerChannel<ChannelNoise>;
 
 // `scale` is NoiseProfile::fine or NoiseProfile::coarse.
 inline Noise varying_noise(const FrameNoise& frame, NoiseSpectrum NoiseProfile::*scale,
-                           const Planes& sigma_maps) {
+                           const Planes& sigma_maps, const PerChannel<Table<bool>>& settled = {}) {
   Noise noise;
   for (int i = 0; i < kMaxChannels && !sigma_maps[i].empty(); i++)
-    noise[i] = {.spectrum = &(frame.profiles[i].*scale), .sigma_map = sigma_maps[i]};
+    noise[i] = {
+        .spectrum = &(frame.profiles[i].*scale), .sigma_map = sigma_maps[i], .settled = settled[i]};
   return noise;
 }
 

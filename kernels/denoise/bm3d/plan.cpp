@@ -106,6 +106,8 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   plan.layers = layers_of(shape, search, plan.min_side());
   plan.passes = passes_of(method);
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(Offset));
+  static_assert(2 * tuning::kBalancedStep <= kBlock);
+  plan.skips_settled = method.preset == Preset::kBalanced && method.block_step == 0;
   plan.is_slow = search.step <= kMaxSlowStep;
   return plan;
 }

@@ -111,8 +111,8 @@ Transform transform_of(Matrix forward) {
   for (int i = 0; i < kBlock; i++) {
     for (int j = 0; j < kBlock; j++) {
       transform.forward[i][j] = static_cast<float>(forward[i][j]);
-      transform.windowed_inverse[i][j] =
-          static_cast<float>(inverse[i][j]) * tuning::KaiserWindow().at[i];
+      transform.inverse[i][j] = static_cast<float>(inverse[i][j]);
+      transform.windowed_inverse[i][j] = transform.inverse[i][j] * tuning::KaiserWindow().at[i];
     }
   }
   transform.from_dct =

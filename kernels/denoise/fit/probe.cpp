@@ -54,9 +54,11 @@ class Probe {
     map_levels();
     const temporal::RunningMean& merged = filter_.merge(input_, evidence_.noise, evidence_.levels);
     evidence_.variances = merged.variances;
-    const Planes& maps = profiler_.map_sigma(evidence_.levels, merged.variances).fine;
-    bm3d_->denoise(merged.mean, bm3d::varying_noise(evidence_.noise, &NoiseProfile::fine, maps),
-                   Estimate::kFinal, estimate_);
+    const SigmaMaps& maps = profiler_.map_sigma(evidence_.levels, merged.variances);
+    bm3d_->denoise(
+        merged.mean,
+        bm3d::varying_noise(evidence_.noise, &NoiseProfile::fine, maps.fine, maps.settled),
+        Estimate::kFinal, estimate_);
   }
 
   // The coarse scale and the blend. This may be repeated once "output" is put back.

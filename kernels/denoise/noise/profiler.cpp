@@ -18,8 +18,8 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
     profiles_ = arenas.scratch.array<NoiseProfile>(layout.channels);
     activations_ = arenas.scratch.array<ShapeActivations>(layout.channels);
     levels_.regions = layout.per_region<Levels>(arenas.scratch);
-    sigma_maps_ = {layout.per_block<float>(arenas.scratch),
-                   layout.per_block<float>(arenas.scratch)};
+    sigma_maps_ = {layout.per_block<float>(arenas.scratch), layout.per_block<float>(arenas.scratch),
+                   layout.per_block<bool>(arenas.scratch)};
     luma_sigma_ = arenas.readback.array<float>(1);
   });
 }
@@ -57,7 +57,7 @@ LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& m
 }
 
 const SigmaMaps& NoiseProfiler::map_sigma(const LevelMap& levels, const Planes& variances) {
-  for_each(executor_, layout_.all_tiles(), MapSigma{levels, variances, sigma_maps_});
+  for_each(executor_, layout_.all_tiles(), MapSigma{profiles_, levels, variances, sigma_maps_});
   return sigma_maps_;
 }
 

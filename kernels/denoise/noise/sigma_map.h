@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/tuning.h"
 
 namespace cudafilters::denoise::noise {
 
 // Runs for each block of each channel.
 struct MapSigma {
+  const NoiseProfile* profiles;
   LevelMap levels;
   Planes variances;  // of each tile after the merge; empty if there was none
   // Output.
@@ -23,6 +25,10 @@ struct MapSigma {
     const Levels own = levels.at_block(channel, x, y);
     maps.fine[channel].at(x, y) = own.fine * sqrtf(variance);
     maps.coarse[channel].at(x, y) = own.coarse * sqrtf(variance);
+    const NoiseProfile& profile = profiles[channel];
+    maps.settled[channel].at(x, y) =
+        profile.is_measured && variance < tuning::kSettledVariance &&
+        profile.sigma * own.noise * sqrtf(variance) < tuning::kSettledSigma;
   }
 };
 

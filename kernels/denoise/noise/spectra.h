@@ -63,18 +63,20 @@ struct MeasureTiles {
 
 // z is the channel, the set, the signal and the part, and no two share a sum. On the GPU, x and y
 // number the selected patches: a patch's spectrum and its shape have a thread each, which shortens
-// the longest path. On the CPU one thread takes all the patches, and so needs no atomics.
+// the longest path. On the CPU one thread takes both parts of all the patches, and needs no
+// atomics.
 struct SumSpectra {
 #ifdef __CUDA_ARCH__
   using Adder = AggregatedAtomics;
   static constexpr int kPatchStride = tuning::kMaxSelectedPatches;
+  static constexpr int kParts = 2;
 #else
   using Adder = SoleAdder;
   static constexpr int kPatchStride = 1;
+  static constexpr int kParts = 1;
 #endif
   // A thread block then takes consecutive patches, and those past the last one end at once.
   static constexpr int kPatchesPerRow = kWarpSize;
-  static constexpr int kParts = 2;
   // This is more than rounding gives, and less than one step of one 16-bit sample in a tile.
   static constexpr float kSameMean = 1e-4F;
   // A difference has twice a sample's range. RGB's grey axis and clipping_gain together multiply
@@ -94,9 +96,9 @@ struct SumSpectra {
   FrameSums* sums;
 
   static Range range(int channels, bool is_cuda) {
-    const int depth = channels * kSets * kSignals * kParts;
+    const int depth = channels * kSets * kSignals;
     if (!is_cuda) return {1, 1, depth};
-    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, depth};
+    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, 2 * depth};
   }
 
   HOST_DEVICE static AtomicSum fixed(float levels) {
@@ -214,8 +216,8 @@ struct SumSpectra {
   }
 
   // In a smaller plane, the block is the one with the same centre as the luma patch.
-  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal,
-                             bool is_shape) const {
+  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal, int part) const {
+    const bool is_shape = part == kParts - 1;
     const bool is_fine = set != kCoarse;
     const Plane& plane = in.planes[channel];
     const int width = is_fine ? plane.width : plane.width / kTile;
@@ -248,7 +250,8 @@ struct SumSpectra {
       // The difference holds the noise of two frames.
       gain *= kInvSqrt2;
     }
-    if (!is_shape) return add_spectrum(block, gain, patch.bin, own.signals[signal]);
+    if (part == 0) add_spectrum(block, gain, patch.bin, own.signals[signal]);
+    if (!is_shape) return;
     add_shape(block, corner, own.signals[signal]);
     if (signal == kFrame) Adder(patch.bin).add_small(own.patches[patch.bin], 1);
   }
@@ -261,7 +264,7 @@ struct SumSpectra {
     const int selection = set == kCoarse ? kFlat : set;
     const auto count = static_cast<int>(sums->selection.selected_counts[selection]);
     for (int i = y * kPatchesPerRow + x; i < count; i += kPatchStride)
-      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal, depth % kParts == 1);
+      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal, depth % kParts);
   }
 };
 

@@ -1,4 +1,4 @@
-// The transforms of a block. The DCT and the wavelets are factored into butterflies, and leave out
+// The transforms of a block. The DCT and the wavelets are factored into butterflies. All leave out
 // the factors that would normalise them. GroupFilter makes up for those while it shrinks.
 #if defined(KERNELS_DENOISE_BM3D_CPU_BASES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KERNELS_DENOISE_BM3D_CPU_BASES_INL_H
@@ -113,29 +113,40 @@ class Wavelet {
   float lift_;
 };
 
-// Any other basis, by products with its matrices.
+// Any other basis, by products with its matrices. Its first row is constant and the others sum to
+// zero, which saves a quarter of the multiplications.
 class Matrices {
  public:
   explicit Matrices(const Pass& pass) : transform_(pass.transform) {}
 
-  HWY_INLINE void forward(Line& x) const { multiply(transform_.forward, x); }
+  HWY_INLINE void forward(Line& x) const {
+    Line differences;
+    UNROLL
+    for (int i = 1; i < kBlock; i++) differences[i] = x[i] - x[0];
+    x[0] = ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]));
+    UNROLL
+    for (int i = 1; i < kBlock; i++) {
+      x[i] = differences[1] * splat(transform_.forward[i][1]);
+      UNROLL
+      for (int j = 2; j < kBlock; j++) x[i] = plus(x[i], differences[j], transform_.forward[i][j]);
+    }
+  }
+
   HWY_INLINE void inverse(Line& x) const {
-    multiply(transform_.windowed_inverse, x);
-    for (int i = 0; i < kBlock; i++) x[i] *= splat(1 / tuning::KaiserWindow().at[i]);
+    Line samples;
+    samples[0] = x[0] * splat(kBlock);
+    UNROLL
+    for (int i = 1; i < kBlock; i++) {
+      samples[i] = x[0];
+      UNROLL
+      for (int j = 1; j < kBlock; j++)
+        samples[i] = plus(samples[i], x[j], transform_.inverse[i][j]);
+      samples[0] -= samples[i];
+    }
+    for (int i = 0; i < kBlock; i++) x[i] = samples[i];
   }
 
  private:
-  HWY_INLINE static void multiply(const float (&matrix)[kBlock][kBlock], Line& x) {
-    Line result;
-    UNROLL
-    for (int i = 0; i < kBlock; i++) {
-      result[i] = x[0] * splat(matrix[i][0]);
-      UNROLL
-      for (int j = 1; j < kBlock; j++) result[i] = plus(result[i], x[j], matrix[i][j]);
-    }
-    for (int i = 0; i < kBlock; i++) x[i] = result[i];
-  }
-
   const Transform& transform_;
 };
 

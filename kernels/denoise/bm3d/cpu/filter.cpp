@@ -102,8 +102,11 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
       // Groups that are filtered together should add to different rows, or they wait for each
       // other.
       for (int column = 0; column < columns; column++) {
-        for (int row = 0; row < rows; row++)
-          queue.add(groups.row(first + row * kCellSide + column), x, y);
+        for (int row = 0; row < rows; row++) {
+          if (!job.noise.skips(layer.x, layer.y, cell_x * kCellSide + column,
+                               cell_y * kCellSide + row))
+            queue.add(groups.row(first + row * kCellSide + column), x, y);
+        }
       }
     }
   }

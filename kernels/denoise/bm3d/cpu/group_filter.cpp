@@ -49,9 +49,10 @@ void filter_bundle(const Constants& constants, Group* groups, int count, const T
     weights[i] = static_cast<float>(groups[i].weight);
   }
 
-  transform_slots<Basis, true>(pass, shrunk, noisy);
-  scatter(noisy, groups, size, aggregated_blocks(pass.shrinker, size), spread(weights),
-          tile.numerator.data);
+  const int aggregated = aggregated_blocks(pass.shrinker, size);
+  undo_coarse_levels(size, aggregated, noisy);
+  transform_slots<Basis, true>(pass, aggregated, noisy);
+  scatter(noisy, groups, size, aggregated, spread(weights), tile.numerator.data);
 }
 
 template <typename Basis>

@@ -68,10 +68,9 @@ HWY_NOINLINE inline void gather(const float* tile, const Group* groups, int size
   }
 }
 
-// Adds the first `wanted` blocks to the tile, times the Kaiser window and their group's weight.
-HWY_NOINLINE inline void scatter(Slots& slots, const Group* groups, int size, int wanted,
-                                 Vector weights, float* tile) {
-  // Each level leaves twice the sum of the blocks that a slot covers, so the factors double.
+// Undoes the levels above the quads, as far as the first `wanted` blocks need. Each level leaves
+// twice the sum of the blocks that a slot covers, so the next one's differences count double.
+inline void undo_coarse_levels(int size, int wanted, Slots& slots) {
   float factor = 1;
   for (int gap = size / 2; gap >= kQuad; gap /= 2, factor *= 2) {
     for (int first = 0; first < wanted; first += 2 * gap) {
@@ -82,6 +81,13 @@ HWY_NOINLINE inline void scatter(Slots& slots, const Group* groups, int size, in
       }
     }
   }
+}
+
+// Undoes the other levels, and adds the first `wanted` blocks to the tile, times the Kaiser window
+// and their group's weight.
+HWY_NOINLINE inline void scatter(const Slots& slots, const Group* groups, int size, int wanted,
+                                 Vector weights, float* tile) {
+  const float factor = static_cast<float>(size) / kQuad;
   constexpr tuning::KaiserWindow kKaiser{};
   Slot window;
   for (size_t x = 0; x < kRowVectors; x++) {

@@ -69,8 +69,10 @@ class Curves {
   // This replaces the spectra with p and q.
   Curves(const Constants& constants, Slot& noise, Slots& pilot, Slots& noisy)
       : constants_(constants), noise_(noise), p_(pilot), q_(noisy) {
-    for (int slot = 0; slot < constants.group_size; slot++)
+    for (int slot = 0; slot < constants.group_size; slot++) {
       norms_[slot] = sqrtf(static_cast<float>(covered_blocks(slot, constants.group_size)));
+      per_norms_[slot] = 1 / norms_[slot];
+    }
     for (int i = 0; i < kBlockVectors; i++) normalise(i);
   }
 
@@ -105,7 +107,7 @@ class Curves {
     Vector pilot_power = splat(0);
     Vector residual_power = splat(0);
     for (int slot = 0; slot < constants_.group_size; slot++) {
-      const Vector scale = per_sigma * splat(1 / norms_[slot]);
+      const Vector scale = per_sigma * splat(per_norms_[slot]);
       const Vector q = (q_[slot][i] - p_[slot][i]) * scale * splat(tuning::kResidualScale);
       const Vector p = p_[slot][i] * scale;
       if (slot > 0) pilot_power = hn::MulAdd(p, p, pilot_power);
@@ -162,7 +164,7 @@ class Curves {
   const Constants& constants_;
   Slot& noise_;
   Slots &p_, &q_;
-  float norms_[Method::kMaxGroupSize] = {};
+  std::array<float, Method::kMaxGroupSize> norms_{}, per_norms_{};
 };
 
 }  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE

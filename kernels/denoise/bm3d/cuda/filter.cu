@@ -211,10 +211,10 @@ __global__ __launch_bounds__(
     const Offset* group = groups_of(row);
 #pragma unroll 1
     for (int column = 0; column < columns; column++, group += kMatches) {
+      const int across = cell_x * kCellSide + column;
+      if (kMayVary && noise.skips(layer.x, layer.y, across, row)) continue;
       const float relative_sigma =
-          kMayVary ? noise.relative_sigma(layer.x.reference(cell_x * kCellSide + column),
-                                          layer.y.reference(row))
-                   : 1;
+          kMayVary ? noise.relative_sigma(layer.x.reference(across), layer.y.reference(row)) : 1;
       filter_group<kSize>(group, window, shared, filter, relative_sigma);
     }
   }
