@@ -46,7 +46,8 @@ Blocks match_on_cpu(const bm3d::Plan& plan, const Matrix& samples) {
       const int cell_x = layer.cell_x(group);
       const int cell_y = layer.cell_y(group);
       if (group % bm3d::kCellBlocks == 0)
-        bm3d::cpu::match_cell(layer, cell_x, cell_y, guide, plan.group_size, targets, matches);
+        bm3d::cpu::match_cell({layer, cell_x, cell_y, guide, plan.group_size, targets, {}},
+                              matches);
       wide::merge_window(layer, cell_x, cell_y, matches[group % bm3d::kCellBlocks].data(),
                          plan.group_size, &blocks[static_cast<size_t>(group) * plan.group_size]);
     }

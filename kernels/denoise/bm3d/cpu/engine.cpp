@@ -1,5 +1,8 @@
 #include "kernels/denoise/bm3d/cpu/engine.h"
 
+#include <algorithm>
+#include <span>
+
 namespace cudafilters::denoise::bm3d::cpu {
 
 CpuEngine::CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace)
@@ -61,6 +64,19 @@ void CpuEngine::prepare(const Planes& in) {
   }
 }
 
+std::bitset<kCellBlocks> CpuEngine::skipped_groups(const Layer& layer, int cell_x,
+                                                   int cell_y) const {
+  const auto channels = std::span(noise()).subspan(layer.first_channel, layer.channels);
+  std::bitset<kCellBlocks> skipped;
+  for (int i = 0; i < kCellBlocks; i++) {
+    skipped[i] = std::ranges::all_of(channels, [&](const ChannelNoise& channel) {
+      return channel.skips(layer.x, layer.y, cell_x * kCellSide + i % kCellSide,
+                           cell_y * kCellSide + i / kCellSide);
+    });
+  }
+  return skipped;
+}
+
 void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatches& store) {
   if (!is_noisy(layer)) return;
   executor().threads().for_each(layer.x.cells * layer.rows, [&](int cell, int /*slot*/) {
@@ -68,8 +84,9 @@ void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatc
     const int cell_x = cell % layer.x.cells;
     const int cell_y = layer.first_row + cell / layer.x.cells;
     CellMatches matches;
-    match_cell(layer, cell_x, cell_y, guides_[layer_index], plan().group_size,
-               executor().cpu_targets(), matches);
+    match_cell({layer, cell_x, cell_y, guides_[layer_index], plan().group_size,
+                executor().cpu_targets(), skipped_groups(layer, cell_x, cell_y)},
+               matches);
     store(cell_x, cell_y, matches);
   });
 }

@@ -34,6 +34,9 @@ class CpuEngine : public Engine {
   void normalise(const Planes& in, const Planes& out) final;
 
   [[nodiscard]] bool is_noisy(const Layer& layer) const;
+  // Those that every channel of the layer leaves out.
+  [[nodiscard]] std::bitset<kCellBlocks> skipped_groups(const Layer& layer, int cell_x,
+                                                        int cell_y) const;
   template <typename Work>
   void for_each_band(const Layer& layer, const Work& work);
 

@@ -151,14 +151,14 @@ void scan_window(const Window<kWidth>& window, const References& references, int
   }
 }
 
-// A bitonic sort of each reference's keys.
+// A bitonic sort of the keys in each of the first lanes.
 template <int kCount>
-void sort(CellWords (&keys)[kCount]) {
+void sort(CellWords (&keys)[kCount], int lanes) {
   // Orders each key and the one whose index differs in these bits, the highest of which is `gap`.
   const auto exchange = [&](int gap, int bits) HWY_ATTR {
     for (int pair = 0; pair < kCount / 2; pair++) {
       const int low = pair + (pair & -gap);
-      for (int first = 0; first < kCellBlocks; first += kIntLanes) {
+      for (int first = 0; first < min(lanes, kCellBlocks); first += kIntLanes) {
         const IntVector a = hn::Load(Ints(), keys[low].of + first);
         const IntVector b = hn::Load(Ints(), keys[low ^ bits].of + first);
         hn::Store(hn::Min(a, b), Ints(), keys[low].of + first);
@@ -173,41 +173,47 @@ void sort(CellWords (&keys)[kCount]) {
 }
 
 template <int kWidth, int kMatches>
-void match_in(const Layer& layer, int cell_x, int cell_y, const Guide& guide, bool has_vnni,
-              CellMatches& matches) {
-  const Window<kWidth> window(layer, cell_x, cell_y, guide);
-  CellWords xs;
-  CellWords ys;
+void match_in(const MatchJob& job, CellMatches& matches) {
+  const Layer& layer = job.layer;
+  const Window<kWidth> window(layer, job.cell_x, job.cell_y, job.guide);
+  // The references that are needed take the first lanes, which may then fill fewer vectors.
+  std::array<int, kCellBlocks> lanes{};
+  CellWords xs{};
+  CellWords ys{};
+  int count = 0;
   for (int i = 0; i < kCellBlocks; i++) {
-    xs.of[i] = layer.x.reference(cell_x * kCellSide + i % kCellSide);
-    ys.of[i] = layer.y.reference(cell_y * kCellSide + i / kCellSide);
+    if (job.skipped[i]) continue;
+    xs.of[count] = layer.x.reference(job.cell_x * kCellSide + i % kCellSide);
+    ys.of[count] = layer.y.reference(job.cell_y * kCellSide + i / kCellSide);
+    lanes[i] = count++;
   }
+
   CellWords best[2 * kMatches];
   for (CellWords& keys : best) std::fill_n(keys.of, kCellBlocks, INT32_MAX);
-  const auto scan =
-      has_vnni ? scan_window<kWidth, kMatches, kMayHaveVnni> : scan_window<kWidth, kMatches, false>;
-  for (int first = 0; first < kCellBlocks; first += kIntLanes)
-    scan(window, References(guide, xs.of + first, ys.of + first), first, best);
-  for (int i = 0; i < kCellBlocks; i++) {
+  const auto scan = (job.cpu_targets & HWY_AVX3_DL) != 0
+                        ? scan_window<kWidth, kMatches, kMayHaveVnni>
+                        : scan_window<kWidth, kMatches, false>;
+  for (int first = 0; first < count; first += kIntLanes)
+    scan(window, References(job.guide, xs.of + first, ys.of + first), first, best);
+  for (int i = 0; i < count; i++) {
     const int x = xs.of[i] - window.left;
     const int y = ys.of[i] - window.top;
     if (layer.window_contains(x, y))
       best[class_of<kMatches>(x, y)].of[i] = to_signed(position_key(xs.of[i], ys.of[i]));
   }
-  sort(best);
+  sort(best, count);
   for (int i = 0; i < kCellBlocks; i++) {
-    for (int rank = 0; rank < kMatches; rank++) matches[i][rank] = to_unsigned(best[rank].of[i]);
+    for (int rank = 0; rank < kMatches; rank++)
+      matches[i][rank] = to_unsigned(best[rank].of[lanes[i]]);
   }
 }
 
-void match(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-           int64_t cpu_targets, CellMatches& matches) {
+void match(const MatchJob& job, CellMatches& matches) {
   constexpr int kNarrow = kKeySide / 2;
-  const auto match_window = group_size > kFewMatches ? match_in<kKeySide, kManyMatches>
-                            : std::max(layer.x.window_side, layer.y.window_side) > kNarrow
-                                ? match_in<kKeySide, kFewMatches>
-                                : match_in<kNarrow, kFewMatches>;
-  match_window(layer, cell_x, cell_y, guide, (cpu_targets & HWY_AVX3_DL) != 0, matches);
+  if (job.group_size > kFewMatches) return match_in<kKeySide, kManyMatches>(job, matches);
+  if (std::max(job.layer.x.window_side, job.layer.y.window_side) > kNarrow)
+    return match_in<kKeySide, kFewMatches>(job, matches);
+  match_in<kNarrow, kFewMatches>(job, matches);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
@@ -218,9 +224,8 @@ namespace cudafilters::denoise::bm3d::cpu {
 
 HWY_EXPORT(match);
 
-void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-                int64_t cpu_targets, CellMatches& matches) {
-  HWY_DYNAMIC_DISPATCH(match)(layer, cell_x, cell_y, guide, group_size, cpu_targets, matches);
+void match_cell(const MatchJob& job, CellMatches& matches) {
+  HWY_DYNAMIC_DISPATCH(match)(job, matches);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu

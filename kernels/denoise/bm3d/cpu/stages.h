@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <functional>
 #include <mutex>
 
@@ -38,8 +39,17 @@ void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Co
 
 // For each of a cell's groups, the keys of its match_count() best blocks, in order.
 using CellMatches = std::array<std::array<uint32_t, kManyMatches>, kCellBlocks>;
-void match_cell(const Layer& layer, int cell_x, int cell_y, const Guide& guide, int group_size,
-                int64_t cpu_targets, CellMatches& matches);
+// What matching reads, for one cell.
+struct MatchJob {
+  const Layer& layer;
+  int cell_x, cell_y;
+  const Guide& guide;
+  int group_size;
+  int64_t cpu_targets;
+  // These groups are not needed, and get the matches of another. The first is always needed.
+  std::bitset<kCellBlocks> skipped;
+};
+void match_cell(const MatchJob& job, CellMatches& matches);
 
 // One channel's aggregation.
 template <typename Precision>
