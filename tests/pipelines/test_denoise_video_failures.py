@@ -114,6 +114,7 @@ def test_a_pipe_says_what_it_leaves_out():
         ("in.y4m", ""),
         ("in.avi", ""),
         ("in.flv", ""),
+        ("in.ogv", "-q:v 7"),
     ],
 )
 def test_a_cut_off_file_fails(name, options):

@@ -1,5 +1,6 @@
 #include "tools/denoise/video/demuxer.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -58,6 +59,25 @@ int main_video_of(const AVFormatContext& file) {
                 {AV_CODEC_ID_ANSI, AV_CODEC_ID_BINTEXT, AV_CODEC_ID_XBIN, AV_CODEC_ID_IDF}))
     throw unreadable();
   return best;
+}
+
+// RFC 3533: a page's header ends in a count of segments, and the size of each follows it.
+bool ends_within_ogg_page(AVIOContext& file) {
+  constexpr size_t kHeader = 27;
+  constexpr int64_t kLongestPage = kHeader + 255 + int64_t{255} * 255;
+  std::string tail(std::clamp<int64_t>(avio_size(&file), 0, kLongestPage), '\0');
+  const auto size = static_cast<int>(tail.size());
+  if (avio_seek(&file, avio_size(&file) - size, SEEK_SET) < 0 ||
+      avio_read(&file, reinterpret_cast<uint8_t*>(tail.data()), size) != size)
+    return false;
+  const size_t start = tail.rfind(std::string_view("OggS\0", 5));
+  if (start == std::string::npos) return false;
+  const std::string_view page = std::string_view(tail).substr(start);
+  if (page.size() < kHeader) return true;
+  const size_t segments = static_cast<uint8_t>(page[kHeader - 1]);
+  size_t length = kHeader + segments;
+  for (const char segment : page.substr(kHeader, segments)) length += static_cast<uint8_t>(segment);
+  return page.size() < length;
 }
 
 }  // namespace
@@ -243,6 +263,7 @@ bool Demuxer::ends_within_packet() const {
   if (file_->pb == nullptr) return false;
   const int64_t size = std::max(avio_size(file_->pb), avio_tell(file_->pb));
   if (is("yuv4mpegpipe")) return size > position_.last_packet_end;
+  if (is("ogg")) return io_ && io_->is_seekable() && ends_within_ogg_page(*file_->pb);
   int64_t unit = 0;
   if (is("dv")) unit = position_.last_packet_end - position_.last_packet_start;
   if (is("mpegts")) av_opt_get_int(file_->priv_data, "ts_packetsize", 0, &unit);
