@@ -134,15 +134,13 @@ def test_a_trusted_certificate_must_still_match_a_fingerprint(tmp_path):
         pytest.skip("needs a mount namespace")
     with (
         OddCamera(Habit(), pem) as camera,
-        OddCamera(Habit(), pem) as impostor,
         Restreamer(
-            *(f"{name}={camera.url}" for name in ("pinned", "trusted")),
-            f"other={impostor.url}",
+            *(f"{name}={camera.url}" for name in ("pinned", "trusted", "other")),
             f"--set=pinned:tls-fingerprint={fingerprint}",
             f"--set=other:tls-fingerprint={'ab' * 32}",
             under=trusting,
         ) as restreamer,
     ):
         restreamer.wait_for("other: .* does not match tls-fingerprint")
-        wait_until(lambda: camera.plays == 2)
-        assert impostor.plays == 0
+        wait_until(lambda: camera.plays >= 2)
+        assert camera.plays == 2

@@ -72,7 +72,8 @@ struct Axis {
     return min(index * step, size - kBlock);
   }
 
-  // Up to a step of half a block, the others cover the picture without these.
+  // Odd references other than the last are spare: at a step of up to half a block, the rest still
+  // cover the picture.
   [[nodiscard]] HOST_DEVICE constexpr bool is_spare(int index) const {
     return index % 2 == 1 && index + 1 < references;
   }

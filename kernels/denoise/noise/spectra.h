@@ -66,10 +66,11 @@ struct MeasureTiles {
 // the longest path. On the CPU one thread takes both parts of all the patches, and needs no
 // atomics.
 struct SumSpectra {
+  static constexpr int kGpuParts = 2;
 #ifdef __CUDA_ARCH__
   using Adder = AggregatedAtomics;
   static constexpr int kPatchStride = tuning::kMaxSelectedPatches;
-  static constexpr int kParts = 2;
+  static constexpr int kParts = kGpuParts;
 #else
   using Adder = SoleAdder;
   static constexpr int kPatchStride = 1;
@@ -98,7 +99,7 @@ struct SumSpectra {
   static Range range(int channels, bool is_cuda) {
     const int depth = channels * kSets * kSignals;
     if (!is_cuda) return {1, 1, depth};
-    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, 2 * depth};
+    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, kGpuParts * depth};
   }
 
   HOST_DEVICE static AtomicSum fixed(float levels) {

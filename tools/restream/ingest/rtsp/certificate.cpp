@@ -1,32 +1,15 @@
 #include "tools/restream/ingest/rtsp/certificate.h"
 
 #include <gio/gio.h>
-#include <gst/rtsp/gstrtspurl.h>
 
 #include <atomic>
+#include <mutex>
 #include <string>
 
-#include "tools/common/pipeline.h"
-
 namespace cudafilters::restream::ingest::rtsp {
-namespace {
 
-guint socket_event_signal() {
-  // A signal is known only once its class has been made.
-  static const gpointer socket_client = g_type_class_ref(G_TYPE_SOCKET_CLIENT);
-  return g_signal_lookup("event", G_TYPE_FROM_CLASS(socket_client));
-}
-
-}  // namespace
-
-struct CertificateCheck::Pin {
-  explicit Pin(const config::SourceSettings& camera) : fingerprint(camera.tls_fingerprint) {
-    GstRTSPUrl* url = nullptr;
-    if (gst_rtsp_url_parse(camera.location.c_str(), &url) != GST_RTSP_OK) return;
-    host = url->host;
-    gst_rtsp_url_get_port(url, &port);
-    gst_rtsp_url_free(url);
-  }
+struct Pin {
+  explicit Pin(std::string wanted) : fingerprint(std::move(wanted)) {}
 
   bool accepts(GTlsCertificate* certificate) {
     g_autoptr(GByteArray) der = nullptr;
@@ -36,28 +19,50 @@ struct CertificateCheck::Pin {
     return !has_refused;
   }
 
-  // The arguments are those of GSocketClient's signal `event`.
-  void on_socket_event(const GValue* arguments) {
-    if (g_value_get_enum(&arguments[1]) != G_SOCKET_CLIENT_TLS_HANDSHAKED) return;
-    gpointer peer = g_value_get_object(&arguments[2]);
-    if (!G_IS_NETWORK_ADDRESS(peer) ||
-        g_network_address_get_port(G_NETWORK_ADDRESS(peer)) != port ||
-        host != g_network_address_get_hostname(G_NETWORK_ADDRESS(peer))) {
-      return;
-    }
-    GTlsConnection* connection = G_TLS_CONNECTION(g_value_get_object(&arguments[3]));
-    if (!accepts(g_tls_connection_get_peer_certificate(connection)))
-      g_io_stream_close(G_IO_STREAM(connection), nullptr, nullptr);
-  }
-
-  const std::string fingerprint;
-  std::string host;
-  guint16 port = 0;
+  const std::string fingerprint;  // empty if there is none
   std::atomic<bool> has_refused = false;
 };
 
-CertificateCheck::CertificateCheck(GstElement* rtspsrc, const config::SourceSettings& camera)
-    : pin_(std::make_shared<Pin>(camera)) {
+namespace {
+
+// rtspsrc makes all its connections on one thread, from which it first reports its progress.
+thread_local std::weak_ptr<Pin> pin_of_thread;
+
+// The arguments are those of GSocketClient's signal `event`.
+gboolean check_handshake(GSignalInvocationHint* /*hint*/, guint /*count*/, const GValue* arguments,
+                         gpointer /*data*/) {
+  const std::shared_ptr<Pin> pin = pin_of_thread.lock();
+  if (pin && !pin->fingerprint.empty() &&
+      g_value_get_enum(&arguments[1]) == G_SOCKET_CLIENT_TLS_HANDSHAKED) {
+    GTlsConnection* connection = G_TLS_CONNECTION(g_value_get_object(&arguments[3]));
+    if (!pin->accepts(g_tls_connection_get_peer_certificate(connection)))
+      g_io_stream_close(G_IO_STREAM(connection), nullptr, nullptr);
+  }
+  return TRUE;
+}
+
+// rtspsrc asks only about a certificate that no authority vouches for, and does not show its
+// connection. So trusted certificates are checked by watching all of the process's handshakes.
+void watch_handshakes() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    const GType client = G_TYPE_FROM_CLASS(g_type_class_ref(G_TYPE_SOCKET_CLIENT));
+    g_signal_add_emission_hook(g_signal_lookup("event", client), 0, check_handshake, nullptr,
+                               nullptr);
+  });
+}
+
+bool announces_connection(GstMessage* progress) {
+  g_autofree char* code = nullptr;
+  gst_message_parse_progress(progress, nullptr, &code, nullptr);
+  return g_strcmp0(code, "connect") == 0;
+}
+
+}  // namespace
+
+CertificateCheck::CertificateCheck(const common::Pipeline& pipeline, GstElement* rtspsrc,
+                                   const std::string& fingerprint)
+    : pin_(std::make_shared<Pin>(fingerprint)) {
   if (g_tls_backend_supports_tls(g_tls_backend_get_default()) == FALSE)
     throw common::Failure("GLib has no TLS here. Install glib-networking.");
   common::on_signal(rtspsrc, "accept-certificate",
@@ -65,24 +70,14 @@ CertificateCheck::CertificateCheck(GstElement* rtspsrc, const config::SourceSett
                                  GTlsCertificateFlags) -> gboolean {
                       return static_cast<gboolean>(pin->accepts(certificate));
                     });
-  if (!pin_->fingerprint.empty()) check_trusted_certificates_too();
-}
 
-CertificateCheck::~CertificateCheck() {
-  if (hook_ != 0) g_signal_remove_emission_hook(socket_event_signal(), hook_);
-}
-
-// rtspsrc asks only about a certificate that no authority vouches for, and does not show its
-// connection. So this watches all of the process's handshakes for those with the camera.
-void CertificateCheck::check_trusted_certificates_too() {
-  using Shared = std::shared_ptr<Pin>;
-  hook_ = g_signal_add_emission_hook(
-      socket_event_signal(), 0,
-      [](GSignalInvocationHint*, guint, const GValue* arguments, gpointer pin) -> gboolean {
-        (*static_cast<Shared*>(pin))->on_socket_event(arguments);
-        return TRUE;
-      },
-      new Shared(pin_), [](gpointer pin) { delete static_cast<Shared*>(pin); });
+  watch_handshakes();
+  const Owned<GstBus> bus(gst_element_get_bus(pipeline.get()));
+  gst_bus_enable_sync_message_emission(bus.get());
+  common::on_signal(bus.get(), "sync-message::progress",
+                    [pin = std::weak_ptr(pin_)](GstMessage* progress) {
+                      if (announces_connection(progress)) pin_of_thread = pin;
+                    });
 }
 
 std::optional<common::Failure> CertificateCheck::refusal() const {

@@ -51,7 +51,7 @@ RtspSource::RtspSource(const common::Pipeline& pipeline, const config::SourceSet
   g_object_set(source_, "location", camera.location.c_str(), nullptr);
   const std::string tls = camera.location.starts_with("rtsps") ? "+tls" : "";
   common::set_properties(source_, {{"protocols", (over_udp ? "udp" : "tcp") + tls}});
-  if (!tls.empty()) certificate_check_.emplace(source_, camera);
+  if (!tls.empty()) certificate_check_.emplace(pipeline, source_, camera.tls_fingerprint);
 
   on_signal(source_, "on-sdp", [this](GstSDPMessage* description) {
     repair_description(description);

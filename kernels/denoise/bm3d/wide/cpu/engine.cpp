@@ -67,7 +67,7 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
   Windows windows_;
   PerLayer<Groups> groups_;
   PerChannel<GlobalAccumulator> accumulators_;
-  // Each thread has one of either.
+  // Each thread has a tile, or scratch for the Fourier basis.
   std::vector<TileScratch> tiles_;
   FourierScratch* fourier_scratch_ = nullptr;
 };
