@@ -91,15 +91,16 @@ void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatc
   });
 }
 
-void CpuEngine::filter_cells(int pass, const Layer& layer, int side, const FilterCells& filter) {
-  const int columns = ceil_div(layer.x.cells, side);
-  const int squares = columns * ceil_div(layer.rows, side);
-  executor().threads().for_each(squares * layer.channels, [&](int item, int slot) {
+void CpuEngine::filter_cells(int pass, const Layer& layer, Size cells, const FilterCells& filter) {
+  const int columns = ceil_div(layer.x.cells, cells.width);
+  const int tiles = columns * ceil_div(layer.rows, cells.height);
+  executor().threads().for_each(tiles * layer.channels, [&](int item, int slot) {
     const int channel = layer.first_channel + item % layer.channels;
-    const int square = item / layer.channels;
+    const int tile = item / layer.channels;
     if (executor().should_stop() || noise()[channel].sigma() == 0) return;
-    filter({plan(), pass, layer, square % columns * side, layer.first_row + square / columns * side,
-            noise()[channel], noisy_[channel], pilot_[channel]},
+    filter({plan(), pass, layer, tile % columns * cells.width,
+            layer.first_row + tile / columns * cells.height, noise()[channel], noisy_[channel],
+            pilot_[channel]},
            channel, slot);
   });
 }

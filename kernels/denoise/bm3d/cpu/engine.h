@@ -19,10 +19,10 @@ class CpuEngine : public Engine {
   using StoreMatches = std::function<void(int cell_x, int cell_y, const CellMatches& matches)>;
   void match_cells(int layer_index, const Layer& layer, const StoreMatches& store);
 
-  // Divides the layer's batch into squares of `side` cells, and filters each in each noisy channel.
-  // `slot` is as in Threads::for_each().
+  // Divides the layer's batch into tiles of this many cells, and filters each in each noisy
+  // channel. `slot` is as in Threads::for_each().
   using FilterCells = std::function<void(const FilterJob& job, int channel, int slot)>;
-  void filter_cells(int pass, const Layer& layer, int side, const FilterCells& filter);
+  void filter_cells(int pass, const Layer& layer, Size cells, const FilterCells& filter);
 
  private:
   virtual void take_noise(int channel, Run run, RunValues& noise) = 0;

@@ -82,16 +82,16 @@ void add_to_frame(const FilterJob& job, const Area& area, const TileScratch& til
 void filter_groups(const FilterJob& job, const Table<Offset>& groups, const TileScratch& tile,
                    Accumulator<TiledPrecision>& accumulator) {
   const Layer& layer = job.layer;
-  const int cells = tile_cells(layer);
+  const Size cells = tile_cells(layer);
   const int left = layer.x.window_start(job.cell_x);
   const int top = layer.y.window_start(job.cell_y);
-  const Area area{left, top, std::min(layer.x.extent(cells), layer.x.size - left),
-                  std::min(layer.y.extent(cells), layer.y.size - top)};
+  const Area area{left, top, std::min(layer.x.extent(cells.width), layer.x.size - left),
+                  std::min(layer.y.extent(cells.height), layer.y.size - top)};
   load_tile(job, area, tile);
 
   GroupQueue queue(job, area, tile);
-  const int end_x = std::min(job.cell_x + cells, layer.x.cells);
-  const int end_y = std::min(job.cell_y + cells, layer.first_row + layer.rows);
+  const int end_x = std::min(job.cell_x + cells.width, layer.x.cells);
+  const int end_y = std::min(job.cell_y + cells.height, layer.first_row + layer.rows);
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
     for (int cell_x = job.cell_x; cell_x < end_x; cell_x++) {
       const int first = layer.first_group(cell_x, cell_y);

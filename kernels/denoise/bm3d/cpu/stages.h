@@ -11,6 +11,7 @@
 #include "kernels/denoise/bm3d/aggregate.h"
 #include "kernels/denoise/bm3d/noise.h"
 #include "kernels/denoise/bm3d/shrink.h"
+#include "kernels/denoise/layout.h"
 
 namespace cudafilters::denoise::bm3d::cpu {
 
@@ -90,7 +91,7 @@ struct FilterJob {
 // One thread's copy of a part of a channel. Unlike the frame's, its pitch is an odd number of cache
 // lines, so the rows of a search window do not evict each other.
 struct TileScratch {
-  static constexpr int kPitch = 176;
+  static constexpr int kPitch = 304;
 
   TileScratch() = default;
   TileScratch(Workspace::Arena& arena, int rows)
@@ -103,11 +104,13 @@ struct TileScratch {
   Table<TiledPrecision::CornerWeight> weights;
 };
 
-// The cells on a side of a tile. A larger tile overlaps its neighbours less, but a small frame
-// would have too few for the threads.
-constexpr int kTileSpacing = 96;
-static_assert(kTileSpacing + kMaxWindow + kBlock <= TileScratch::kPitch);
-inline int tile_cells(const Layer& layer) { return kTileSpacing / (kCellSide * layer.x.step); }
+// The cells across and down a tile. Long rows let the CPU prefetch the frame. A larger tile
+// overlaps its neighbours less, but a small frame would have too few for the threads.
+inline Size tile_cells(const Layer& layer) {
+  constexpr Size kSpacing{TileScratch::kPitch - kMaxWindow - kBlock, 64};
+  return {kSpacing.width / (kCellSide * layer.x.step),
+          kSpacing.height / (kCellSide * layer.y.step)};
+}
 
 // `groups` has a row for each group of the batch.
 void filter_tile(const FilterJob& job, const Table<Offset>& groups, const TileScratch& tile,

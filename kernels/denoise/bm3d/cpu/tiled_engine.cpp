@@ -18,7 +18,7 @@ class TiledEngine final : public CpuEngine {
       }
       const Layer& luma = plan.layers.front();
       for (TileScratch& scratch : tile_scratch_)
-        scratch = {arenas.scratch, luma.y.extent(tile_cells(luma))};
+        scratch = {arenas.scratch, luma.y.extent(tile_cells(luma).height)};
     });
   }
 

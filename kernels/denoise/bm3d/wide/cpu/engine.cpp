@@ -56,7 +56,7 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
           return filter_cell(job, groups_[i], tiles_[slot], accumulators_[channel]);
         filter_fourier_cell(job, groups_[i], fourier_scratch_[slot], accumulators_[channel]);
       };
-      filter_cells(pass, layer_in(i, batch), 1, std::cref(filter));
+      filter_cells(pass, layer_in(i, batch), {1, 1}, std::cref(filter));
     }
   }
 

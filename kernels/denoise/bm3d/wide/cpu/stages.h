@@ -26,7 +26,7 @@ struct FourierScratch {
 };
 
 // A cell's blocks are copied side by side into a tile, this many to a row.
-constexpr int kBlocksInRow = 16;
+constexpr int kBlocksInRow = 32;
 constexpr int kTileRows = kCellBlocks * Method::kMaxGroupSize / kBlocksInRow * kBlock;
 
 // Each filters one cell.
