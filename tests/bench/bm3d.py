@@ -17,7 +17,7 @@ from bm3dcpu import Bm3dCpu
 from bm3dcuda import Bm3dCuda
 from bm3dvk import Bm3dVk
 from pictures import SIGMA, Picture, mean_psnr
-from report import medians_in_turn, option_parser, print_parts, row, run, run_pipelines, table
+from report import least_in_turn, option_parser, print_parts, row, run, run_pipelines, table
 from vapour import SIGMA_ARGUMENTS, core
 
 AT_ONCE = min(os.cpu_count() or 1, 6)
@@ -187,7 +187,7 @@ class Bench:
             return float(self.kernels("cpu", preset, frame, SIGMA, 3))
 
         timers = [partial(ours, x) for x in PRESETS]
-        times = iter(medians_in_turn(timers + [partial(x.milliseconds, frame) for x in peers], 7))
+        times = iter(least_in_turn(timers + [partial(x.milliseconds, frame) for x in peers], 7))
         for preset in PRESETS:
             row(preset, f"{next(times):.0f}", *self.scores("cpu", preset))
         for peer in peers:

@@ -14,7 +14,7 @@ from pictures import Picture, with_noise
 from PIL import Image
 from report import (
     median_milliseconds,
-    medians_in_turn,
+    least_in_turn,
     option_parser,
     print_parts,
     row,
@@ -144,7 +144,7 @@ class Bench:
         theirs = partial(clips.filtered, noisy, threads=1)
         # The second call of each pair only passes the frames through.
         calls = [ours, partial(ours, "strength=0"), partial(theirs, graph), partial(theirs, "null")]
-        times = medians_in_turn([partial(median_milliseconds, x, 1) for x in calls], 7)
+        times = least_in_turn([partial(median_milliseconds, x, 1) for x in calls], 7)
         for name, i in (("no settings", 0), (f"`{graph}`", 2)):
             score = np.mean(frame_scores(calls[i](), clean))
             row(name, f"{(times[i] - times[i + 1]) / len(noisy):.1f}", f"{score:.2f}")

@@ -39,10 +39,10 @@ def median_milliseconds(call: Callable[[], object], repeats: int) -> float:
     return 1000 * statistics.median(timeit.repeat(call, number=1, repeat=repeats))
 
 
-def medians_in_turn(timers: Sequence[Callable[[], float]], rounds: int) -> list[float]:
-    """Taking turns spreads a shared machine's slow spells evenly."""
+def least_in_turn(timers: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """A shared machine has slow spells. Taking turns gives each timer a chance to miss them."""
     times = [[timer() for timer in timers] for _ in range(rounds)]
-    return [statistics.median(own) for own in zip(*times, strict=True)]
+    return [min(own) for own in zip(*times, strict=True)]
 
 
 def row(*cells: object) -> None:
