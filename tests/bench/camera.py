@@ -13,8 +13,8 @@ from clips import VTEST, changes, chroma, denoised, flicker, luma, psnr
 from pictures import Picture, with_noise
 from PIL import Image
 from report import (
-    median_milliseconds,
     least_in_turn,
+    median_milliseconds,
     option_parser,
     print_parts,
     row,
