@@ -97,7 +97,7 @@ class MotionBlock {
     return sum;
   }
 
-  alignas(64) uint8_t packed_[kMotionBlock * kMotionBlock];
+  uint8_t packed_[kMotionBlock * kMotionBlock];
 #endif
 };
 

@@ -61,11 +61,11 @@ struct Window {
     }
   }
 
-  int left, top;
-  int columns, rows;  // of the candidates that lie inside the picture
+  alignas(64) Key keys[kWidth][kWidth];
   // These are raised by kGuideMagnitude, for add_dot().
   alignas(64) Sample samples[kWidth + kBlock - 1][kPitch];
-  alignas(64) Key keys[kWidth][kWidth];
+  int left, top;
+  int columns, rows;  // of the candidates that lie inside the picture
 };
 
 HWY_INLINE int32_t word_at(const Sample* first) {
@@ -83,7 +83,8 @@ class References {
       for (int y = 0; y < kBlock; y++) {
         Sample row[kBlock];
         std::copy_n(&guide.at(xs[lane], ys[lane] + y), kBlock, row);
-        for (int i = 0; i < kRowWords; i++) words[y][i][lane] = word_at(&row[i * kWordSamples]);
+        for (ptrdiff_t i = 0; i < kRowWords; i++)
+          words[y][i][lane] = word_at(&row[i * kWordSamples]);
       }
     }
     Sample raise[kWordSamples];
