@@ -78,7 +78,7 @@ using I32x4 = int32_t __attribute__((vector_size(16)));
 template <typename Half>
 auto joined(Half a, Half b) {
 #ifdef __SIZEOF_INT128__
-  // Of all the ways to write this, GCC keeps only this one in registers both with AVX and without.
+  // GCC keeps this in registers both with AVX and without, unlike a shuffle or a copy.
   using Halves = __int128_t __attribute__((vector_size(32)));
   return reinterpret_cast<F32x8>(
       Halves{reinterpret_cast<__int128_t>(a), reinterpret_cast<__int128_t>(b)});

@@ -11,7 +11,7 @@ namespace cudafilters::denoise::blend {
 struct alignas(16) Products {
   float detail;  // squared
   float removed_times_detail, removed_times_change;
-  float unused = 0;
+  float unused = 0;  // fills the vector that add_scaled() works on
 };
 
 // All values are means, over one tile or several.

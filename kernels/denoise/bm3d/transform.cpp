@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "kernels/denoise/dct.h"
-#include "kernels/denoise/tuning.h"
 
 namespace cudafilters::denoise::bm3d {
 namespace {
@@ -112,7 +111,6 @@ Transform transform_of(Matrix forward) {
     for (int j = 0; j < kBlock; j++) {
       transform.forward[i][j] = static_cast<float>(forward[i][j]);
       transform.inverse[i][j] = static_cast<float>(inverse[i][j]);
-      transform.windowed_inverse[i][j] = transform.inverse[i][j] * tuning::KaiserWindow().at[i];
     }
   }
   transform.from_dct =

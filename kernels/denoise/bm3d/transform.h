@@ -16,9 +16,8 @@ struct BasisChange {
 struct Transform {
   // [frequency][sample]. Each row has length 1, and the first one takes the mean.
   float forward[kBlock][kBlock];
-  // [sample][frequency]. The second is multiplied by the Kaiser window.
+  // [sample][frequency]
   float inverse[kBlock][kBlock];
-  float windowed_inverse[kBlock][kBlock];
   BasisChange from_dct;
 };
 

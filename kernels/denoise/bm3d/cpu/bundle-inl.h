@@ -60,8 +60,7 @@ HWY_INLINE PerGroup<float> totals(Vector values) {
   return sums;
 }
 
-// These move a row of each group's block between a tile and vectors. They are templates so that
-// only one branch is compiled.
+// Turns two vectors of whole rows into one of their left halves and one of their right, or back.
 template <typename Tag>
 HWY_INLINE void swap_halves(hn::Vec<Tag> (&row)[kRowVectors]) {
   const auto left = OddEvenBlocks(SwapAdjacentBlocks(row[1]), row[0]);
@@ -69,6 +68,8 @@ HWY_INLINE void swap_halves(hn::Vec<Tag> (&row)[kRowVectors]) {
   row[0] = left;
 }
 
+// These move a row of each group's block between a tile and vectors. They are templates so that
+// only one branch is compiled.
 template <typename Tag = Floats>
 HWY_INLINE void load_row(const float* tile, const PerGroup<size_t>& corners, Row& row) {
   const hn::Half<Tag> half;

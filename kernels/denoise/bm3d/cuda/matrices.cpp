@@ -34,6 +34,13 @@ std::array<float, kBlock> forward_row(const Transform& transform, size_t frequen
   return row;
 }
 
+std::array<float, kBlock> windowed_inverse_row(const Transform& transform, size_t sample) {
+  std::array<float, kBlock> row{};
+  for (int i = 0; i < kBlock; i++)
+    row[i] = transform.inverse[sample][i] * tuning::KaiserWindow().at[sample];
+  return row;
+}
+
 }  // namespace
 
 WarpMatrices make_warp_matrices(const Transform& transform) {
@@ -43,9 +50,10 @@ WarpMatrices make_warp_matrices(const Transform& transform) {
     const size_t column = lane % 4;
     const std::array across = forward_row(transform, row, kInvSqrt2);
     const std::array down = forward_row(transform, row, 1);
-    const float* inverse = transform.windowed_inverse[row];
+    const std::array inverse = windowed_inverse_row(transform, row);
     // Row n of the last product becomes half n % 2 of lane column n / 2.
-    const float* interleaved = transform.windowed_inverse[row / 2 + row % 2 * kLaneColumnGap];
+    const std::array interleaved =
+        windowed_inverse_row(transform, row / 2 + row % 2 * kLaneColumnGap);
     matrices[lane] = {.along_rows = butterfly(across[column], across[column + kLaneColumnGap]),
                       .back_down_columns = butterfly(inverse[2 * column] * kInvSqrt2,
                                                      inverse[2 * column + 1] * kInvSqrt2),
