@@ -22,19 +22,26 @@ Function* find_in(const char* library, const char* name) {
   return handle != nullptr ? find_function<Function>(handle, name) : nullptr;
 }
 
+constexpr const char* kGstCuda = "libgstcuda-1.0.so.0";
+
+// The GstCudaContext.
+GstObject* object_in(const GstContext* context) {
+  const GValue* field =
+      gst_structure_get_value(gst_context_get_structure(context), "gst.cuda.context");
+  return field != nullptr ? GST_OBJECT(g_value_get_object(field)) : nullptr;
+}
+
 // Calls a function of the CUDA driver in the context. Returns its status, or nothing if it is
 // missing.
 template <typename Argument>
 std::optional<int> call_driver(const GstContext* context, const char* name, Argument argument) {
-  constexpr const char* kGstCuda = "libgstcuda-1.0.so.0";
   auto* push = find_in<gboolean(GstObject*)>(kGstCuda, "gst_cuda_context_push");
   auto* pop = find_in<gboolean(void*)>(kGstCuda, "gst_cuda_context_pop");
   auto* function = find_in<int(Argument)>("libcuda.so.1", name);
-  const GValue* field =
-      gst_structure_get_value(gst_context_get_structure(context), "gst.cuda.context");
-  if (push == nullptr || pop == nullptr || function == nullptr || field == nullptr) return {};
+  GstObject* object = object_in(context);
+  if (push == nullptr || pop == nullptr || function == nullptr || object == nullptr) return {};
   // If the push fails, the function reports that there is no context.
-  const bool is_pushed = push(GST_OBJECT(g_value_get_object(field))) != FALSE;
+  const bool is_pushed = push(object) != FALSE;
   const int status = function(argument);
   if (is_pushed) pop(nullptr);
   return status;
@@ -68,6 +75,10 @@ Owned<GstContext> open_cuda_context(int id) {
   gst_message_parse_have_context(message.get(), &context);
   sleep_when_waiting(context);
   return Owned<GstContext>(context);
+}
+
+void* driver_handle(const GstContext* context) {
+  return find_in<void*(GstObject*)>(kGstCuda, "gst_cuda_context_get_handle")(object_in(context));
 }
 
 std::optional<int> fatal_cuda_error(const GstContext* context) {

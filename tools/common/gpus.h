@@ -32,6 +32,8 @@ void prepare_environment_for_gpus();
 
 // Throws Failure if CUDA cannot use this GPU.
 Owned<GstContext> open_cuda_context(int id);
+// The CUcontext, for other libraries that use the GPU.
+void* driver_handle(const GstContext* context);
 // The CUresult that has killed the context, if one has. Only a new process can use the GPU again.
 std::optional<int> fatal_cuda_error(const GstContext* context);
 

@@ -2,7 +2,6 @@
 
 extern "C" {
 #include <libavutil/hwcontext.h>
-#include <libavutil/imgutils.h>
 }
 
 #include "tools/common/failure.h"
@@ -11,8 +10,6 @@ extern "C" {
 
 namespace cudafilters::denoise::video {
 namespace {
-
-constexpr int kRowAlignment = 64;  // bytes
 
 const AVCodec* decoder_for(const AVStream& stream) {
   const AVCodecID id = stream.codecpar->codec_id;
@@ -43,11 +40,15 @@ Av<AVBufferRef> open_nvdec(const common::Gpu* gpu, AVCodecID codec, const AVFram
       !is_one_of(format_of(first), {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10LE}) ||
       first.width % 2 != 0 || first.height % 2 != 0)
     return nullptr;
-  AVBufferRef* device = nullptr;
-  const int result = av_hwdevice_ctx_create(&device, AV_HWDEVICE_TYPE_CUDA,
-                                            std::to_string(gpu->id).c_str(), nullptr, 0);
-  if (result < 0) av_log(nullptr, AV_LOG_INFO, "NVDEC cannot be opened\n");
-  return Av<AVBufferRef>(device);
+  Av<AVBufferRef> device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!device) return nullptr;
+  // With a context of its own, NVDEC and the filters would take turns on the GPU. The context is
+  // the first member of AVCUDADeviceContext, whose header needs the CUDA toolkit.
+  *static_cast<void**>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx) =
+      common::driver_handle(gpu->context.get());
+  if (av_hwdevice_ctx_init(device.get()) >= 0) return device;
+  av_log(nullptr, AV_LOG_INFO, "NVDEC cannot be opened\n");
+  return nullptr;
 }
 
 Decoder::Decoder(const Task& task, const Demuxer& input, const AVBufferRef* device, int threads)
@@ -114,18 +115,7 @@ void Decoder::decode(const AVPacket* packet, const std::function<void(Frame)>& o
 Frame Decoder::downloaded(const AVFrame& frame) {
   const AVPixelFormat format =
       reinterpret_cast<AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format;
-  // Fresh memory for each frame would cost more in page faults than the copy does.
-  const int size = av_image_get_buffer_size(format, frame.width, frame.height, kRowAlignment);
-  if (size != pooled_size_)
-    pool_.reset(allocated(av_buffer_pool_init(size + kRowAlignment, nullptr)));
-  pooled_size_ = size;
-  Frame copy = frame_like(frame);
-  copy->format = format;
-  copy->width = frame.width;
-  copy->height = frame.height;
-  copy->buf[0] = allocated(av_buffer_pool_get(pool_.get()));
-  av_image_fill_arrays(copy->data, copy->linesize, copy->buf[0]->data, format, frame.width,
-                       frame.height, kRowAlignment);
+  Frame copy = downloads_.frame_for(frame, format);
   check(av_hwframe_transfer_data(copy.get(), &frame, 0), "a frame cannot be read from the GPU");
   if (last_time_ == AV_NOPTS_VALUE) av_log(nullptr, AV_LOG_INFO, "decoding with NVDEC\n");
   return copy;

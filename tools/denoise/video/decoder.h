@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "tools/denoise/video/demuxer.h"
+#include "tools/denoise/video/frame_pool.h"
 
 namespace cudafilters::denoise::video {
 
@@ -22,16 +23,11 @@ class Decoder {
   Frame downloaded(const AVFrame& frame);
   void set_time(AVFrame& frame);
 
-  struct PoolFree {
-    void operator()(AVBufferPool* pool) const { av_buffer_pool_uninit(&pool); }
-  };
-
   const Task& task_;
   const bool is_live_;
   DamageFlag has_concealed_ = false;
   Av<AVCodecContext> codec_;
-  std::unique_ptr<AVBufferPool, PoolFree> pool_;  // for downloads
-  int pooled_size_ = 0;
+  FramePool downloads_;
   int64_t usual_duration_ = 1;
   int64_t last_time_ = AV_NOPTS_VALUE, last_duration_ = 0;
 };

@@ -122,7 +122,7 @@ Frame Converter::convert(Frame frame, const AVCodecContext& encoder) {
 
 Frame Converter::scale(const AVFrame& frame, AVPixelFormat format,
                        std::pair<AVColorSpace, AVColorRange> colours) {
-  Frame result = blank_frame(frame, format, frame.width, frame.height);
+  Frame result = results_.frame_for(frame, format);
   std::tie(result->colorspace, result->color_range) = colours;
   if (const std::pair formats(format_of(frame), format);
       formats != formats_ || frame.color_range != range_) {

@@ -1,7 +1,7 @@
 // Pixel formats: what each holds, and conversion between them.
 #pragma once
 
-#include "tools/denoise/video/libav.h"
+#include "tools/denoise/video/frame_pool.h"
 
 namespace cudafilters::denoise::video {
 
@@ -48,6 +48,7 @@ class Converter {
   Frame scale(const AVFrame& frame, AVPixelFormat format,
               std::pair<AVColorSpace, AVColorRange> colours);
 
+  FramePool results_;
   Av<SwsContext> scaler_;
   std::pair<AVPixelFormat, AVPixelFormat> formats_{AV_PIX_FMT_NONE, AV_PIX_FMT_NONE};
   AVColorRange range_ = AVCOL_RANGE_UNSPECIFIED;  // of the frames that the scaler takes
