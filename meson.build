@@ -19,15 +19,15 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
 
-# bootstrap unpacks libgstcuda's headers here, because installing them would install all of OpenCV.
-gst_cuda_headers = meson.project_source_root() / '.deps/gstreamer-bad/usr/include/gstreamer-1.0'
-if fs.is_dir(gst_cuda_headers)
-  meson.override_dependency('gstreamer-cuda-1.0', declare_dependency(
+# bootstrap unpacks gst-plugins-bad's headers here, because installing them would install all of OpenCV.
+gst_bad_headers = meson.project_source_root() / '.deps/gstreamer-bad/usr/include/gstreamer-1.0'
+foreach name : fs.is_dir(gst_bad_headers) ? ['codecparsers', 'cuda'] : []
+  meson.override_dependency('gstreamer-@0@-1.0'.format(name), declare_dependency(
     version: gst_deps[0].version(),
-    compile_args: ['-isystem', gst_cuda_headers],
-    link_args: '-l:libgstcuda-1.0.so.0',
+    compile_args: ['-isystem', gst_bad_headers],
+    link_args: '-l:libgst@0@-1.0.so.0'.format(name),
     dependencies: [gst_deps, dependency('gmodule-no-export-2.0', include_type: 'system')]))
-endif
+endforeach
 
 subdir('kernels')
 subdir('gst')

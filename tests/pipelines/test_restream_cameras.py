@@ -68,12 +68,24 @@ def test_bursts_within_the_latency_lose_no_frame():
     assert len(set(counts)) <= 2
 
 
-@pytest.mark.parametrize(("codec", "option"), [("H264", "fullrange=on"), ("H265", "range=full")])
-def test_full_range_keeps_its_levels(codec, option):
+@pytest.mark.parametrize(
+    ("habit", "driver"),
+    [
+        (Habit("H264", encoder_options="fullrange=on"), None),
+        (Habit("H264", encoder_options="fullrange=on"), "fake_driver"),
+        (Habit("H265", encoder_options="range=full"), None),
+        (Habit("JPEG", payload_type=26), None),
+    ],
+    ids=["H264", "H264 on a GPU", "H265", "JPEG"],
+)
+def test_full_range_keeps_its_levels(habit, driver, request):
+    env = request.getfixturevalue(driver) if driver else None
     picture = "color=black:s=96x72,geq=lum='if(lt(X,W/2),20,240)':cb=128:cr=128"
+    # FFmpeg takes those levels for limited range, and stretches them for JPEG.
+    picture += ",scale=in_range=full:out_range=limited" if habit.codec == "JPEG" else ""
     with (
-        OddCamera(Habit(codec, picture, option)) as camera,
-        Restreamer(f"door={camera.url}", NO_DENOISING) as restreamer,
+        OddCamera(replace(habit, picture=picture)) as camera,
+        Restreamer(f"door={camera.url}", NO_DENOISING, env=env) as restreamer,
     ):
         restreamer.wait_for(PLAYING)
         with Viewer(restreamer.url("door")) as viewer:

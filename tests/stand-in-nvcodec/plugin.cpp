@@ -71,8 +71,10 @@ std::string description(const Kind& kind) {
   const std::string encoder =
       "x264enc tune=zerolatency speed-preset=superfast ! capsfilter caps=\"video/x-h264, "
       "profile=(string){ constrained-baseline, main, high }\"";
+  // Like nvcodec, it says that a stream has limited range unless its caps say otherwise.
+  const std::string decoder = "avdec_h264 ! capssetter caps=video/x-raw,colorimetry=bt601";
   return kind.is_encoder() ? first + on_gpu + copy + encoder
-                           : first + "avdec_h264 ! videoconvert ! " + copy + on_gpu + "identity";
+                           : first + decoder + " ! videoconvert ! " + copy + on_gpu + "identity";
 }
 
 // As nvcodec's do, whether or not anything is shown.

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "tools/common/full_range.h"
+
 namespace cudafilters::common {
 namespace {
 
@@ -79,33 +81,6 @@ void configure_nvenc(GstElement* encoder, int bitrate) {
   }
 }
 
-// A decoder reports full range with no matrix in a form that GStreamer takes for no colorimetry at
-// all, and so for limited range. Naming the usual matrix for the size keeps the range.
-void keep_full_range(GstElement* decoder) {
-  add_probe(decoder, "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-            [](GstPad*, GstPadProbeInfo* info) {
-              if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
-              GstCaps* given = nullptr;
-              gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &given);
-              const char* name =
-                  gst_structure_get_string(gst_caps_get_structure(given, 0), "colorimetry");
-              GstVideoColorimetry stated{};
-              GstVideoInfo video;
-              if (name == nullptr || gst_video_colorimetry_from_string(&stated, name) == FALSE ||
-                  stated.range != GST_VIDEO_COLOR_RANGE_0_255 ||
-                  stated.matrix != GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
-                  gst_video_info_from_caps(&video, given) == FALSE)
-                return GST_PAD_PROBE_OK;
-              gst_video_info_set_format(&video, video.finfo->format, video.width, video.height);
-              video.colorimetry.range = stated.range;
-              g_autofree char* named = gst_video_colorimetry_to_string(&video.colorimetry);
-              const Owned<GstCaps> caps(gst_caps_copy(given));
-              gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, named, nullptr);
-              replace_caps(info, caps.get());
-              return GST_PAD_PROBE_OK;
-            });
-}
-
 Codec add_software_encoder(const Pipeline& pipeline, VideoCodec format, int bitrate) {
   const bool is_h264 = format == VideoCodec::kH264;
   const char* factory = is_h264 ? "x264enc" : "x265enc";
@@ -172,7 +147,13 @@ Codec add_video_decoder(const Pipeline& pipeline, const GstCaps* caps, const Gpu
     codec.factory = nvidia_factory(format->nvdec, "dec", gpu);
   }
   codec.is_on_gpu = !codec.factory.empty();
-  if (!codec.is_on_gpu) codec.factory = software_decoder(caps, Failure::Kind::kOther);
+  if (!codec.is_on_gpu) {
+    codec.factory = software_decoder(caps, Failure::Kind::kOther);
+  } else if (format->parser != nullptr) {
+    // The parameter sets are then in the stream, where keep_full_range() looks for them.
+    codec.elements.push_back(
+        pipeline.add_caps_filter(media_type(caps) + ", stream-format=byte-stream"));
+  }
   // A stream that is joined between two key frames is grey and smeared until the next one.
   GstElement* decoder = pipeline.add(codec.factory.c_str(), {{"output-corrupt", "false"}});
   keep_full_range(decoder);

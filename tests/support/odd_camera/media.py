@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 CLOCK_RATE = 90_000
-WIDTH, HEIGHT = 96, 72
+WIDTH, HEIGHT = 144, 144  # the smallest H.265 that NVDEC decodes
 GOP = 10
 START_CODE = b"\0\0\1"
 PAYLOAD_BYTES = 200  # so small that most frames come in fragments
-PICTURE = "testsrc2"
+PICTURE = "testsrc2=s=96x72"
 
 
 @dataclass(frozen=True)
