@@ -12,6 +12,7 @@ STAND_INS = {
     "meson": 'mkdir -p build; touch build/build.ninja; echo "$@" >>meson.log',
     "dpkg-query": "echo installed",
     "nvidia-smi": "",
+    "pkg-config": "",
     "packaging/toolkit": "",
 }
 
