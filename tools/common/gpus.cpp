@@ -33,16 +33,17 @@ GstObject* object_in(const GstContext* context) {
 
 // Calls a function of the CUDA driver in the context. Returns its status, or nothing if it is
 // missing.
-template <typename Argument>
-std::optional<int> call_driver(const GstContext* context, const char* name, Argument argument) {
+template <typename... Arguments>
+std::optional<int> call_driver(const GstContext* context, const char* name,
+                               Arguments... arguments) {
   auto* push = find_in<gboolean(GstObject*)>(kGstCuda, "gst_cuda_context_push");
   auto* pop = find_in<gboolean(void*)>(kGstCuda, "gst_cuda_context_pop");
-  auto* function = find_in<int(Argument)>("libcuda.so.1", name);
+  auto* function = find_in<int(Arguments...)>("libcuda.so.1", name);
   GstObject* object = object_in(context);
   if (push == nullptr || pop == nullptr || function == nullptr || object == nullptr) return {};
   // If the push fails, the function reports that there is no context.
   const bool is_pushed = push(object) != FALSE;
-  const int status = function(argument);
+  const int status = function(arguments...);
   if (is_pushed) pop(nullptr);
   return status;
 }
@@ -79,6 +80,15 @@ Owned<GstContext> open_cuda_context(int id) {
 
 void* driver_handle(const GstContext* context) {
   return find_in<void*(GstObject*)>(kGstCuda, "gst_cuda_context_get_handle")(object_in(context));
+}
+
+void* allocate_pinned(const GstContext* context, size_t bytes) {
+  void* memory = nullptr;
+  return call_driver(context, "cuMemAllocHost_v2", &memory, bytes) == 0 ? memory : nullptr;
+}
+
+void free_pinned(const GstContext* context, void* memory) {
+  call_driver(context, "cuMemFreeHost", memory);
 }
 
 std::optional<int> fatal_cuda_error(const GstContext* context) {

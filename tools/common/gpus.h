@@ -34,6 +34,9 @@ void prepare_environment_for_gpus();
 Owned<GstContext> open_cuda_context(int id);
 // The CUcontext, for other libraries that use the GPU.
 void* driver_handle(const GstContext* context);
+// Page-locked memory, which the GPU copies to and from without the CPU. Null if there is none.
+void* allocate_pinned(const GstContext* context, size_t bytes);
+void free_pinned(const GstContext* context, void* memory);
 // The CUresult that has killed the context, if one has. Only a new process can use the GPU again.
 std::optional<int> fatal_cuda_error(const GstContext* context);
 

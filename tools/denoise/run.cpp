@@ -106,10 +106,13 @@ class Run {
     throw Failure(std::string("--compare: ") + failure.what());
   }
 
-  // Their decoding and encoding take longer than the GPU's work, so each core takes one.
+  // Their decoding and encoding take longer than the GPU's work, so each core takes one. A few more
+  // keep the cores busy while some wait for the GPU.
   void denoise_photographs(const std::vector<Job>& jobs) {
     std::atomic<size_t> next = 0;
-    std::vector<std::jthread> workers(std::min<size_t>(g_get_num_processors(), jobs.size()));
+    const size_t cores = g_get_num_processors();
+    std::vector<std::jthread> workers(
+        std::min(gpu_ != nullptr ? cores * 3 / 2 : cores, jobs.size()));
     for (std::jthread& worker : workers) {
       worker = std::jthread([&] {
         for (size_t i = next++; i < jobs.size(); i = next++) {

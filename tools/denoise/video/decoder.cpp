@@ -54,7 +54,8 @@ Av<AVBufferRef> open_nvdec(const common::Gpu* gpu, AVCodecID codec, const AVFram
 Decoder::Decoder(const Task& task, const Demuxer& input, const AVBufferRef* device, int threads)
     : task_(task),
       is_live_(input.is_live()),
-      codec_(allocated(avcodec_alloc_context3(decoder_for(input.video())))) {
+      codec_(allocated(avcodec_alloc_context3(decoder_for(input.video())))),
+      downloads_(task.gpu) {
   const AVStream& stream = input.video();
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar),
         "its video cannot be decoded");

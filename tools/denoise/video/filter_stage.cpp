@@ -125,7 +125,8 @@ FilterStage::FilterStage(const Task& task, const Picture& picture, AVRational ti
       sink_(pipeline_.add("appsink", {{"caps", "video/x-raw"},
                                       {"sync", "false"},
                                       {"async", "false"},
-                                      {"enable-last-sample", "false"}})) {
+                                      {"enable-last-sample", "false"}})),
+      converter_(task.gpu) {
   filters_.emplace(pipeline_, task.options.filters, task.gpu);
   filters_->report_to(task.report);
   common::link({source_, filters_->first()});
@@ -140,11 +141,10 @@ bool FilterStage::bypasses_alpha(AVPixelFormat format) const {
          formats_.contains(without_alpha_plane(format)) && !task_.options.filters.has_mask();
 }
 
-AVPixelFormat FilterStage::working_format(AVPixelFormat decoded) const {
-  // NVDEC's frames hold the same as those of the survey, in another layout.
-  const AVPixelFormat result = format_of(*picture_.result);
-  const AVPixelFormat wanted =
-      Sampling(decoded) == Sampling(result) && formats_.contains(decoded) ? decoded : result;
+// NVDEC's frames change their layout before the filters and not after them, because the thread that
+// writes has the most to do.
+AVPixelFormat FilterStage::working_format() const {
+  const AVPixelFormat wanted = format_of(*picture_.result);
   if (bypasses_alpha(wanted)) return wanted;
   std::vector<AVPixelFormat> candidates;
   for (const auto& [format, name] : formats_) {
@@ -196,12 +196,12 @@ void FilterStage::set_caps(const AVFrame& frame) {
 }
 
 void FilterStage::push(Frame frame) {
-  const bool is_new_format = std::exchange(decoded_format_, format_of(*frame)) != format_of(*frame);
-  if (is_new_format) working_format_ = working_format(decoded_format_);
+  const bool is_first = working_format_ == AV_PIX_FMT_NONE;
+  if (is_first) working_format_ = working_format();
   frame = converter_.convert(std::move(frame), working_format_);
   // Turning also copies a frame that is stored from the bottom up, which GStreamer cannot take.
   if (picture_.turn != Turn{} || frame->linesize[0] < 0) frame = turned(*frame, picture_.turn);
-  if (is_new_format) set_caps(*frame);
+  if (is_first) set_caps(*frame);
 
   Owned<GstBuffer> buffer = wrap_frame(*frame, info_);
   constexpr AVRational kNanoseconds{1, GST_SECOND};

@@ -24,7 +24,7 @@ class FilterStage {
   Frame pull();
 
  private:
-  [[nodiscard]] AVPixelFormat working_format(AVPixelFormat decoded) const;
+  [[nodiscard]] AVPixelFormat working_format() const;
   [[nodiscard]] bool bypasses_alpha(AVPixelFormat format) const;
   void set_caps(const AVFrame& frame);
   Owned<GstSample> pull_sample();
@@ -38,7 +38,7 @@ class FilterStage {
   common::Pipeline pipeline_;
   GstElement *source_, *sink_;
   std::map<AVPixelFormat, GstVideoFormat> formats_;  // those that the elements take
-  AVPixelFormat decoded_format_ = AV_PIX_FMT_NONE, working_format_ = AV_PIX_FMT_NONE;
+  AVPixelFormat working_format_ = AV_PIX_FMT_NONE;
   Converter converter_;
   GstVideoInfo info_{};
 

@@ -39,6 +39,9 @@ std::pair<AVColorSpace, AVColorRange> colours_as(const AVFrame& frame, AVPixelFo
 
 class Converter {
  public:
+  // The results are for this GPU, if there is one.
+  explicit Converter(const common::Gpu* gpu = nullptr) : results_(gpu) {}
+
   // A frame that has the format already is returned as it is. Throws Failure.
   Frame convert(Frame frame, AVPixelFormat format);
   // It converts to the encoder's format and range, and RGB with the encoder's matrix.
