@@ -19,7 +19,7 @@ struct Layout {
   int across, down, quad;
 
   [[nodiscard]] HOST_DEVICE int offset(int x, int y, int value = 0) const {
-    return x * across + y * down + value / 4 * quad + value % 4;
+    return x * across + y * down + (value >> 2) * quad + (value & 3);
   }
 };
 

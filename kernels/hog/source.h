@@ -43,8 +43,8 @@ HOST_DEVICE inline Source packed_source(const uint8_t* data, Size size, int chan
   return {data, {stride, stride, stride}, channels, size, channels, {0, 1, 2}, {}, 1};
 }
 
-// Mirrors a position that is one pixel outside the picture. At the edge both neighbours are then
-// the same pixel, so the gradient across the edge is 0.
+// Mirrors a position that is one pixel outside the picture, and treats those further out alike. At
+// the edge both neighbours are then the same pixel, so the gradient across the edge is 0.
 HOST_DEVICE inline int mirrored(int position, int size) {
   return clamp(position < 0 ? 1 : position >= size ? size - 2 : position, 0, size - 1);
 }

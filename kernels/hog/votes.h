@@ -1,6 +1,7 @@
 // From a pixel's gradient to its vote, for both back ends.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -61,6 +62,17 @@ HOST_DEVICE Real slope_key(Gradient<Real> gradient) {
   return gradient.y == 0 ? static_cast<Real>(-HUGE_VAL) : -gradient.x / gradient.y;
 }
 
+// The same with a correctly rounded division, even under fast math. A gradient can lie exactly on
+// an edge, as at 45 degrees.
+template <typename Real>
+HOST_DEVICE Real exact_slope_key(Gradient<Real> gradient) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(float))
+    return gradient.y == 0 ? -HUGE_VALF : __fdiv_rn(-gradient.x, gradient.y == 0 ? 1 : gradient.y);
+#endif
+  return slope_key(gradient);
+}
+
 // Single precision finds the right bin for every unsigned gradient of 8-bit samples. Their square
 // roots, deeper samples and signed gradients take double precision.
 inline bool needs_double(const Source& source, const Params& params) {
@@ -69,19 +81,24 @@ inline bool needs_double(const Source& source, const Params& params) {
 }
 
 // Finds the one bin that gets the whole vote, as in scikit-image, by a binary search of the edges.
-HOST_DEVICE inline int nearest_bin(Gradient<double> gradient, const Params& params,
-                                   const Tables& tables) {
+// `edges` and `bins_from_first_half` are those of the Tables.
+template <typename Real>
+HOST_DEVICE int nearest_bin(Gradient<Real> gradient, const Params& params, const Real* edges,
+                            int bins_from_first_half) {
   const bool is_second_half =
       params.is_signed && (gradient.y < 0 || (gradient.y == 0 && gradient.x < 0));
-  const double key = slope_key(gradient);
-  int passed = is_second_half ? tables.bins_from_first_half : 0;
-  for (int end = is_second_half ? params.bins : tables.bins_from_first_half; passed < end;) {
-    const int middle = (passed + end) / 2;
-    if (key >= tables.edges[middle]) {
-      passed = middle + 1;
-    } else {
-      end = middle;
-    }
+  const Real key = exact_slope_key(gradient);
+  int passed = is_second_half ? bins_from_first_half : 0;
+  const int end = is_second_half ? params.bins : bins_from_first_half;
+#ifdef __CUDA_ARCH__
+  const int first_step = 1 << (31 - __clz(params.bins));
+#else
+  const auto first_step = static_cast<int>(std::bit_floor<unsigned>(params.bins));
+#endif
+  // Every pixel takes the same steps, which keeps a warp together.
+  for (int step = first_step; step > 0; step >>= 1) {
+    const int tried = min(passed + step, end);
+    passed = key >= edges[tried - 1] ? tried : passed;
   }
   return passed - 1;
 }
@@ -108,13 +125,6 @@ HOST_DEVICE inline float bin_position(Gradient<float> gradient, float bins, bool
   angle = gradient.y < 0 ? turn - angle : angle;
   const float position = angle * (bins / turn) - 0.5F;
   return position < 0 ? position + bins : position;
-}
-
-// A bin's share of a vote at `position`, with wrap-around. At a whole position, one bin gets it
-// all.
-HOST_DEVICE inline float share_of(float bin, float position, float bins) {
-  const float distance = std::abs(position - bin);
-  return max(1 - distance, 0.0F) + max(distance - (bins - 1), 0.0F);
 }
 
 }  // namespace cudafilters::hog

@@ -3,8 +3,8 @@
 //   bench-hog cpu|cuda FORMAT WIDTH HEIGHT JOB...
 //
 // It prints each job and its median microseconds. `cpu` is one thread. A job is `skimage`,
-// `opencv`, `general` (3x3 blocks), `people` or `npp`. `people` has the real
-// detector's geometry, and is timed by the clock up to the finished boxes.
+// `opencv`, `general` (3x3 blocks), `opencv-general`, `bins` (12 of them), `people` or `npp`.
+// `people` has the real detector's geometry, and is timed by the clock up to the finished boxes.
 #include "tests/support/hog.h"
 
 #include <iostream>
@@ -36,8 +36,9 @@ double time_job(const std::string& job, const Picture& picture, const Backend& b
                 std::optional<GpuFrames>& frames) {
   if (job == "people") return time_detection(picture, backend);
   hog::Params params;
-  if (job == "opencv") params = kDalalTriggs;
-  if (job == "general") params.block = {3, 3};
+  if (job.starts_with("opencv")) params = kDalalTriggs;
+  if (job.ends_with("general")) params.block = {3, 3};
+  if (job == "bins") params.bins = 12;
   const size_t floats = params.descriptor_floats({picture.info().width, picture.info().height});
   const auto describer = make_describer(picture.image(), params, backend);
   if (backend.kind == Backend::Kind::kCpu) {

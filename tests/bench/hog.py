@@ -12,6 +12,7 @@ from pictures import Picture, tiled_frame
 from report import median_milliseconds, option_parser, print_parts, row, run, table
 
 JOBS = {"default": "skimage", "`opencv`": "opencv", "3x3 blocks": "general", "people": "people"}
+MORE_JOBS = {"12 bins": "bins", "`opencv` with 3x3 blocks": "opencv-general"}
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Bench:
         for name, frame in (("grey", grey), ("RGB", np.dstack([grey, grey[::-1], grey[:, ::-1]]))):
             row(name, *(f"{time:.1f}" for time in self.times("cuda", frame, *JOBS.values())))
         row("NPP, grey", f"{self.times('cuda', grey, 'npp')[0]:.1f}", "", "", "")
+        table("GPU, 1920x1080 grey, microseconds", *MORE_JOBS)
+        row(*(f"{time:.1f}" for time in self.times("cuda", grey, *MORE_JOBS.values())))
 
     def sizes(self) -> None:
         table("GPU, default descriptor", "side", "microseconds")

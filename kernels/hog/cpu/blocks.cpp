@@ -14,8 +14,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, kLanes>;
 
-// Computes one bin's share of each vote in a row, as share_of() does. Only bin 0 can get a share
-// that wraps round from the last bin.
+// Computes one bin's share of each vote in a row, which falls from 1 to 0 over a bin's distance.
+// Only bin 0 can get a share that wraps round from the last bin.
 void take_shares(const BlockJob& job, int bin, BlockScratch& scratch) {
   const Floats d;
   const Params& params = job.params;

@@ -109,8 +109,8 @@ void vote_in_double(const BlockJob& job, int y, BlockScratch& scratch) {
         strongest_gradient<double>(job.source, job.origin.width + x, y, job.params.gamma);
     scratch.magnitudes[x % stride][x / stride] =
         std::sqrt(static_cast<float>(gradient.squared_magnitude())) * scale;
-    scratch.positions[x % stride][x / stride] =
-        static_cast<float>(nearest_bin(gradient, job.params, job.tables));
+    scratch.positions[x % stride][x / stride] = static_cast<float>(nearest_bin(
+        gradient, job.params, job.tables.edges.data(), job.tables.bins_from_first_half));
   }
 }
 
