@@ -7,6 +7,7 @@
 
 #include "kernels/blur/mask.h"
 #include "kernels/blur/surface_blurrer.h"
+#include "kernels/blur/unpacked.h"
 
 namespace cudafilters::blur {
 namespace {
@@ -27,19 +28,16 @@ class MaskedBlurrer final : public Blurrer {
   void blur(const Image& in, const Image& out, const Params& params, const Regions* regions,
             Stream stream) override {
     executor_.set_stream(stream);
-    if (surfaces_.empty()) add_surfaces(in);
     const Layout layout{regions != nullptr, params.invert,
                         params.relative_sigma > 0 && params.fill == Fill::kBlur};
     if (layout != layout_ || (regions != nullptr && *regions != regions_)) lay_out(layout, regions);
+    if (!is_packed(in)) return blur_surfaces(in, out, params);
 
-    for (SurfaceBlurrer& surface : surfaces_) {
-      surface.begin_frame(in, out);
-      if (!covers_frame()) surface.copy_all();
-      for (const Layer& layer : layers_) {
-        surface.apply(for_side(params, layer.shorter_side),
-                      std::span(rects_).subspan(layer.first_rect, layer.rects));
-      }
-    }
+    if (!unpacked_in_) unpacked_in_.emplace(in, executor_, workspace_);
+    if (!unpacked_out_) unpacked_out_.emplace(in, executor_, workspace_);
+    unpacked_in_->read(in);
+    blur_surfaces(unpacked_in_->image(), unpacked_out_->image(), params);
+    unpacked_out_->write(out);
   }
 
  private:
@@ -54,6 +52,18 @@ class MaskedBlurrer final : public Blurrer {
     size_t first_rect, rects;
     double shorter_side;
   };
+
+  void blur_surfaces(const Image& in, const Image& out, const Params& params) {
+    if (surfaces_.empty()) add_surfaces(in);
+    for (SurfaceBlurrer& surface : surfaces_) {
+      surface.begin_frame(in, out);
+      if (!covers_frame()) surface.copy_all();
+      for (const Layer& layer : layers_) {
+        surface.apply(for_side(params, layer.shorter_side),
+                      std::span(rects_).subspan(layer.first_rect, layer.rects));
+      }
+    }
+  }
 
   void add_surfaces(const Image& shape) {
     for (const draw::Placement& placement : draw::find_surfaces(shape, field_))
@@ -98,6 +108,7 @@ class MaskedBlurrer final : public Blurrer {
   Executor executor_;
   Workspace workspace_;
   std::vector<SurfaceBlurrer> surfaces_;
+  std::optional<Unpacked> unpacked_in_, unpacked_out_;
 
   // The mask is rasterised again only when the layout or the regions change.
   std::optional<Layout> layout_;

@@ -6,6 +6,7 @@ kernel_sources += files(
   'placement.cpp',
   'regions.cpp',
   'surface_blurrer.cpp',
+  'unpacked.cpp',
   'cpu/engine.cpp',
   'cpu/passes.cpp',
   'cpu/real.cpp',
@@ -19,5 +20,6 @@ cuda_device_sources += [
   'blur/cuda/direct.cu',
   'blur/cuda/resampled.cu',
   'blur/cuda/integer.cu',
+  'blur/launches.cpp',
 ]
-cuda_absent_sources += files('cuda/absent.cpp')
+cuda_absent_sources += files('cuda/absent.cpp', 'launches.cpp')

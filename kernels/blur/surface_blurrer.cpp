@@ -28,7 +28,6 @@ SurfaceBlurrer::SurfaceBlurrer(const draw::Placement& placement, Executor& execu
 void SurfaceBlurrer::begin_frame(const Image& in, const Image& out) {
   in_ = placement_.surface_of(in);
   out_ = placement_.surface_of(out);
-  is_unpacked_ = false;
 }
 
 void SurfaceBlurrer::copy_all() {
@@ -45,24 +44,15 @@ void SurfaceBlurrer::apply(const Params& params, std::span<const Rect> mask) {
   draw::fill_rects(executor_, out_, placement_.pixel_of(params.fill_levels, out_.sample), rects_);
 }
 
-const Surface& SurfaceBlurrer::allocate_once(Surface& scratch) {
-  if (scratch.data != nullptr) return scratch;
+const Surface& SurfaceBlurrer::scratch() {
+  if (scratch_.data != nullptr) return scratch_;
   constexpr int kRowAlignment = 128;
-  Surface dense = in_;
-  dense.step = in_.sample.bytes();
-  dense.stride = round_up(in_.row_samples() * dense.step, kRowAlignment);
+  Surface surface = in_;
+  surface.stride = round_up(in_.row_samples() * in_.step, kRowAlignment);
   workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
-    dense.data = arenas.scratch.array<uint8_t>(dense.stride * dense.height);
+    surface.data = arenas.scratch.array<uint8_t>(surface.stride * surface.height);
   });
-  return scratch = dense;
-}
-
-const Surface& SurfaceBlurrer::dense_input() {
-  if (in_.is_dense()) return in_;
-  if (!is_unpacked_)
-    draw::copy_rects(executor_, in_, allocate_once(unpacked_), std::array{in_.bounds()});
-  is_unpacked_ = true;
-  return unpacked_;
+  return scratch_ = surface;
 }
 
 void SurfaceBlurrer::blur(const Params& params) {
@@ -77,10 +67,10 @@ void SurfaceBlurrer::blur(const Params& params) {
   for (const Rect& rect : rects_) cost_apart += cost_of(rect);
   const std::span filtered =
       cost_apart <= cost_of(bounds) ? std::span<const Rect>(rects_) : std::span(&bounds, 1);
-  const bool is_direct = filtered.size() == rects_.size() && out_.is_dense();
+  const bool is_direct = filtered.size() == rects_.size();
   for (const Rect& rect : filtered)
-    engine_->filter({dense_input(), is_direct ? out_ : allocate_once(blurred_), filter_, rect});
-  if (!is_direct) draw::copy_rects(executor_, blurred_, out_, rects_);
+    engine_->filter({in_, is_direct ? out_ : scratch(), filter_, rect});
+  if (!is_direct) draw::copy_rects(executor_, scratch_, out_, rects_);
 }
 
 double SurfaceBlurrer::cost_of(Rect rect) const {

@@ -1,4 +1,4 @@
-// Blurs or fills the masked part of one surface.
+// Blurs or fills the masked part of one surface, which has no gaps between its samples.
 #pragma once
 
 #include <span>
@@ -21,8 +21,7 @@ class SurfaceBlurrer {
   void apply(const Params& params, std::span<const Rect> mask);
 
  private:
-  const Surface& allocate_once(Surface& scratch);
-  const Surface& dense_input();
+  const Surface& scratch();
   void blur(const Params& params);
   [[nodiscard]] double cost_of(Rect rect) const;
 
@@ -32,12 +31,10 @@ class SurfaceBlurrer {
   std::unique_ptr<Engine> engine_;
   Filter filter_;
   std::vector<Rect> rects_;
-  // These scratch surfaces have no gaps between their samples, because the engines allow none.
-  Surface unpacked_, blurred_;
+  Surface scratch_;  // is allocated when first needed
 
   // These are for the current frame.
   Surface in_, out_;
-  bool is_unpacked_ = false;
 };
 
 }  // namespace cudafilters::blur

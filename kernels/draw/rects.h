@@ -8,7 +8,8 @@
 
 namespace cudafilters::draw {
 
-// The rectangles are not empty, lie within the surfaces, and may overlap. CUDA work is only queued.
+// The rectangles are not empty, lie within the surfaces, and may overlap. A copy is between
+// surfaces of one format. CUDA work is only queued.
 void copy_rects(Executor& executor, const Surface& in, const Surface& out,
                 std::span<const Rect> rects);
 void fill_rects(Executor& executor, const Surface& out, Pixel pixel, std::span<const Rect> rects);

@@ -19,15 +19,14 @@ void for_each_run(Threads& threads, const Surface& surface, std::span<const Rect
   }
 }
 
-// Copies `count` samples to `out`, from a row whose samples are `from_step` bytes apart.
+// Copies `count` samples to `out`, from a row whose samples are `from_step` bytes apart. It has
+// gaps only if `out` has.
 void copy_run(const uint8_t* from, int from_step, const Surface& out, int y, ptrdiff_t first,
               ptrdiff_t count) {
   uint8_t* to = out.row(y) + first * out.step;
   const bool from_is_dense = from_step == out.sample.bytes();
-  if (from_is_dense && out.is_dense()) {
+  if (out.is_dense()) {
     std::memcpy(to, from, count * out.step);
-  } else if (out.is_dense()) {
-    for (ptrdiff_t i = 0; i < count; i++) to[i] = from[i * kGappedStep];
   } else if (from_is_dense) {
     for (ptrdiff_t i = 0; i < count; i++) to[i * kGappedStep] = from[i];
   } else {
