@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+GST_DEBUG_CATEGORY_EXTERN(cudafilters_debug);
+#define GST_CAT_DEFAULT cudafilters_debug
+
 namespace cudafilters {
 namespace {
 
@@ -112,12 +115,19 @@ Stream Runner::choose_stream(const SharedStream& theirs) {
   SharedStream chosen = theirs.owner ? theirs.shared() : device_->own_stream();
   // The last frame's work may still be using our memory, and another stream would not wait for it.
   if (chosen.handle != busy_stream_.handle) drain();
+  if (std::exchange(logged_stream_, chosen.handle) != chosen.handle)
+    GST_DEBUG("working on CUDA stream %p, which is %s", chosen.handle,
+              theirs.owner ? "the frames'" : "our own");
   busy_stream_ = std::move(chosen);
   return busy_stream_.handle;
 }
 
 const Frame& Runner::staging(std::optional<StagingFrame>& frame, Stream stream) {
-  return frame ? *frame : frame.emplace(info_, backend_place_, *device_, stream);
+  if (frame) return *frame;
+  GST_DEBUG("staging the %s, since the %s cannot use it where it is",
+            &frame == &staged_in_ ? "input" : "output",
+            backend_place_ == Frame::Place::kHost ? "CPU" : "GPU");
+  return frame.emplace(info_, backend_place_, *device_, stream);
 }
 
 Processor& Runner::processor_for(Field field) {

@@ -51,6 +51,7 @@ class Runner {
   std::array<std::unique_ptr<Processor>, 3> processors_;
   std::optional<StagingFrame> staged_in_, staged_out_;
   SharedStream busy_stream_;  // that has work of ours which nobody has waited for yet
+  Stream logged_stream_ = nullptr;
 };
 
 }  // namespace cudafilters

@@ -2,6 +2,9 @@
 
 #include "gst/memory/host_pool.h"
 
+GST_DEBUG_CATEGORY_EXTERN(cudafilters_debug);
+#define GST_CAT_DEFAULT cudafilters_debug
+
 namespace cudafilters {
 namespace {
 
@@ -53,6 +56,10 @@ Owned<GstBufferPool> new_pool(Request& request, const PoolSource& source,
   Owned<GstBufferPool> pool = is_cuda_memory(request.caps)
                                   ? source.device->new_pool()
                                   : new_host_pool(source.pinned ? source.device : nullptr);
+  GST_DEBUG_OBJECT(pool.get(), "a new pool of %s memory",
+                   is_cuda_memory(request.caps) ? "CUDA"
+                   : source.pinned              ? "pinned"
+                                                : "system");
   if (!configure(pool.get(), request, source, neighbour)) {
     throw Error("Could not set up a buffer pool. Free some memory, or use smaller frames.");
   }
@@ -93,6 +100,10 @@ guint decide_pool(GstQuery* query, const PoolSource& source) {
   const bool is_usable = pool && (cuda_memory ? source.device->owns(offered) : !source.pinned);
   if (!is_usable || !configure(offered, request, source, offered))
     pool = new_pool(request, source, offered);
+  GST_DEBUG_OBJECT(pool.get(), "is the pool for the output; downstream offered %s",
+                   pool.get() == offered ? "it"
+                   : offered != nullptr  ? "one that does not suit"
+                                         : "none");
   if (has_offer) {
     gst_query_set_nth_allocation_pool(query, 0, pool.get(), request.size, request.min_buffers,
                                       request.max_buffers);
