@@ -39,6 +39,7 @@ class Bm3dProcessor final : public Processor {
     denoiser_ = nullptr;  // frees the old memory before the new is allocated
     method_ = settings_.method;
     backend_.stream = task.stream.handle;
+    if (backend_.kind == Backend::Kind::kCuda) backend_.context = task.device->identity();
     denoiser_ = denoise::make_denoiser(task.in, method_, backend_);
   }
 

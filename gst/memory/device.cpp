@@ -90,6 +90,7 @@ class CudaDevice final : public Device, public std::enable_shared_from_this<Cuda
     if (!stream_.owner) CuStreamDestroy(stream_.handle);
   }
 
+  [[nodiscard]] const void* identity() const override { return context_.get(); }
   [[nodiscard]] SharedStream own_stream() const override { return stream_.shared(); }
 
   void wait(Stream stream) const override {

@@ -70,6 +70,8 @@ class Device {
 
   virtual ~Device() = default;
 
+  // It is the same for all that use this CUDA context.
+  [[nodiscard]] virtual const void* identity() const = 0;
   [[nodiscard]] virtual SharedStream own_stream() const = 0;
   virtual void wait(Stream stream) const = 0;
   virtual void queue_copy(Rows from, Rows to, int row_bytes, int rows, Stream stream) const = 0;

@@ -20,6 +20,9 @@ struct Backend {
   Stream stream = nullptr;
   // Any thread may set this flag to make a slow call throw Stopped. It may be null.
   const std::atomic<bool>* stop = nullptr;
+  // Stands for the CUDA context. Algorithms that name the same one may share scratch memory, and
+  // null keeps it private.
+  const void* context = nullptr;
 };
 
 // The frame is unfinished, and the object that threw this can only be destroyed.

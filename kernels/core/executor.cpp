@@ -11,4 +11,17 @@ Executor::Executor(const Backend& backend)
       cpu_targets_(is_cuda() ? 0 : hwy::SupportedTargets()),
       queue_(is_cuda() ? cuda::make_queue(backend.stream) : cuda::Queue{}) {}
 
+Executor::Fork::Fork(Executor& executor) : executor_(executor), stream_(executor.stream()) {
+  if (!executor.side_stream_) executor.side_stream_ = cuda::make_stream();
+  if (!executor.event_) executor.event_ = cuda::make_event();
+  cuda::record(executor.event_, stream_);
+  cuda::queue_wait(executor.event_, executor.side_stream_.get());
+}
+
+Executor::Fork::~Fork() {
+  cuda::record(executor_.event_, executor_.side_stream_.get());
+  cuda::queue_wait(executor_.event_, stream_);
+  executor_.set_stream(stream_);
+}
+
 }  // namespace cudafilters

@@ -25,12 +25,42 @@ class Executor {
   // Each frame may come on another stream.
   void set_stream(Stream stream) { queue_.stream = stream; }
 
+  // Makes both calls, whose work must be independent. A GPU overlaps it, and what is queued
+  // afterwards waits for both.
+  template <typename First, typename Second>
+  void in_parallel(First first, Second second) {
+    if (!is_cuda()) {
+      first();
+      return second();
+    }
+    const Fork fork(*this);
+    first();
+    queue_.stream = side_stream_.get();
+    second();
+  }
+
  private:
+  // Starts the side stream where the queue's stream is, and in the end returns to that.
+  class Fork {
+   public:
+    explicit Fork(Executor& executor);
+    ~Fork();
+    Fork(const Fork&) = delete;
+    Fork& operator=(const Fork&) = delete;
+
+   private:
+    Executor& executor_;
+    Stream stream_;
+  };
+
   Backend::Kind kind_;
   const std::atomic<bool>* stop_;
   cpu::Threads threads_;
   int64_t cpu_targets_;
   cuda::Queue queue_;
+  // These are made at the first fork.
+  cuda::OwnedStream side_stream_;
+  cuda::Event event_;
 };
 
 }  // namespace cudafilters

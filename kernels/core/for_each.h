@@ -33,15 +33,21 @@ auto best_row_loop([[maybe_unused]] int64_t supported) {
 
 }  // namespace cpu
 
+// For a kernel that the GPU has no use for.
+template <typename Kernel>
+void for_each_on_cpu(Executor& executor, Range range, const Kernel& kernel) {
+  const auto run_row = cpu::best_row_loop<Kernel>(executor.cpu_targets());
+  executor.threads().for_each(range.height * range.depth, [&](int row, int /*slot*/) {
+    run_row(kernel, range.width, row % range.height, row / range.height);
+  });
+}
+
 // Calls kernel(x, y, z) throughout the range. CUDA work is only queued.
 template <typename Kernel>
 void for_each(Executor& executor, Range range, const Kernel& kernel) {
   if (range.width == 0 || range.height == 0) return;
   if (executor.is_cuda()) return cuda::for_each(executor.queue(), range, kernel);
-  const auto run_row = cpu::best_row_loop<Kernel>(executor.cpu_targets());
-  executor.threads().for_each(range.height * range.depth, [&](int row, int /*slot*/) {
-    run_row(kernel, range.width, row % range.height, row / range.height);
-  });
+  for_each_on_cpu(executor, range, kernel);
 }
 
 }  // namespace cudafilters

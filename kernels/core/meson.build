@@ -1,6 +1,7 @@
 kernel_sources += files(
   'cpu/threads.cpp',
   'executor.cpp',
+  'shared_scratch.cpp',
   'workspace.cpp',
 )
 cuda_host_sources += files(

@@ -39,30 +39,41 @@ void Workspace::Arena::end_sizing() {
 void Workspace::allocate(Stream stream, const std::function<void(Arenas&)>& lay_out) {
   Arenas arenas{{*this, Use::kHistory, stream},
                 {*this, Use::kScratch, stream},
-                {*this, Use::kAccumulators, stream},
                 {*this, Use::kConstants, stream},
                 {*this, Use::kReadback, stream}};
   lay_out(arenas);
-  for (Arena* arena : {&arenas.history, &arenas.scratch, &arenas.accumulators, &arenas.constants,
-                       &arenas.readback})
+  for (Arena* arena : {&arenas.history, &arenas.scratch, &arenas.constants, &arenas.readback})
     arena->end_sizing();
   lay_out(arenas);
 }
 
-std::byte* Workspace::add_allocation(Use use, size_t bytes, Stream stream) {
-  const auto own = [&](void* memory, void (*free)(void*)) {
-    allocations_.push_back({use, bytes, {static_cast<std::byte*>(memory), free}});
-    return static_cast<std::byte*>(memory);
+std::shared_ptr<std::byte> Workspace::make_memory(Use use, size_t bytes) const {
+  const auto own = [](void* memory, void (*free)(void*)) {
+    return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory), free);
   };
+  if (kind_ == Backend::Kind::kCpu) return own(allocate_host(bytes), free_host);
+  if (use == Use::kReadback) return own(cuda::allocate_pinned(bytes), cuda::free_pinned);
+  return own(cuda::allocate_device(bytes), cuda::free_device);
+}
+
+std::byte* Workspace::add_allocation(Use use, size_t bytes, Stream stream) {
+  const auto make = [&] { return make_memory(use, bytes); };
+  const bool is_shared = shared_ && use == Use::kScratch;
+  const auto is_alike = [&](const Allocation& other) {
+    return other.use == use && other.bytes == bytes;
+  };
+  allocations_.push_back(
+      {use, bytes,
+       is_shared ? shared_->block(bytes, std::ranges::count_if(allocations_, is_alike), make)
+                 : make()});
+  std::byte* memory = allocations_.back().memory.get();
+  // Another workspace may be using a shared block.
+  if (is_shared) return memory;
   if (kind_ == Backend::Kind::kCuda && use != Use::kReadback) {
-    std::byte* memory = own(cuda::allocate_device(bytes), cuda::free_device);
     cuda::clear(memory, bytes, stream);
-    return memory;
+  } else {
+    std::fill_n(memory, bytes, std::byte{});
   }
-  std::byte* memory = kind_ == Backend::Kind::kCuda
-                          ? own(cuda::allocate_pinned(bytes), cuda::free_pinned)
-                          : own(allocate_host(bytes), free_host);
-  std::fill_n(memory, bytes, std::byte{});
   return memory;
 }
 

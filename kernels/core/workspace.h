@@ -4,21 +4,23 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "kernels/core/backend.h"
+#include "kernels/core/shared_scratch.h"
 #include "kernels/core/table.h"
 
 namespace cudafilters {
 
 // A stage asks for all its buffers in one call, and gets them from one allocation for each use.
-// They start as zeros, are aligned for any vector, and last until the workspace is released.
+// They are aligned for any vector, last until the workspace is released, and start as zeros unless
+// they are shared scratch.
 //
 // A memory checker cannot see an overrun from one such buffer into the next. So each buffer is an
 // allocation of its own if CUDAFILTERS_SEPARATE_BUFFERS is set.
 class Workspace {
  public:
-  enum class Use { kHistory, kScratch, kAccumulators, kConstants, kReadback };
+  enum class Use { kHistory, kScratch, kConstants, kReadback };
 
   // Hands out the buffers of one use.
   class Arena {
@@ -60,15 +62,19 @@ class Workspace {
     Arena history;
     // For what no later frame needs.
     Arena scratch;
-    // For sums that kernels add to. Their stage must zero them again before it next uses them.
-    Arena accumulators;
     // For tables that the host works out and kernels only read.
     Arena constants;
     // For results that kernels write and the host reads. With CUDA this is pinned host memory.
     Arena readback;
   };
 
-  explicit Workspace(Backend::Kind kind) : kind_(kind) {}
+  explicit Workspace(Backend::Kind kind, std::shared_ptr<SharedScratch> shared = nullptr)
+      : kind_(kind), shared_(std::move(shared)) {}
+
+  // All work that uses shared scratch must be queued on `stream` while the result exists.
+  [[nodiscard]] SharedScratch::Turn take_turn(Stream stream) const {
+    return {shared_.get(), stream};
+  }
 
   // Calls `lay_out` twice, and it must ask for the same buffers both times. The first call only
   // adds up their sizes, and gets null pointers. The buffers are ready in stream order.
@@ -88,13 +94,15 @@ class Workspace {
   struct Allocation {
     Use use;
     size_t bytes;
-    std::unique_ptr<std::byte, void (*)(void*)> memory;
+    std::shared_ptr<std::byte> memory;
   };
 
   std::byte* add_allocation(Use use, size_t bytes, Stream stream);
+  [[nodiscard]] std::shared_ptr<std::byte> make_memory(Use use, size_t bytes) const;
   void upload_bytes(void* buffer, std::span<const std::byte> bytes, Stream stream) const;
 
   Backend::Kind kind_;
+  std::shared_ptr<SharedScratch> shared_;
   std::vector<Allocation> allocations_;
 };
 

@@ -1,4 +1,4 @@
-// The orthonormal DCT of one block, computed by one thread.
+// The orthonormal DCT of one block: its basis, and the transform on the CPU.
 #pragma once
 
 #include "kernels/core/lanes.h"
@@ -24,7 +24,7 @@ HOST_DEVICE constexpr float cosine(int frequency, int sample) {
 // Even frequencies depend only on the sums of mirrored pairs of samples, and odd ones only on their
 // differences. That halves the multiplications.
 template <bool kIsInverse>
-HOST_DEVICE Block transform_columns(const Block& in) {
+Block transform_columns(const Block& in) {
   constexpr int kHalf = kBlock / 2;
   Block out;
   if constexpr (kIsInverse) {
@@ -52,18 +52,7 @@ HOST_DEVICE Block transform_columns(const Block& in) {
 }
 
 template <bool kIsInverse>
-HOST_DEVICE Block transform_rows(const Block& in) {
-#ifdef __CUDACC__
-  // The block is in registers, so transposing it costs nothing.
-  const auto transposed = [](const Block& block) {
-    Block result;
-    UNROLL
-    for (int i = 0; i < kBlockSize; i++)
-      result.rows[i / kBlock][i % kBlock] = block.rows[i % kBlock][i / kBlock];
-    return result;
-  };
-  return transposed(transform_columns<kIsInverse>(transposed(in)));
-#else
+Block transform_rows(const Block& in) {
   const auto factor = [](int to, int from) {
     return kIsInverse ? cosine(from, to) : cosine(to, from);
   };
@@ -78,17 +67,14 @@ HOST_DEVICE Block transform_rows(const Block& in) {
     for (int y = 0; y < kBlock; y++) out.rows[y] = out.rows[y] + basis_row * stored.rows[y][i];
   }
   return out;
-#endif
 }
 
 template <bool kIsInverse>
-HOST_DEVICE Block cosine_transform(const Block& in) {
+Block cosine_transform(const Block& in) {
   return transform_columns<kIsInverse>(transform_rows<kIsInverse>(in));
 }
 
-HOST_DEVICE inline Block dct(const Block& samples) { return cosine_transform<false>(samples); }
-HOST_DEVICE inline Block inverse_dct(const Block& spectrum) {
-  return cosine_transform<true>(spectrum);
-}
+inline Block dct(const Block& samples) { return cosine_transform<false>(samples); }
+inline Block inverse_dct(const Block& spectrum) { return cosine_transform<true>(spectrum); }
 
 }  // namespace cudafilters::denoise

@@ -1,8 +1,6 @@
 // Reads a plane between its samples: where a motion vector points, or at four times the size.
 #pragma once
 
-#include <cmath>
-
 #include "kernels/denoise/motion_field.h"
 #include "kernels/denoise/tile.h"
 #include "kernels/denoise/tuning.h"
@@ -17,48 +15,105 @@ HOST_DEVICE inline F32x4 cubic_taps(float t) {
                ((kA + 2) * u - (kA + 3)) * u * u + 1, kA * u * t * t};
 }
 
+// One part of a motion vector, in the samples of a plane that is smaller by 2 to the `subsampling`.
+struct SampleShift {
+  int whole;
+  float fraction;
+
+  HOST_DEVICE SampleShift(int quarters, int subsampling) {
+    // In these steps, a quarter of a pixel is a whole number in every plane.
+    constexpr int kBits = 8;
+    const int steps = quarters * ((1 << kBits) / kQuartersPerPixel >> subsampling);
+    whole = steps >> kBits;
+    fraction = static_cast<float>(steps & ((1 << kBits) - 1)) / (1 << kBits);
+  }
+};
+
+// Filters four samples of a line, from the seven that start at `left`. The line's ends are
+// repeated.
+class LineFilter {
+ public:
+  static constexpr int kSpan = kTile + 3;
+
+  HOST_DEVICE LineFilter(const Table<float>& plane, int left, F32x4 taps)
+      : left_(left), width_(plane.width), taps_(taps) {}
+
+#ifdef __CUDACC__
+  // A GPU loads aligned pairs, which halves its requests. One more tap makes up for the alignment.
+  [[nodiscard]] HOST_DEVICE bool is_inside() const {
+    return left_ >= 0 && (left_ | 1) + kSpan <= width_ && width_ % 2 == 0;
+  }
+  [[nodiscard]] HOST_DEVICE F32x4 inside(const float* line) const {
+    const auto* pairs = reinterpret_cast<const float2*>(line) + (left_ >> 1);
+    const float samples[] = {pairs[0].x, pairs[0].y, pairs[1].x, pairs[1].y,
+                             pairs[2].x, pairs[2].y, pairs[3].x, pairs[3].y};
+    F32x4 filtered{};
+    UNROLL
+    for (int i = 0; i < 5; i++) {
+      const float tap = (left_ & 1) == 0 ? (i < 4 ? taps_[i] : 0) : (i > 0 ? taps_[i - 1] : 0);
+      filtered = filtered + load_unaligned<F32x4>(samples + i) * tap;
+    }
+    return filtered;
+  }
+#else
+  [[nodiscard]] bool is_inside() const { return left_ >= 0 && left_ + kSpan <= width_; }
+  [[nodiscard]] F32x4 inside(const float* line) const { return filter(line + left_); }
+#endif
+
+  [[nodiscard]] HOST_DEVICE F32x4 anywhere(const float* line) const {
+    float samples[kSpan];
+    UNROLL
+    for (int i = 0; i < kSpan; i++) samples[i] = line[clamp(left_ + i, 0, width_ - 1)];
+    return filter(samples);
+  }
+
+ private:
+  [[nodiscard]] HOST_DEVICE F32x4 filter(const float* samples) const {
+    F32x4 filtered{};
+    UNROLL
+    for (int i = 0; i < 4; i++) filtered = filtered + load_unaligned<F32x4>(samples + i) * taps_[i];
+    return filtered;
+  }
+
+  int left_, width_;
+  F32x4 taps_;
+};
+
 // Returns the 4x4 samples from (left, top) on, displaced by `motion`. The plane's edge is repeated.
 HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling subsampling,
                                          int left, int top, MotionVector motion) {
-  constexpr int kSide = kTile + 3;
-  const float x =
-      static_cast<float>(motion.x) / static_cast<float>(kQuartersPerPixel << subsampling.x);
-  const float y =
-      static_cast<float>(motion.y) / static_cast<float>(kQuartersPerPixel << subsampling.y);
-  left += static_cast<int>(floorf(x)) - 1;
-  top += static_cast<int>(floorf(y)) - 1;
-  const bool is_inside =
-      plane.contains(left, top) && plane.contains(left + kSide - 1, top + kSide - 1);
+  const SampleShift x(motion.x, subsampling.x);
+  const SampleShift y(motion.y, subsampling.y);
+  left += x.whole;
+  top += y.whole;
   Tile tile{};
-  if (is_inside && x == floorf(x) && y == floorf(y)) {
+  // On a GPU, a warp would seldom be spared the general case.
+#ifndef __CUDACC__
+  if (x.fraction == 0 && y.fraction == 0 && plane.contains(left, top) &&
+      plane.contains(left + kTile - 1, top + kTile - 1)) {
     UNROLL
     for (int row = 0; row < kTile; row++)
-      tile.rows[row] = load_unaligned<F32x4>(&plane.at(left + 1, top + 1 + row));
+      tile.rows[row] = load_unaligned<F32x4>(&plane.at(left, top + row));
     return tile;
   }
-  const F32x4 across = cubic_taps(x - floorf(x));
-  const F32x4 down = cubic_taps(y - floorf(y));
-  const auto add_line = [&](int line, const float* samples) {
-    F32x4 filtered{};
+#endif
+  const LineFilter across(plane, left - 1, cubic_taps(x.fraction));
+  const F32x4 down = cubic_taps(y.fraction);
+  const auto add_lines = [&](auto filter) {
     UNROLL
-    for (int i = 0; i < 4; i++)
-      filtered = filtered + load_unaligned<F32x4>(samples + i) * across[i];
-    UNROLL
-    for (int row = 0; row < kTile; row++) {
-      if (line >= row && line < row + 4)
-        tile.rows[row] = tile.rows[row] + filtered * down[line - row];
+    for (int line = 0; line < LineFilter::kSpan; line++) {
+      const F32x4 filtered = filter(plane.row(clamp(top - 1 + line, 0, plane.height - 1)));
+      UNROLL
+      for (int row = 0; row < kTile; row++) {
+        if (line >= row && line < row + 4)
+          tile.rows[row] = tile.rows[row] + filtered * down[line - row];
+      }
     }
   };
-  UNROLL
-  for (int line = 0; line < kSide; line++) {
-    if (is_inside) {
-      add_line(line, &plane.at(left, top + line));
-    } else {
-      float samples[kSide];
-      UNROLL
-      for (int i = 0; i < kSide; i++) samples[i] = plane.nearest(left + i, top + line);
-      add_line(line, samples);
-    }
+  if (across.is_inside()) {
+    add_lines([&](const float* line) { return across.inside(line); });
+  } else {
+    add_lines([&](const float* line) { return across.anywhere(line); });
   }
   return tile;
 }

@@ -42,8 +42,11 @@ cuda_device_sources += [
   'denoise/bm3d/wide/cuda/fourier.cu',
   'denoise/bm3d/wide/cuda/match.cu',
   'denoise/bm3d/wide/cuda/normalise.cu',
+  'denoise/noise/cuda/spectra.cu',
+  'denoise/temporal/cuda/merge.cu',
 ]
-cuda_absent_sources += files('bm3d/cuda/absent.cpp', 'bm3d/wide/cuda/absent.cpp')
+cuda_absent_sources += files('bm3d/cuda/absent.cpp', 'bm3d/wide/cuda/absent.cpp',
+  'noise/cuda/absent.cpp', 'temporal/cuda/absent.cpp')
 
 # kernels/core/cuda/for_each.h says why either compiler takes these.
 foreach stage : ['blend', 'bm3d', 'convert', 'noise', 'temporal']

@@ -1,7 +1,9 @@
 #include "kernels/denoise/pipeline.h"
 
+#include <string>
 #include <utility>
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/convert/convert.h"
 
@@ -19,13 +21,28 @@ Params simplified(const Params& params) {
   return {.sigma = 0, .chroma_sigma = 0};
 }
 
+std::shared_ptr<SharedScratch> scratch_for(const bm3d::Plan& plan, const Backend& backend) {
+  // A slow frame would keep the others waiting for their turn, even when they are asked to stop.
+  if (backend.context == nullptr || plan.is_slow) return nullptr;
+  std::string kind_of_work = std::to_string(plan.group_size);
+  for (const bm3d::Layer& layer : plan.layers) {
+    for (const int number :
+         {layer.channels, layer.x.size, layer.y.size, layer.x.step, layer.x.area})
+      kind_of_work += ' ' + std::to_string(number);
+  }
+  return SharedScratch::join(backend, kind_of_work);
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Image& shape, const Method& method, const Backend& backend)
+    : Pipeline(shape, bm3d::make_plan(shape, method), backend) {}
+
+Pipeline::Pipeline(const Image& shape, const bm3d::Plan& plan, const Backend& backend)
     : executor_(backend),
-      workspace_(backend.kind),
-      bm3d_(bm3d::make_engine(bm3d::make_plan(shape, method), executor_, workspace_)),
-      layout_(shape, bm3d_->plan().min_side()) {}
+      workspace_(backend.kind, scratch_for(plan, backend)),
+      bm3d_(bm3d::make_engine(plan, executor_, workspace_)),
+      layout_(shape, plan.min_side()) {}
 
 void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, Stream stream) {
   const Params params = simplified(wanted);
@@ -34,41 +51,66 @@ void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, 
   if (!measures_noise(params))
     given_sigma_ = usable_sigma(static_cast<float>(params.sigma * params.strength), in.sample);
 
+  if (!takes_direct_path(params)) add_stages_for(in, params);
+  const TraceRange range("denoise");
+  const SharedScratch::Turn turn = workspace_.take_turn(stream);
   if (takes_direct_path(params)) {
     bm3d_->denoise(in, params, out);
   } else {
-    add_stages_for(in, params);
     run_stages(in, out, params);
   }
   has_previous_frame_ = params.temporal;
 }
 
 // Motion and noise are estimated from the image itself, before it is converted. The noise estimate
-// needs the motion, and converting clipped samples needs the noise.
+// needs the motion, and converting clipped samples needs a sigma. The first stages are too small to
+// fill a GPU, so they run two at a time.
 void Pipeline::run_stages(const Image& in, const Image& out, const Params& params) {
-  // Estimate motion. `estimate_` is still the previous frame's.
+  // Estimate motion, and find where to measure the noise. `estimate_` is still the previous
+  // frame's.
   MotionField motion;
-  if (params.temporal && has_previous_frame_)
-    motion = motion_estimator_->estimate(in, estimate_[0]);
+  const auto estimate_motion = [&] { motion = motion_estimator_->estimate(in, estimate_[0]); };
+  const auto select_patches = [&] { noise_estimator_->select_patches(in); };
+  const bool continues = params.temporal && has_previous_frame_;
+  if (continues && measures_noise(params)) {
+    executor_.in_parallel(estimate_motion, select_patches);
+  } else if (continues) {
+    estimate_motion();
+  } else if (measures_noise(params)) {
+    select_patches();
+  }
 
   // Estimate noise.
   noise::Measurement measurement;
-  std::span<const bm3d::Pass> coarse_passes;
-  if (measures_noise(params)) {
-    measurement = noise_estimator_->estimate(in, previous_input_, motion);
-    coarse_passes = coarse_scale_->passes();
-  } else if (noise_estimator_) {
-    noise_estimator_->reset();
-  }
-  const FrameNoise noise =
-      profiler_->profile(measurement, params, bm3d_->plan().passes, coarse_passes);
+  FrameNoise noise{};
+  const auto estimate_noise = [&] {
+    std::span<const bm3d::Pass> coarse_passes;
+    if (measures_noise(params)) {
+      measurement = noise_estimator_->estimate(in, previous_input_, motion);
+      coarse_passes = coarse_scale_->passes();
+    } else if (noise_estimator_) {
+      noise_estimator_->reset();
+    }
+    noise = profiler_->profile(measurement, params, bm3d_->plan().passes, coarse_passes);
+  };
 
-  // Convert.
-  convert::read(executor_, layout_, in, noise, input_);
-
-  // Predict the frame from the earlier ones, and choose the noise level of each region.
+  // Convert, and predict the frame from the earlier ones. A measured sigma seldom jumps, so the
+  // previous frame's will do for clipped samples.
+  const float* sigmas = profiler_->sigmas();
   Prediction prediction;
-  if (params.temporal) prediction = temporal_filter_->predict(input_, previous_input_, motion);
+  const auto convert_and_predict = [&] {
+    convert::read(executor_, layout_, in, sigmas, input_);
+    if (params.temporal) prediction = temporal_filter_->predict(input_, previous_input_, motion);
+  };
+  if (continues && measures_noise(params)) {
+    executor_.in_parallel(estimate_noise, convert_and_predict);
+  } else {
+    estimate_noise();
+    sigmas = profiler_->sigmas();
+    convert_and_predict();
+  }
+
+  // Choose the noise level of each region.
   const LevelMap levels = profiler_->map_levels(noise, measurement, prediction);
 
   // Merge with the earlier frames.
@@ -91,7 +133,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   }
 
   // Write.
-  convert::write(executor_, layout_, in, input_, output, noise, params.view, out);
+  convert::write(executor_, layout_, in, input_, output, sigmas, params.view, out);
   if (params.temporal) std::swap(input_, previous_input_);
 }
 

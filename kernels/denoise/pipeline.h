@@ -23,6 +23,8 @@ class Pipeline final : public Denoiser {
   [[nodiscard]] const Workspace& workspace() const { return workspace_; }
 
  private:
+  Pipeline(const Image& shape, const bm3d::Plan& plan, const Backend& backend);
+
   void add_stages_for(const Image& shape, const Params& params);
   void run_stages(const Image& in, const Image& out, const Params& params);
 

@@ -61,15 +61,16 @@ wide::GlobalBlock in_frame(const bm3d::Layer& layer, int group, bm3d::Offset off
           static_cast<uint16_t>(layer.y.window_start(layer.cell_y(group)) + offset.y), 0};
 }
 
-Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples) {
+Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<bool> settled) {
   constexpr Backend::Kind kCuda = Backend::Kind::kCuda;
   const cuda::Queue queue = cuda::make_queue(nullptr);
   const bm3d::cuda::Geometry geometry = bm3d::cuda::geometry_of(plan, false);
   const bm3d::cuda::PitchedLayer& layer = geometry.layers[0];
-  std::vector<int8_t> padded(static_cast<size_t>(layer.pitch) * layer.y.size);
+  // Past the last quad, scratch can hold anything.
+  std::vector<int8_t> padded(static_cast<size_t>(layer.pitch) * layer.y.size, 123);
   for (int y = 0; y < samples.height(); y++) {
-    for (int x = 0; x < samples.width(); x++)
-      padded[y * layer.pitch + x] = static_cast<int8_t>(samples(x, y));
+    for (int x = 0; x < round_up(samples.width(), bm3d::cuda::kQuad); x++)
+      padded[y * layer.pitch + x] = static_cast<int8_t>(samples.nearest(x, y));
   }
   const ResidentArray<int8_t> guide(padded, kCuda);
   const size_t groups = layer.groups();
@@ -91,7 +92,10 @@ Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples) {
   const ResidentArray<bm3d::Offset> resident(groups * matches, {}, kCuda);
   const auto tiling = bm3d::cuda::choose_match_tiling(plan, cuda::current_limits());
   bm3d::cuda::configure_match(plan.group_size, tiling);
-  bm3d::cuda::match(queue, geometry, tiling, {guide.data()}, {resident.data()});
+  const ResidentArray<uint8_t> flags({settled.data, settled.data + settled.size()}, kCuda);
+  bm3d::Noise noise;
+  noise[0].settled = {reinterpret_cast<bool*>(flags.data()), settled.width, settled.height};
+  bm3d::cuda::match(queue, geometry, tiling, {guide.data()}, noise, {resident.data()});
   const std::vector<bm3d::Offset> offsets = resident.fetch();
   Blocks blocks;
   for (int group = 0; group < layer.groups(); group++) {
@@ -102,20 +106,22 @@ Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples) {
 }
 #endif
 
-Blocks match(const bm3d::Plan& plan, const Matrix& guide) {
+Blocks match(const bm3d::Plan& plan, const Matrix& guide, [[maybe_unused]] Table<bool> settled) {
 #if HAVE_CUDA
-  if (backend_under_test() == Backend::Kind::kCuda) return match_on_gpu(plan, guide);
+  if (backend_under_test() == Backend::Kind::kCuda) return match_on_gpu(plan, guide, settled);
 #endif
   return match_on_cpu(plan, guide);
 }
 
 void expect_groups(const Blocks& actual, const bm3d::Plan& plan,
-                   const std::vector<reference::Group>& expected, const std::string& name) {
+                   const std::vector<reference::Group>& expected, const bm3d::ChannelNoise& noise,
+                   const std::string& name) {
   const bm3d::Layer& layer = plan.layers[0];
   ck_assert_int_eq(expected.size(), static_cast<size_t>(layer.x.references) * layer.y.references);
   for (int index = 0; index < std::ssize(expected); index++) {
     const int x = index % layer.x.references;
     const int y = index / layer.x.references;
+    if (noise.skips(layer.x, layer.y, x, y)) continue;
     const size_t group = layer.first_group(x / 4, y / 4) + y % 4 * 4 + x % 4;
     for (int i = 0; i < plan.group_size; i++) {
       const wide::GlobalBlock block = actual[group * plan.group_size + i];
@@ -127,7 +133,9 @@ void expect_groups(const Blocks& actual, const bm3d::Plan& plan,
   }
 }
 
-void expect_exact_groups(const Matrix& guide, const Method& method) {
+void expect_exact_groups(const Matrix& guide, const Method& method, Table<bool> settled = {}) {
+  bm3d::ChannelNoise noise;
+  noise.settled = settled;
   const Picture shape(kGrey, guide.width(), guide.height());
   const bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
   const std::vector<reference::Group> expected =
@@ -138,7 +146,7 @@ void expect_exact_groups(const Matrix& guide, const Method& method) {
   targets.push_back(0);
   for (const int64_t target : targets) {
     hwy::SetSupportedTargetsForTest(target);
-    expect_groups(match(plan, guide), plan, expected, describe(shape, {}, method));
+    expect_groups(match(plan, guide, settled), plan, expected, noise, describe(shape, {}, method));
   }
   hwy::SetSupportedTargetsForTest(0);
 }
@@ -158,7 +166,19 @@ TEST(each_kernel_finds_exactly_the_references_groups) {
           Method{.block_step = 8, .search_radius = 40, .group_size = 8},
           Method{.block_step = 8, .search_radius = INT_MAX, .group_size = 32}})
       expect_exact_groups(Matrix(101, 75, pattern), method);
+
+    // A GPU searches in another way where a whole cell has settled.
+    std::array<bool, size_t{25} * 18> settled;
+    for (bool& block : settled) block = random() % 32 != 0;
+    expect_exact_groups(Matrix(101, 75, pattern), {}, {settled.data(), 25, 18});
   }
+}
+
+TEST(no_block_past_the_edge_is_found) {
+  // A dark reference among bright blocks gives the greatest keys.
+  const auto spot = [](int x, int y) { return x >= 84 && x < 92 && y >= 32 && y < 40 ? -64 : 63; };
+  for (const Method& method : {Method{}, Method{.search_radius = 21}})
+    expect_exact_groups(Matrix(100, 75, spot), method);
 }
 
 TEST(random_searches_find_exactly_the_references_groups) {

@@ -33,7 +33,7 @@ bool tiles_fit(const bm3d::Plan& plan, const cuda::Limits& gpu) {
   if (!fits(match, bm3d::cuda::kMatchShapes.at(match.shape).match_bytes())) return false;
   return std::ranges::all_of(plan.passes, [&](const bm3d::Pass& pass) {
     const auto filter = bm3d::cuda::choose_filter_tiling(plan, pass.shrinker, gpu);
-    return fits(filter, filter.shape.filter_bytes(pass.shrinker));
+    return fits(filter, filter.shape.filter_bytes(pass.shrinker, filter.cells()));
   });
 }
 

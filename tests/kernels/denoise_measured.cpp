@@ -42,6 +42,7 @@ std::vector<reference::TrackedNoise> expect_estimates_like_reference(
     const std::vector expected = plain.estimate(frame.image(), motion);
 
     const Resident in(frame, backend_under_test());
+    estimator.select_patches(in.image());
     const denoise::noise::Measurement measurement = estimator.estimate(
         in.image(), previous, time > 0 ? stage.upload(motion) : denoise::MotionField{});
     const std::vector actual = download(measurement.tracks, expected.size(), backend_under_test());
@@ -132,6 +133,7 @@ class MeasuredStages {
     const Planes input = stage_.upload(inputs);
     const Planes previous = stage_.upload(previous_inputs_);
     const auto field = previous_inputs_.empty() ? denoise::MotionField{} : stage_.upload(motion);
+    estimator_.select_patches(in.image());
     const auto measurement = estimator_.estimate(in.image(), previous, field);
     denoise::blend::Evidence evidence{
         .noise = profiler_.profile(measurement, {},

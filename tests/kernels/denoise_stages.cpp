@@ -1,4 +1,8 @@
 // The temporal stages, each alone against its plain reference, and the memory between all stages.
+#include <future>
+#include <list>
+#include <set>
+
 #include "kernels/denoise/bm3d/bm3d.h"
 #include "tests/kernels/denoise_stage.h"
 
@@ -66,7 +70,7 @@ TEST(the_merge_is_like_the_reference_at_every_sample) {
       const denoise::temporal::RunningMean& actual = filter.merge(input, noise, levels);
       previous = input;
       for (int i = 0; i < stage.layout.channels; i++) {
-        // Residuals pass through bfloat16, which is good to one part in 256.
+        // On the CPU, residuals pass through bfloat16, which is good to one part in 256.
         const double error = max_difference(actual.mean[i], expected.means[i], stage.centre_of(i));
         const double variance = max_difference(actual.variances[i], expected.variances[i]);
         ck_assert_msg(error < 0.2 && variance < 0.003,
@@ -90,11 +94,55 @@ TEST(no_frame_needs_the_scratch_of_the_one_before) {
       const std::vector scratch = pipeline.workspace().allocations(Workspace::Use::kScratch);
       ck_assert(!scratch.empty());
       for (const std::span<std::byte> memory : scratch) {
-        // As floats and as halves, these bytes are huge numbers.
-        const std::vector junk(memory.size(), std::byte{0x7B});
+        // As floats and as halves, these bytes are huge numbers, or not numbers at all.
+        const std::vector junk(memory.size(), time % 2 == 0 ? std::byte{0x7B} : std::byte{0xFF});
         pipeline.workspace().upload<std::byte>(memory.data(), junk, nullptr);
       }
     }
+  }
+}
+
+TEST(cameras_that_share_scratch_get_the_results_that_they_get_alone) {
+  constexpr int kCameras = 2 * SharedScratch::kSets + 1;
+  const Backend::Kind kind = backend_under_test();
+  const Picture shape(GST_VIDEO_FORMAT_NV12, 150, 118);
+  // They differ in their stages too, so they ask for different blocks.
+  const auto params_of = [](int camera) {
+    return denoise::Params{.sigma = camera % 4 == 3 ? 9.0 : -1.0, .temporal = camera != 4};
+  };
+  const auto frame_of = [](int camera, int time) {
+    return scene_at(GST_VIDEO_FORMAT_NV12, 150, 118, 40 * camera + time, 1.3)
+        .with_noise(4 + 3 * camera, 10 * camera + time + 1);
+  };
+  // All of a camera's frames are queued at once, on a stream of its own.
+  const auto last_frame = [&](denoise::Pipeline& pipeline, int camera, Stream stream) {
+    std::list<Resident> frames;
+    for (int time = 0; time < 3; time++) frames.emplace_back(frame_of(camera, time), kind);
+    const Resident out(shape, kind);
+    if (stream != nullptr) cuda::wait(nullptr);
+    for (const Resident& in : frames)
+      pipeline.denoise(in.image(), out.image(), params_of(camera), stream);
+    if (stream != nullptr) cuda::wait(stream);
+    return out.fetch();
+  };
+
+  std::list<denoise::Pipeline> pipelines;
+  std::vector<cuda::OwnedStream> streams(kCameras);
+  std::vector<std::future<Picture>> results;
+  std::set<std::byte*> first_blocks;
+  for (int camera = 0; camera < kCameras; camera++) {
+    if (kind == Backend::Kind::kCuda) streams[camera] = cuda::make_stream();
+    Stream stream = streams[camera].get();
+    denoise::Pipeline& pipeline = pipelines.emplace_back(
+        shape.image(), Method{}, Backend{.kind = kind, .stream = stream, .context = &shape});
+    first_blocks.insert(pipeline.workspace().allocations(Workspace::Use::kScratch)[0].data());
+    results.push_back(
+        std::async(std::launch::async, last_frame, std::ref(pipeline), camera, stream));
+  }
+  ck_assert_int_eq(first_blocks.size(), SharedScratch::kSets);
+  for (int camera = 0; camera < kCameras; camera++) {
+    denoise::Pipeline alone(shape.image(), Method{}, {kind});
+    ck_assert_msg(results[camera].get() == last_frame(alone, camera, nullptr), "camera %d", camera);
   }
 }
 

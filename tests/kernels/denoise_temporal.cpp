@@ -6,7 +6,7 @@
 
 // Its wide vectors are passed only to inline functions.
 #pragma GCC diagnostic ignored "-Wpsabi"
-#include "kernels/core/bf16x8.h"
+#include "kernels/core/cpu/bf16x8.h"
 #include "kernels/denoise/features.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"

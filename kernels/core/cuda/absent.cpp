@@ -22,5 +22,13 @@ void upload(void* /*memory*/, std::span<const std::byte> /*bytes*/, Stream /*str
 }
 void wait(Stream /*stream*/) { throw_absent(); }
 
+OwnedStream make_stream() { throw_absent(); }
+Event make_event() { throw_absent(); }
+void record(const Event& /*event*/, Stream /*stream*/) {}
+void queue_wait(const Event& /*event*/, Stream /*stream*/) {}
+
+void begin_range(const char* /*name*/) {}
+void end_range() {}
+
 }  // namespace cuda
 }  // namespace cudafilters

@@ -1,5 +1,10 @@
 #include "kernels/core/cuda/device.h"
 
+// A toolkit may be installed without this part.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
+
 #include "kernels/core/cuda/runtime.h"
 
 namespace cudafilters::cuda {
@@ -33,5 +38,29 @@ void upload(void* memory, std::span<const std::byte> bytes, Stream stream) {
 }
 
 void wait(Stream stream) { check(cudaStreamSynchronize(stream), "finish a frame"); }
+
+OwnedStream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return {stream, cudaStreamDestroy};
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return {event, cudaEventDestroy};
+}
+
+void record(const Event& event, Stream stream) { cudaEventRecord(event.get(), stream); }
+
+void queue_wait(const Event& event, Stream stream) { cudaStreamWaitEvent(stream, event.get()); }
+
+#ifdef NVTX_VERSION
+void begin_range(const char* name) { nvtxRangePushA(name); }
+void end_range() { nvtxRangePop(); }
+#else
+void begin_range(const char* /*name*/) {}
+void end_range() {}
+#endif
 
 }  // namespace cudafilters::cuda

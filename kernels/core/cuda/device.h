@@ -3,9 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 
 #include "kernels/core/backend.h"
+
+struct CUevent_st;
 
 namespace cudafilters::cuda {
 
@@ -31,5 +34,19 @@ void clear(void* memory, size_t bytes, Stream stream);
 void upload(void* memory, std::span<const std::byte> bytes, Stream stream);
 // Returns when all that was queued has finished.
 void wait(Stream stream);
+
+using OwnedStream = std::shared_ptr<CUstream_st>;
+OwnedStream make_stream();
+
+// A point in one stream, for which another can wait. Only making one throws: after any other
+// failure the context is dead, and the next launch says so.
+using Event = std::shared_ptr<CUevent_st>;
+Event make_event();
+void record(const Event& event, Stream stream);
+void queue_wait(const Event& event, Stream stream);
+
+// These nest, and mark what this thread queues between them for a profiler, through NVTX.
+void begin_range(const char* name);
+void end_range();
 
 }  // namespace cudafilters::cuda

@@ -16,11 +16,19 @@ namespace cudafilters::cuda {
 #ifdef __CUDACC__
 
 constexpr int kRowsPerBlock = 4;
+constexpr int kRegistersPerMultiprocessor = 64 * 1024;
 
 template <typename Kernel>
 constexpr int kThreadsPerElement = 1;
 template <typename Kernel>
 requires(Kernel::kTeamSize > 1) constexpr int kThreadsPerElement<Kernel> = Kernel::kTeamSize;
+
+// A kernel's `kMaxRegisters` keeps the compiler from trading too much occupancy for fewer waits.
+template <typename Kernel>
+constexpr int kBlocksPerMultiprocessor = 0;
+template <typename Kernel>
+requires(Kernel::kMaxRegisters > 0) constexpr int kBlocksPerMultiprocessor<Kernel> =
+    kRegistersPerMultiprocessor / (Kernel::kMaxRegisters * kWarpSize * kRowsPerBlock);
 
 // Two narrow chroma planes lie side by side in the grid, below luma.
 struct ChromaBlocks {
@@ -53,8 +61,10 @@ __device__ const T& copy_to_shared(const T& original) {
 
 // Neighbours in a warp are neighbours in a row, so that their loads coalesce.
 template <typename Kernel>
-__global__ __launch_bounds__(kWarpSize* kRowsPerBlock) void run_kernel(
-    const __grid_constant__ Kernel kernel, Range range, ChromaBlocks chroma) {
+__global__ __launch_bounds__(
+    kWarpSize* kRowsPerBlock,
+    kBlocksPerMultiprocessor<Kernel>) void run_kernel(const __grid_constant__ Kernel kernel,
+                                                      Range range, ChromaBlocks chroma) {
   static_assert(sizeof(Kernel) + sizeof(Range) + sizeof(ChromaBlocks) <= 4096,
                 "CUDA's limit on a kernel's arguments");
   const uint3 block = chroma.place(blockIdx);

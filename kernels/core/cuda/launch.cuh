@@ -5,6 +5,14 @@
 
 namespace cudafilters::cuda {
 
+// Whether a multiprocessor of the architecture that is being compiled for has over 128 KB of shared
+// memory. Those of T4s and RTX cards have 64 or 100.
+#if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200
+constexpr bool kHasLargeSharedMemory = false;
+#else
+constexpr bool kHasLargeSharedMemory = true;
+#endif
+
 // A kernel may start before the previous one has finished. So every kernel calls this before it
 // touches global memory, and before any early return.
 __device__ inline void await_previous_kernel() {

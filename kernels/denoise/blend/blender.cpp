@@ -1,5 +1,6 @@
 #include "kernels/denoise/blend/blender.h"
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/blend/mix.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
@@ -23,6 +24,7 @@ Blender::Blender(const Layout& layout, const Fitted* fitted, Executor& executor,
 
 const Planes& Blender::blend(const Planes& input, const Planes& estimate,
                              const bm3d::Denoised& coarse, const Evidence& evidence) {
+  const TraceRange range("blend");
   for_each(executor_, layout_.all_tiles(),
            MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
   for_each(executor_, layout_.all_regions(),

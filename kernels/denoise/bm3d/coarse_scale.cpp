@@ -1,5 +1,6 @@
 #include "kernels/denoise/bm3d/coarse_scale.h"
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/bm3d/bm3d.h"
 #include "kernels/denoise/bm3d/downscale.h"
 
@@ -30,6 +31,7 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
 
 const Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
                                      const Planes& fine_sigma_maps) {
+  const TraceRange range("coarse scale");
   for_each(executor_, {planes_.before[0].width, planes_.before[0].height, channels_},
            Downscale{fine, fine_sigma_maps, planes_.before, sigma_maps_});
   engine_->denoise(planes_.before, varying_noise(noise, &NoiseProfile::coarse, sigma_maps_),

@@ -1,8 +1,11 @@
 #include "kernels/denoise/bm3d/engine.h"
 
+#include "kernels/core/trace.h"
+
 namespace cudafilters::denoise::bm3d {
 
 void Engine::denoise(const Image& in, const Params& params, const Image& out) {
+  const TraceRange range("BM3D");
   for (int i = 0; i < kMaxChannels; i++) {
     const float sigma = given_sigma(params, i) * static_cast<float>(params.strength);
     noise_[i] = {};
@@ -14,6 +17,7 @@ void Engine::denoise(const Image& in, const Params& params, const Image& out) {
 }
 
 void Engine::denoise(const Planes& in, const Noise& noise, Estimate estimate, const Planes& out) {
+  const TraceRange range("BM3D");
   noise_ = noise;
   if (!plan_.skips_settled) {
     for (ChannelNoise& channel : noise_) channel.settled = {};

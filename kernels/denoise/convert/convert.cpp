@@ -1,5 +1,6 @@
 #include "kernels/denoise/convert/convert.h"
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/convert/read.h"
 #include "kernels/denoise/convert/write.h"
 
@@ -8,16 +9,18 @@
 
 namespace cudafilters::denoise::convert {
 
-void read(Executor& executor, const Layout& layout, const Image& in, const FrameNoise& noise,
+void read(Executor& executor, const Layout& layout, const Image& in, const float* sigmas,
           const Planes& out) {
-  for_each(executor, layout.all_tiles(), ReadImage{in, noise.profiles, out});
+  const TraceRange range("convert");
+  for_each(executor, layout.all_tiles(), ReadImage{in, sigmas, out});
 }
 
 void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
-           const Planes& clean, const FrameNoise& noise, View view, const Image& out) {
+           const Planes& clean, const float* sigmas, View view, const Image& out) {
+  const TraceRange range("write");
   Range tiles = layout.all_tiles();
   if (!in.planes[Image::kAlpha].empty()) tiles.depth = Image::kAlpha + 1;
-  for_each(executor, tiles, WriteImage{in, noisy, clean, noise.profiles, view, out});
+  for_each(executor, tiles, WriteImage{in, noisy, clean, sigmas, view, out});
 }
 
 }  // namespace cudafilters::denoise::convert

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "kernels/core/executor.h"
-#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/denoise.h"
 #include "kernels/denoise/layout.h"
 
 namespace cudafilters::denoise::convert {
 
-void read(Executor& executor, const Layout& layout, const Image& in, const FrameNoise& noise,
+// `sigmas` has each channel's, in the back end's memory. They decide the overshoot of clipped
+// samples, and a frame is written with those that it was read with.
+void read(Executor& executor, const Layout& layout, const Image& in, const float* sigmas,
           const Planes& out);
 
 // Writes `in` less the noise that was removed, which is `noisy` less `clean`.
 void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
-           const Planes& clean, const FrameNoise& noise, View view, const Image& out);
+           const Planes& clean, const float* sigmas, View view, const Image& out);
 
 }  // namespace cudafilters::denoise::convert

@@ -1,8 +1,7 @@
 // From an image to planes, a tile at a time.
 #pragma once
 
-#include "kernels/denoise/convert/samples.h"
-#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/convert/byte_tile.h"
 #include "kernels/denoise/tile.h"
 
 namespace cudafilters::denoise::convert {
@@ -10,7 +9,17 @@ namespace cudafilters::denoise::convert {
 // The image is mirrored past its edges. `sigma` decides the overshoot of clipped samples.
 HOST_DEVICE inline Tile read_tile(const Image& in, int x, int y, int channel, float sigma) {
   const Plane& plane = in.planes[channel];
-#ifndef __CUDACC__
+#ifdef __CUDA_ARCH__
+  if (in.colour != Colour::kRgb && ByteTile::suits(plane, in.sample, x, y)) {
+    const ByteTile bytes(plane, x, y);
+    const Centring centring({}, sigma);
+    Tile tile;
+    UNROLL
+    for (int i = 0; i < kTile * kTile; i++)
+      tile.rows[i / kTile][i % kTile] = centring.centred(bytes.level(i % kTile, i / kTile));
+    return tile;
+  }
+#elif !defined(__CUDACC__)
   if ((x + 1) * kTile <= plane.width && (y + 1) * kTile <= plane.height) {
     return with_channel<F32x4>(in, channel, sigma, [&](auto read) {
       Tile tile;
@@ -41,13 +50,13 @@ HOST_DEVICE inline Tile read_tile(const Image& in, int x, int y, int channel, fl
 // Runs for each tile of each channel.
 struct ReadImage {
   Image in;
-  const NoiseProfile* profiles;
+  const float* sigmas;
   // Output.
   Planes planes;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!has_tile(planes[channel], x, y)) return;
-    const float sigma = profiles[noise_channel(in, channel)].sigma;
+    const float sigma = sigmas[noise_channel(in, channel)];
     store_tile(planes[channel], x, y, read_tile(in, x, y, channel, sigma));
   }
 };

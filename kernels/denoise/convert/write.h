@@ -1,8 +1,8 @@
 // From planes to an image, a tile at a time.
 #pragma once
 
+#include "kernels/denoise/convert/byte_tile.h"
 #include "kernels/denoise/convert/convert.h"
-#include "kernels/denoise/convert/samples.h"
 #include "kernels/denoise/tile.h"
 
 namespace cudafilters::denoise::convert {
@@ -12,7 +12,7 @@ namespace cudafilters::denoise::convert {
 struct WriteImage {
   Image in;
   Planes noisy, clean;
-  const NoiseProfile* profiles;
+  const float* sigmas;
   View view;
   // Output.
   Image out;
@@ -30,8 +30,28 @@ struct WriteImage {
     return noise;
   }
 
-#ifndef __CUDACC__
-  // Writes the result for a tile that lies wholly inside the plane, a row at a time.
+  // Both write the result for a tile that lies wholly inside the plane, a row at a time.
+#ifdef __CUDACC__
+  __device__ static void write_rows(const ByteTile& before, const ViewRenderer& render, int x,
+                                    int y, const Tile& noise, const Plane& to) {
+#pragma unroll
+    for (int row = 0; row < kTile; row++) {
+      uint8_t* first = &to.at(x * kTile, y * kTile + row);
+      const auto result = [&](int i) {
+        return render.result(before.level(i, row), noise.rows[row][i]);
+      };
+      const uchar4 bytes = make_uchar4(result(0), result(1), result(2), result(3));
+      if (to.step == 1) {
+        *reinterpret_cast<uchar4*>(first) = bytes;
+      } else {
+        first[0] = bytes.x;
+        first[2] = bytes.y;
+        first[4] = bytes.z;
+        first[6] = bytes.w;
+      }
+    }
+  }
+#else
   static void write_rows(const Plane& from, SampleFormat sample, const ViewRenderer& render, int x,
                          int y, const Tile& noise, const Plane& to) {
     UNROLL
@@ -58,13 +78,17 @@ struct WriteImage {
     const Tile noise = is_alpha                    ? Tile{}
                        : in.colour == Colour::kRgb ? rgb_noise(x, y, component)
                                                    : channel_noise(x, y, component);
-    const float sigma = is_alpha ? 0 : profiles[noise_channel(in, component)].sigma;
+    const float sigma = is_alpha ? 0 : sigmas[noise_channel(in, component)];
     // Positions past the plane's edge are clamped to it, which saves a branch for each sample.
     const auto across = [&](int i) { return min(x * kTile + i % kTile, to.width - 1); };
     const auto down = [&](int i) { return min(y * kTile + i / kTile, to.height - 1); };
     with_depth(in.sample, [&](SampleFormat sample) {
       const ViewRenderer render(in, sample, component, is_alpha ? View::kResult : view, sigma);
-#ifndef __CUDACC__
+#ifdef __CUDA_ARCH__
+      if (render.shows_result() && ByteTile::suits(from, sample, x, y) &&
+          ByteTile::suits(to, sample, x, y))
+        return write_rows(ByteTile(from, x, y), render, x, y, noise, to);
+#elif !defined(__CUDACC__)
       if (render.shows_result() && (x + 1) * kTile <= to.width && (y + 1) * kTile <= to.height)
         return write_rows(from, sample, render, x, y, noise, to);
 #endif

@@ -43,9 +43,12 @@ class Probe {
     MotionField motion;
     if (std::exchange(has_previous_frame_, true))
       motion = motion_estimator_.estimate(in, estimate_[0]);
+    estimator_.select_patches(in);
     measurement_ = estimator_.estimate(in, previous_input_, motion);
+    const float* earlier_sigmas = profiler_.sigmas();
     profile();
-    convert::read(executor_, layout_, in, evidence_.noise, input_);
+    convert::read(executor_, layout_, in, motion.empty() ? profiler_.sigmas() : earlier_sigmas,
+                  input_);
     evidence_.prediction = filter_.predict(input_, previous_input_, motion);
   }
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/core/trace.h"
+#include "kernels/denoise/noise/cpu/spectra.h"
 #include "kernels/denoise/noise/track.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
@@ -36,27 +38,48 @@ NoiseEstimator::NoiseEstimator(const Layout& layout, const Fitted* fitted, Execu
     patches_ = arenas.scratch.table<Patch>(patches_in(layout.picture.width),
                                            patches_in(layout.picture.height));
     selected_ = arenas.scratch.table<Position>(static_cast<int>(patches_.size()), kSelections);
-    sums_ = arenas.accumulators.array<FrameSums>(1);
+    sums_ = arenas.scratch.array<FrameSums>(1);
     summaries_ = arenas.scratch.array<Summary>(kMaxChannels);
     track_scratch_ = arenas.scratch.array<TrackScratch>(kMaxChannels);
   });
 }
 
+void NoiseEstimator::select_patches(const Image& in) {
+  const TraceRange range("select patches");
+  std::swap(tile_means_, previous_tile_means_);
+  const Range patches{patches_.width, patches_.height};
+  Selection* selection = &sums_->selection;
+  for_each(executor_, {ClearSums::kWords}, ClearSums{sums_});
+  for_each(executor_, layout_.all_tiles(), MeasureTiles{in, tile_means_, textures_});
+  for_each(executor_, patches, MeasurePatches{in, spacing_, patches_});
+  for_each(executor_, patches, CountEnergies{spacing_, patches_, selection});
+  for_each(executor_, {kBrightnessBins, kSelections},
+           ChooseThresholds{patches.width * patches.height, selection});
+  for_each(executor_, patches, SelectPatches{patches_, selection, selected_});
+}
+
 Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_input,
                                      const MotionField& motion) {
+  const TraceRange range("estimate noise");
   const int channels = layout_.channels;
   if (motion.empty()) reset();
 
-  std::swap(tile_means_, previous_tile_means_);
-  for_each(executor_, layout_.all_tiles(), MeasureTiles{in, tile_means_, textures_});
-  select_patches(in);
-  for_each(executor_, SumSpectra::range(channels, executor_.is_cuda()),
-           SumSpectra{in, tile_means_, previous_input, previous_tile_means_,
-                      has_previous_frame_ ? motion : MotionField{}, layout_.subsampling, spacing_,
-                      patches_, selected_, sums_});
+  const PatchSource source{in,
+                           tile_means_,
+                           previous_input,
+                           previous_tile_means_,
+                           has_previous_frame_ ? motion : MotionField{},
+                           layout_.subsampling,
+                           spacing_,
+                           patches_,
+                           selected_};
+  if (executor_.is_cuda()) {
+    cuda::sum_spectra(executor_.queue(), source, channels, sums_);
+  } else {
+    for_each_on_cpu(executor_, {1, 1, Sum::count(channels)}, cpu::SumSpectra{source, sums_});
+  }
   for_each(executor_, {kSignals, kSets, channels},
            Summarise{sums_, static_cast<int>(patches_.size()), summaries_});
-  for_each(executor_, {ClearSums::kWords}, ClearSums{sums_});
   for_each(executor_, {1, 1, channels},
            TrackNoise{summary(), has_previous_frame_, fitted_, track_scratch_, tracks_});
   has_previous_frame_ = true;
@@ -66,16 +89,6 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
 FrameSummary NoiseEstimator::summary() const {
   return {summaries_, layout_.channels, layout_.colour == Colour::kRgb,
           layout_.subsampling[1].x > 0};
-}
-
-void NoiseEstimator::select_patches(const Image& in) {
-  const Range patches{patches_.width, patches_.height};
-  Selection* selection = &sums_->selection;
-  for_each(executor_, patches, MeasurePatches{in, spacing_, patches_});
-  for_each(executor_, patches, CountEnergies{spacing_, patches_, selection});
-  for_each(executor_, {kBrightnessBins, kSelections},
-           ChooseThresholds{patches.width * patches.height, selection});
-  for_each(executor_, patches, SelectPatches{patches_, selection, selected_});
 }
 
 }  // namespace cudafilters::denoise::noise

@@ -21,8 +21,10 @@ class NoiseEstimator {
   NoiseEstimator(const Layout& layout, const Fitted* fitted, Executor& executor,
                  Workspace& workspace);
 
+  // Each frame takes these two steps. The first needs no motion, and so can run beside its search.
+  void select_patches(const Image& in);
   // With an empty motion field this is a first frame, and `previous_input` is not read. The result
-  // is valid until the next call.
+  // lasts until the frame ends.
   Measurement estimate(const Image& in, const Planes& previous_input, const MotionField& motion);
   // Makes the next frame a first one.
   void reset() { has_previous_frame_ = false; }
@@ -31,8 +33,6 @@ class NoiseEstimator {
   [[nodiscard]] FrameSummary summary() const;
 
  private:
-  void select_patches(const Image& in);
-
   Layout layout_;
   const Fitted* fitted_;
   Executor& executor_;

@@ -14,7 +14,6 @@ template void for_each(const Queue&, Range, const MeasurePatches&);
 template void for_each(const Queue&, Range, const CountEnergies&);
 template void for_each(const Queue&, Range, const ChooseThresholds&);
 template void for_each(const Queue&, Range, const SelectPatches&);
-template void for_each(const Queue&, Range, const SumSpectra&);
 template void for_each(const Queue&, Range, const Summarise&);
 template void for_each(const Queue&, Range, const ClearSums&);
 template void for_each(const Queue&, Range, const TrackNoise&);

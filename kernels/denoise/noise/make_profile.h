@@ -21,6 +21,7 @@ struct MakeProfile {
   ShapeActivations* activations;  // scratch, for each channel
   // Outputs.
   NoiseProfile* profiles;
+  float* sigmas;
   float* luma_sigma;  // at the usual brightness, for the host to read
 
   HOST_DEVICE void set_sigma(NoiseSpectrum& spectrum, float sigma) const {
@@ -108,8 +109,12 @@ struct MakeProfile {
   }
 
   HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel) const {
-    if (given_sigmas[channel] < 0 && tracks[channel].is_noisy) return set_measured(channel);
-    set_white(channel, max(given_sigmas[channel], 0.0F));
+    if (given_sigmas[channel] < 0 && tracks[channel].is_noisy) {
+      set_measured(channel);
+    } else {
+      set_white(channel, max(given_sigmas[channel], 0.0F));
+    }
+    team_once([&] { sigmas[channel] = profiles[channel].sigma; });
   }
 };
 

@@ -48,10 +48,10 @@ struct BucketRange {
   int lowest, highest;
 };
 
-// It is zero between frames.
+// It starts each frame as zeros.
 struct Selection {
   unsigned histograms[kBrightnessBins + 1][kBuckets];  // the last is of all bins together
-  AtomicSum noise_free_count;
+  unsigned noise_free_count;
   BucketRange ranges[kSelections][kBrightnessBins];
   unsigned counts_in_range[kSelections];
   unsigned selected_counts[kSelections];
@@ -141,7 +141,7 @@ struct CountEnergies {
 
   HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     const int bin = patches.at(x, y).bin;
-    if (bin == Patch::kNoiseFree) AggregatedAtomics(0).add_small(selection->noise_free_count, 1);
+    if (bin == Patch::kNoiseFree) atomic_add(selection->noise_free_count, 1U);
     if (bin < 0) return;
     // The neighbours are the nearest patches that do not overlap this one.
     const int gap = ceil_div(kBlock, spacing);

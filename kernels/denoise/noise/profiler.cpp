@@ -1,7 +1,9 @@
 #include "kernels/denoise/noise/profiler.h"
 
 #include <atomic>
+#include <utility>
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/noise/make_profile.h"
 #include "kernels/denoise/noise/map_levels.h"
 #include "kernels/denoise/noise/sigma_map.h"
@@ -20,6 +22,8 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
     levels_.regions = layout.per_region<Levels>(arenas.scratch);
     sigma_maps_ = {layout.per_block<float>(arenas.scratch), layout.per_block<float>(arenas.scratch),
                    layout.per_block<bool>(arenas.scratch)};
+    sigmas_ = arenas.history.array<float>(kMaxChannels);
+    previous_sigmas_ = arenas.history.array<float>(kMaxChannels);
     luma_sigma_ = arenas.readback.array<float>(1);
   });
 }
@@ -27,6 +31,8 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
 FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& params,
                                   std::span<const bm3d::Pass> fine_passes,
                                   std::span<const bm3d::Pass> coarse_passes) {
+  const TraceRange range("profile the noise");
+  std::swap(sigmas_, previous_sigmas_);
   for_each(executor_, {1, 1, layout_.channels},
            MakeProfile{.tracks = measurement.tracks,
                        .given_sigmas = {given_sigma(params, 0), given_sigma(params, 1),
@@ -37,6 +43,7 @@ FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& 
                        .fitted = fitted_,
                        .activations = activations_,
                        .profiles = profiles_,
+                       .sigmas = sigmas_,
                        .luma_sigma = luma_sigma_});
   ChangeBasis change{
       .fine_passes = static_cast<int>(fine_passes.size()), .bases = {}, .profiles = profiles_};
@@ -50,6 +57,7 @@ FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& 
 
 LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& measurement,
                                    const Prediction& prediction) {
+  const TraceRange range("map the levels");
   if (measurement.tracks == nullptr) return {};
   for_each(executor_, layout_.all_regions(),
            MapLevels{{noise, measurement.textures, prediction}, fitted_, levels_.regions});

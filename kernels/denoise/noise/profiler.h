@@ -13,7 +13,7 @@ namespace cudafilters::denoise::noise {
 
 using ShapeActivations = decltype(Fitted::shape)::Activations;
 
-// Each result is valid until the same call is made again.
+// Results are in scratch, and so last until the frame ends.
 class NoiseProfiler {
  public:
   // `fitted` is in the back end's memory.
@@ -30,6 +30,9 @@ class NoiseProfiler {
   // `variances` is empty if there was no merge.
   const SigmaMaps& map_sigma(const LevelMap& levels, const Planes& variances);
 
+  // Each channel's sigma in the latest profile, in the back end's memory. These stay valid during
+  // the next frame too.
+  [[nodiscard]] const float* sigmas() const { return sigmas_; }
   // The measured sigma times the strength, for the latest frame whose work has finished.
   [[nodiscard]] float luma_sigma() const;
 
@@ -41,6 +44,8 @@ class NoiseProfiler {
   ShapeActivations* activations_ = nullptr;
   LevelMap levels_;
   SigmaMaps sigma_maps_;
+  float* sigmas_ = nullptr;
+  float* previous_sigmas_ = nullptr;
   float* luma_sigma_ = nullptr;
 };
 

@@ -6,8 +6,6 @@
 
 #include "kernels/core/range.h"
 #include "kernels/denoise/convert/read.h"
-#include "kernels/denoise/dct.h"
-#include "kernels/denoise/interpolate.h"
 #include "kernels/denoise/moments.h"
 #include "kernels/denoise/noise/patches.h"
 
@@ -40,7 +38,7 @@ struct SetSums {
   SignalSums signals[kSignals];
 };
 
-// Everything that the kernels add to. It is zero between frames.
+// Everything that the kernels add to.
 struct FrameSums {
   Selection selection;
   SetSums sets[kMaxChannels][kSets];
@@ -61,29 +59,66 @@ struct MeasureTiles {
   }
 };
 
-// z is the channel, the set, the signal and the part, and no two share a sum. On the GPU, x and y
-// number the selected patches: a patch's spectrum and its shape have a thread each, which shortens
-// the longest path. On the CPU one thread takes both parts of all the patches, and needs no
-// atomics.
-struct SumSpectra {
-  static constexpr int kGpuParts = 2;
-#ifdef __CUDA_ARCH__
-  using Adder = AggregatedAtomics;
-  static constexpr int kPatchStride = tuning::kMaxSelectedPatches;
-  static constexpr int kParts = kGpuParts;
-#else
-  using Adder = SoleAdder;
-  static constexpr int kPatchStride = 1;
-  static constexpr int kParts = 1;
-#endif
-  // A thread block then takes consecutive patches, and those past the last one end at once.
-  static constexpr int kPatchesPerRow = kWarpSize;
+// One signal, in one set of patches, of one channel.
+struct Sum {
+  int channel;
+  Set set;
+  Signal signal;
+
+  static constexpr int count(int channels) { return channels * kSets * kSignals; }
+  HOST_DEVICE static Sum numbered(int number) {
+    return {number / kSignals / kSets, static_cast<Set>(number / kSignals % kSets),
+            static_cast<Signal>(number % kSignals)};
+  }
+};
+
+HOST_DEVICE inline AtomicSum fixed(float levels) {
+  return static_cast<int64_t>(rintf(levels * kStepsPerLevel));
+}
+
+// Four of these add up within 32 bits. A difference has twice a sample's range, and RGB's grey axis
+// and the clipping gain together multiply that by at most 4.
+HOST_DEVICE inline unsigned small_fixed(float levels) {
+  static_assert(2 * 256 * kBlock * 4 * static_cast<int>(kStepsPerLevel) < 1 << 30);
+  return static_cast<int>(rintf(levels * kStepsPerLevel));
+}
+
+// A block has this many differences between neighbouring samples.
+constexpr int kGradients = 2 * (kBlock - 1) * kBlock;
+
+// The sums are of the powers of a block's differences from its mean.
+HOST_DEVICE inline float skewness_of(float squares, float cubes) {
+  const float variance = squares / kBlockSize + squared(tuning::kNoSigma);
+  return cubes / (kBlockSize * variance * sqrtf(variance));
+}
+
+// A selected patch as a block of one plane, or of its means of tiles.
+struct PlacedPatch {
+  bool is_fine;
+  Subsampling shift;
+  Position centre;  // in luma
+  Position corner;
+  int bin;
+  float clipping_gain;
+
+  // A difference holds the noise of two frames.
+  [[nodiscard]] HOST_DEVICE float gain(Signal signal) const {
+    return signal == kDifference ? clipping_gain * kInvSqrt2 : clipping_gain;
+  }
+  // A codec's grid has a line after this column of the block, and one after this row. A line after
+  // the last column or row is outside the block, and does not count.
+  [[nodiscard]] HOST_DEVICE Position grid_lines() const {
+    return {kBlock - 1 - corner.x % kBlock, kBlock - 1 - corner.y % kBlock};
+  }
+  [[nodiscard]] HOST_DEVICE unsigned grid_line_count() const {
+    return (grid_lines().x < kBlock - 1 ? 1 : 0) + (grid_lines().y < kBlock - 1 ? 1 : 0);
+  }
+};
+
+// What both back ends read the patches from.
+struct PatchSource {
   // This is more than rounding gives, and less than one step of one 16-bit sample in a tile.
   static constexpr float kSameMean = 1e-4F;
-  // A difference has twice a sample's range. RGB's grey axis and clipping_gain together multiply
-  // that by at most 4.
-  static_assert(2 * 256 * kBlock * 4 * static_cast<int>(kStepsPerLevel) <
-                1 << AggregatedAtomics::kSmallBits);
 
   Image in;
   Planes tile_means;
@@ -93,181 +128,64 @@ struct SumSpectra {
   int spacing;
   Table<Patch> patches;
   Table<Position> selected;
-  // Output. The number of selected patches is read from it.
-  FrameSums* sums;
 
-  static Range range(int channels, bool is_cuda) {
-    const int depth = channels * kSets * kSignals;
-    if (!is_cuda) return {1, 1, depth};
-    return {kPatchesPerRow, tuning::kMaxSelectedPatches / kPatchesPerRow, kGpuParts * depth};
-  }
-
-  HOST_DEVICE static AtomicSum fixed(float levels) {
-    return static_cast<int64_t>(rintf(levels * kStepsPerLevel));
-  }
-
-  HOST_DEVICE static unsigned small_fixed(float levels) {
-    return static_cast<int>(rintf(levels * kStepsPerLevel));
-  }
-
-  HOST_DEVICE static void add_spectrum(const Block& block, float gain, int bin, SignalSums& sums) {
-    const Block spectrum = dct(block);
-    float magnitudes[kBlockSize];
-    UNROLL
-    for (ptrdiff_t row = 0; row < kBlock; row++)
-      store_unaligned(abs_lanes(spectrum.rows[row]) * gain, &magnitudes[row * kBlock]);
-    keep_in_memory(magnitudes);
-    const Adder all(0);
-    UNROLL_ON_GPU
-    for (int i = 0; i < kBlockSize; i++)
-      all.add_small(sums.magnitudes[i], small_fixed(magnitudes[i]));
-    float bands[kBands + 1] = {};
-    UNROLL
-    for (int i = 0; i < kBlockSize; i++) bands[band_of(i)] += magnitudes[i];
-    const Adder in_bin(bin);
-    UNROLL
-    for (int band = 0; band < kBands; band++) {
-      in_bin.add(sums.bands[bin][band], fixed(bands[band]));
-      in_bin.add(sums.squared_bands[bin][band], fixed(squared(bands[band])));
-    }
-  }
-
-  HOST_DEVICE static void add_shape(const Block& block, Position corner, SignalSums& sums) {
-    // Lines lie between neighbouring columns, and then between neighbouring rows.
-    constexpr int kLines = 2 * (kBlock - 1);
-    // The last lane has no line, and is 0.
-    const auto across = [&](int y) {
-      const F32x8& row = block.rows[y];
-      return abs_lanes(F32x8{row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[7]} - row);
-    };
-    const auto down = [&](int y) { return abs_lanes(block.rows[y + 1] - block.rows[y]); };
-    // The line of the grid that lies in or just after the block.
-    const Position grid{kBlock - 1 - corner.x % kBlock, kBlock - 1 - corner.y % kBlock};
-    F32x8 columns{};
-    F32x8 rows{};
-    F32x8 squares{};
-    F32x8 on_grid{};
-    UNROLL
-    for (int y = 0; y < kBlock; y++) {
-      columns = columns + across(y);
-      squares = squares + across(y) * across(y);
-      if (y == kBlock - 1) break;
-      rows = rows + down(y);
-      squares = squares + down(y) * down(y);
-      on_grid = on_grid + down(y) * (y == grid.y ? 1.0F : 0.0F);
-    }
-    const F32x4 first_columns{0, 1, 2, 3};
-    on_grid =
-        on_grid + columns * joined(equal_lanes(first_columns, static_cast<float>(grid.x)),
-                                   equal_lanes(first_columns, static_cast<float>(grid.x - kTile)));
-    const unsigned grid_lines = (grid.x < kBlock - 1 ? 1 : 0) + (grid.y < kBlock - 1 ? 1 : 0);
-    const float mean = sum_lanes(columns + rows) / (kLines * kBlock);
-    F32x8 winsorised{};
-    UNROLL
-    for (int y = 0; y < kBlock; y++) {
-      winsorised = winsorised + min_lanes(across(y), mean);
-      if (y < kBlock - 1) winsorised = winsorised + min_lanes(down(y), mean);
-    }
-    const Adder all(0);
-    all.add_small(sums.gradients, small_fixed(mean));
-    all.add_small(sums.winsorised_gradients,
-                  small_fixed(sum_lanes(winsorised) / (kLines * kBlock)));
-    all.add_small(sums.rms_gradients, small_fixed(sqrtf(sum_lanes(squares) / (kLines * kBlock))));
-    all.add_small(sums.grid_gradients, small_fixed(sum_lanes(on_grid) / kBlock));
-    all.add_small(sums.grid_lines, grid_lines);
-    all.add_small(sums.skewnesses, small_fixed(skewness(block) + kMaxSkewness));
-  }
-
-  HOST_DEVICE static float skewness(const Block& block) {
-    F32x8 sums{};
-    for (const F32x8& row : block.rows) sums = sums + row;
-    const float mean = sum_lanes(sums) / kBlockSize;
-    F32x8 squares{};
-    F32x8 cubes{};
-    for (const F32x8& row : block.rows) {
-      squares = squares + (row - mean) * (row - mean);
-      cubes = cubes + (row - mean) * (row - mean) * (row - mean);
-    }
-    const float variance = sum_lanes(squares) / kBlockSize + squared(tuning::kNoSigma);
-    return sum_lanes(cubes) / (kBlockSize * variance * sqrtf(variance));
-  }
-
-  // read(x, y) gives four samples.
-  template <typename Read>
-  HOST_DEVICE static Block block_at(Position corner, Read read) {
-    Block block;
-    UNROLL
-    for (int y = 0; y < kBlock; y++)
-      block.rows[y] = joined(read(corner.x, corner.y + y), read(corner.x + kTile, corner.y + y));
-    return block;
-  }
-
-  HOST_DEVICE static void subtract_previous(const Table<float>& previous, Subsampling shift,
-                                            Position corner, MotionVector motion, Block& block) {
-    Tile tiles[4];
-    for (int i = 0; i < 4; i++) {
-      tiles[i] = interpolate_tile(previous, shift, corner.x + i % 2 * kTile,
-                                  corner.y + i / 2 * kTile, motion);
-    }
-    UNROLL
-    for (int y = 0; y < kBlock; y++) {
-      const Tile* pair = &tiles[y < kTile ? 0 : 2];
-      block.rows[y] = block.rows[y] - joined(pair[0].rows[y % kTile], pair[1].rows[y % kTile]);
-    }
+  [[nodiscard]] HOST_DEVICE int count(const FrameSums& sums, int channel, Set set,
+                                      Signal signal) const {
+    const Size size = size_of(channel, set);
+    if (size.width < kBlock || size.height < kBlock || (signal == kDifference && field.empty()))
+      return 0;
+    return static_cast<int>(sums.selection.selected_counts[selection_of(set)]);
   }
 
   // In a smaller plane, the block is the one with the same centre as the luma patch.
-  HOST_DEVICE void add_patch(Position index, int channel, Set set, Signal signal, int part) const {
-    const bool is_shape = part == kParts - 1;
-    const bool is_fine = set != kCoarse;
-    const Plane& plane = in.planes[channel];
-    const int width = is_fine ? plane.width : plane.width / kTile;
-    const int height = is_fine ? plane.height : plane.height / kTile;
-    if (width < kBlock || height < kBlock) return;
-
+  [[nodiscard]] HOST_DEVICE PlacedPatch place(int number, int channel, Set set) const {
     static_assert(kTile == 1 << 2);
+    const bool is_fine = set != kCoarse;
     const Subsampling shift{subsampling[channel].x + (is_fine ? 0 : 2),
                             subsampling[channel].y + (is_fine ? 0 : 2)};
+    const Position index = selected.at(number, selection_of(set));
     const Position centre{index.x * spacing + kBlock / 2, index.y * spacing + kBlock / 2};
-    const Position corner{clamp((centre.x >> shift.x) - kBlock / 2, 0, width - kBlock),
-                          clamp((centre.y >> shift.y) - kBlock / 2, 0, height - kBlock)};
-    const Patch patch = patches.at(index.x, index.y);
-    Block block = is_fine ? convert::with_channel<F32x4>(
-                                in, channel, 0, [&](auto read) { return block_at(corner, read); })
-                          : block_at(corner, [&](int x, int y) {
-                              return load_unaligned<F32x4>(&tile_means[channel].at(x, y));
-                            });
-    SetSums& own = sums->sets[channel][set];
-    float gain = convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1;
-    if (signal == kDifference) {
-      const Position tile = is_fine ? Position{corner.x / kTile, corner.y / kTile} : corner;
-      const float change =
-          tile_means[channel].at(tile.x, tile.y) - previous_tile_means[channel].at(tile.x, tile.y);
-      if (is_shape && fabsf(change) < kSameMean) Adder(0).add_small(own.repeats, 1);
-      const MotionVector motion = field.nearest((centre.x + kMotionStep / 2) / kMotionStep,
-                                                (centre.y + kMotionStep / 2) / kMotionStep);
-      subtract_previous(is_fine ? previous_input[channel] : previous_tile_means[channel], shift,
-                        corner, motion, block);
-      // The difference holds the noise of two frames.
-      gain *= kInvSqrt2;
-    }
-    if (part == 0) add_spectrum(block, gain, patch.bin, own.signals[signal]);
-    if (!is_shape) return;
-    add_shape(block, corner, own.signals[signal]);
-    if (signal == kFrame) Adder(patch.bin).add_small(own.patches[patch.bin], 1);
+    const Size size = size_of(channel, set);
+    const Patch& patch = patches.at(index.x, index.y);
+    return {is_fine,
+            shift,
+            centre,
+            {clamp((centre.x >> shift.x) - kBlock / 2, 0, size.width - kBlock),
+             clamp((centre.y >> shift.y) - kBlock / 2, 0, size.height - kBlock)},
+            patch.bin,
+            convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1};
   }
 
-  HOST_DEVICE void operator()(int x, int y, int depth) const {
-    const int z = depth / kParts;
-    const auto signal = static_cast<Signal>(z % kSignals);
-    if (signal == kDifference && field.empty()) return;
-    const auto set = static_cast<Set>(z / kSignals % kSets);
-    const int selection = set == kCoarse ? kFlat : set;
-    const auto count = static_cast<int>(sums->selection.selected_counts[selection]);
-    for (int i = y * kPatchesPerRow + x; i < count; i += kPatchStride)
-      add_patch(selected.at(i, selection), z / kSignals / kSets, set, signal, depth % kParts);
+  [[nodiscard]] HOST_DEVICE const Table<float>& previous(const PlacedPatch& patch,
+                                                         int channel) const {
+    return patch.is_fine ? previous_input[channel] : previous_tile_means[channel];
+  }
+  [[nodiscard]] HOST_DEVICE MotionVector motion(const PlacedPatch& patch) const {
+    return field.nearest((patch.centre.x + kMotionStep / 2) / kMotionStep,
+                         (patch.centre.y + kMotionStep / 2) / kMotionStep);
+  }
+  [[nodiscard]] HOST_DEVICE bool is_repeat(const PlacedPatch& patch, int channel) const {
+    const int x = patch.is_fine ? patch.corner.x / kTile : patch.corner.x;
+    const int y = patch.is_fine ? patch.corner.y / kTile : patch.corner.y;
+    return fabsf(tile_means[channel].at(x, y) - previous_tile_means[channel].at(x, y)) < kSameMean;
+  }
+
+ private:
+  HOST_DEVICE static int selection_of(Set set) { return set == kCoarse ? kFlat : set; }
+  [[nodiscard]] HOST_DEVICE Size size_of(int channel, Set set) const {
+    const Plane& plane = in.planes[channel];
+    return set == kCoarse ? Size{plane.width / kTile, plane.height / kTile}
+                          : Size{plane.width, plane.height};
   }
 };
+
+namespace cuda {
+
+// The number of selected patches is read from `sums`.
+void sum_spectra(const cudafilters::cuda::Queue& queue, const PatchSource& source, int channels,
+                 FrameSums* sums);
+
+}  // namespace cuda
 
 // Runs for each word of the sums. Unlike cudaMemsetAsync, a kernel can overlap its neighbours.
 struct ClearSums {

@@ -1,23 +1,30 @@
 // Motion compensation: moves the running mean to where things are in the new frame.
 #pragma once
 
+#ifdef __CUDACC__
+#include <cuda_fp16.h>
+#endif
+
 #include "kernels/denoise/interpolate.h"
 #include "kernels/denoise/moments.h"
-#include "kernels/denoise/temporal/filter.h"
+#include "kernels/denoise/temporal/merge.h"
 
 namespace cudafilters::denoise::temporal {
 
 // Runs for each tile of each channel. The compensation is overlapped: a tile blends the predictions
 // of the four vectors round it, bilinearly.
 struct CompensateMotion {
+  static constexpr int kMaxRegisters = 96;
+
   Planes input, previous_input;
   RunningMean previous;
   MotionField field;
   PerChannel<Subsampling> subsampling;
   // Outputs.
-  Planes residual;  // the input less the compensated mean
+  Residual residual;
   PerChannel<Table<TilePrior>> priors;
   PerChannel<Table<Moments>> residual_moments;
+  SceneChange scene_change;  // is cleared here, which saves a launch
 
   // The weight of the second of two vectors, at each of four samples from `first` on.
   HOST_DEVICE static F32x4 second_weights(int first, int subsampling) {
@@ -32,7 +39,23 @@ struct CompensateMotion {
     return ((quarters >> subsampling) + kQuartersPerPixel * kTile / 2) >> 4;
   }
 
+  HOST_DEVICE void store_residual(int x, int y, int channel, const Tile& tile) const {
+#ifdef __CUDA_ARCH__
+    HalfTile halves;
+    UNROLL
+    for (int i = 0; i < kTile * kTile / 2; i++) {
+      const F32x4& row = tile.rows[i / 2];
+      reinterpret_cast<half2&>(halves.pairs[i]) =
+          __floats2half2_rn(row[i % 2 * 2], row[i % 2 * 2 + 1]);
+    }
+    residual.tiles[channel].at(x, y) = halves;
+#else
+    store_tile(residual.planes[channel], x, y, tile);
+#endif
+  }
+
   HOST_DEVICE void operator()(int x, int y, int channel) const {
+    if (x == 0 && y == 0 && channel == 0) scene_change.clear();
     if (!has_tile(input[channel], x, y)) return;
     const Subsampling shift = subsampling[channel];
     const int left = x * kTile;
@@ -42,37 +65,55 @@ struct CompensateMotion {
     const int steps_across = max(shift.x, 1);
     const F32x4 right = second_weights(left, min(shift.x, 1));
     const F32x4 below = second_weights(top, shift.y);
+    MotionVector corners[4];
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+      corners[i] = field.nearest((left << shift.x) / kMotionStep + i % 2 * steps_across,
+                                 (top << shift.y) / kMotionStep + i / 2);
+    }
 
-    const Tile samples = load_tile(input[channel], x, y);
-    const Tile change = samples - load_tile(previous_input[channel], x, y);
+    Tile difference = load_tile(input[channel], x, y);
+    const Tile change = difference - load_tile(previous_input[channel], x, y);
     const float frame_difference = (change * change).mean();
     // A tile that repeats the previous frame has not moved. Its vectors may say otherwise, because
     // they were found against the denoised frame.
-    const bool is_repeat = frame_difference == 0;
+    for (MotionVector& corner : corners) corner = frame_difference == 0 ? MotionVector{} : corner;
 
-    Tile compensated{};
-    Tile prediction{};
-    MotionVector last{};
+    // Corners often agree, so each vector's prediction is made once, for all that have it.
     float variance = 0;
-    for (int i = 0; i < 4; i++) {
-      const MotionVector motion =
-          is_repeat ? MotionVector{}
-                    : field.nearest((left << shift.x) / kMotionStep + i % 2 * steps_across,
-                                    (top << shift.y) / kMotionStep + i / 2);
-      if (i == 0 || motion.x != last.x || motion.y != last.y)
-        prediction = interpolate_tile(previous.mean[channel], shift, left, top, motion);
-      last = motion;
-      const F32x4 across = i % 2 == 1 ? right : right * -1.0F + 1.0F;
-      const F32x4 down = i / 2 == 1 ? below : below * -1.0F + 1.0F;
+    const auto subtract = [&](MotionVector motion, const Tile& prediction) {
+      const auto along = [&](int first) {
+        const float own = corners[first] == motion ? 1 : 0;
+        const float next = corners[first + 1] == motion ? 1 : 0;
+        return right * (next - own) + own;
+      };
+      const F32x4 upper = along(0);
+      const F32x4 rise = along(2) - upper;
       UNROLL
       for (int row = 0; row < kTile; row++)
-        compensated.rows[row] = compensated.rows[row] + prediction.rows[row] * across * down[row];
-      variance += sum_lanes(across) * sum_lanes(down) / (kTile * kTile) *
+        difference.rows[row] =
+            difference.rows[row] - prediction.rows[row] * (upper + rise * below[row]);
+      variance += sum_lanes(upper + rise * (sum_lanes(below) / kTile)) / kTile *
                   previous.variances[channel].nearest(x + to_nearest_tiles(motion.x, shift.x),
                                                       y + to_nearest_tiles(motion.y, shift.y));
+    };
+    const auto corners_without = [&](MotionVector motion) {
+      unsigned bits = 0;
+      UNROLL
+      for (int i = 0; i < 4; i++) bits |= corners[i] == motion ? 0 : 1U << i;
+      return bits;
+    };
+    constexpr unsigned kAllCorners = 0xf;
+    unsigned waiting = corners_without({});
+    if (waiting != kAllCorners) subtract({}, load_tile(previous.mean[channel], x, y));
+    while (waiting != 0) {
+      MotionVector motion{};
+      UNROLL
+      for (int i = 0; i < 4; i++) motion = (waiting >> i & 1) != 0 ? corners[i] : motion;
+      subtract(motion, interpolate_tile(previous.mean[channel], shift, left, top, motion));
+      waiting &= corners_without(motion);
     }
-    const Tile difference = samples - compensated;
-    store_tile(residual[channel], x, y, difference);
+    store_residual(x, y, channel, difference);
     residual_moments[channel].at(x, y) = Moments::of(difference);
     priors[channel].at(x, y) = {variance, frame_difference};
   }

@@ -13,8 +13,6 @@ template void for_each(const Queue&, Range, const BuildPyramid&);
 template void for_each(const Queue&, Range, const SearchFewVectors&);
 template void for_each(const Queue&, Range, const SearchManyVectors&);
 template void for_each(const Queue&, Range, const CompensateMotion&);
-template void for_each(const Queue&, Range, const TransformResidual&);
-template void for_each(const Queue&, Range, const FilterResidual&);
-template void for_each(const Queue&, Range, const UpdateMean&);
+template void for_each(const Queue&, Range, const VoteOnSceneChange&);
 
 }  // namespace cudafilters::cuda

@@ -1,5 +1,6 @@
 #include "kernels/denoise/temporal/motion.h"
 
+#include "kernels/core/trace.h"
 #include "kernels/denoise/temporal/pyramid.h"
 #include "kernels/denoise/temporal/search.h"
 
@@ -32,6 +33,7 @@ MotionEstimator::MotionEstimator(const Layout& layout, Executor& executor, Works
 }
 
 MotionField MotionEstimator::estimate(const Image& in, const Table<float>& previous_luma) {
+  const TraceRange range("estimate motion");
   PyramidLevel finer;
   for (const PyramidLevel& level : pyramid_) {
     for_each(executor_, {level.current.width / 4, level.current.height},

@@ -39,6 +39,20 @@ class BlockSearch {
     if (candidate != best_) take_if_better(candidate, cost(candidate));
   }
 
+  // Considers a row of small vectors, which need no clamping. Their costs come first, so that a GPU
+  // can overlap them.
+  template <int kRadius>
+  HOST_DEVICE void consider_row(int down) {
+    static_assert(kRadius + 1 + PyramidLevel::kOverhang < PyramidLevel::kMargin - kMotionStep);
+    float costs[2 * kRadius + 1];
+    UNROLL_ON_GPU
+    for (int i = 0; i <= 2 * kRadius; i++) costs[i] = cost({i - kRadius, down});
+    UNROLL_ON_GPU
+    for (int i = 0; i <= 2 * kRadius; i++) {
+      if (i != kRadius || down != 0) take_if_better({i - kRadius, down}, costs[i]);
+    }
+  }
+
   // Considers the eight neighbours of the best candidate, and then refines.
   HOST_DEVICE MotionVector search_neighbours() {
     const Displacement centre = best_;
@@ -120,11 +134,7 @@ struct SearchVectors {
   [[nodiscard]] HOST_DEVICE MotionVector search_in_full(int x, int y) const {
     constexpr int kRadius = tuning::kCoarsestSearchRadius;
     BlockSearch<kTeamSize> search(level, x, y, {0, 0});
-    for (int down = -kRadius; down <= kRadius; down++) {
-      for (int across = -kRadius; across <= kRadius; across++) {
-        if (across != 0 || down != 0) search.consider({across, down});
-      }
-    }
+    for (int down = -kRadius; down <= kRadius; down++) search.template consider_row<kRadius>(down);
     return search.refine();
   }
 

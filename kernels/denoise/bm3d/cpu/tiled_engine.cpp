@@ -14,7 +14,7 @@ class TiledEngine final : public CpuEngine {
         const Layer& layer = plan.layers[i];
         groups_[i] = arenas.scratch.table<Offset>(plan.group_size, plan.max_groups(layer));
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
-          accumulators_[channel].allocate(arenas.accumulators, layer);
+          accumulators_[channel].allocate(arenas.history, layer);
       }
       const Layer& luma = plan.layers.front();
       for (TileScratch& scratch : tile_scratch_)

@@ -58,10 +58,9 @@ class CudaEngine : public Engine {
     for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
       noisy_[channel] = arenas.scratch.array<Sample>(pixels);
       pilot_[channel] = arenas.scratch.array<Sample>(pixels);
-      accumulators_[channel] = {
-          arenas.accumulators.array<typename Precision::Numerator>(pixels),
-          arenas.accumulators.array<typename Precision::CornerWeight>(pixels),
-          arenas.accumulators.array<typename Precision::CornerWeight>(pixels)};
+      accumulators_[channel] = {arenas.scratch.array<typename Precision::Numerator>(pixels),
+                                arenas.scratch.array<typename Precision::CornerWeight>(pixels),
+                                arenas.scratch.array<typename Precision::CornerWeight>(pixels)};
     }
   }
 
@@ -77,11 +76,20 @@ class CudaEngine : public Engine {
     return constants;
   }
 
+  [[nodiscard]] Prepared prepared() const {
+    Prepared outputs{noisy_, guides_, {}, {}};
+    for (int i = 0; i < kMaxChannels; i++) {
+      outputs.numerators[i] = {accumulators_[i].numerator, sizeof(typename Precision::Numerator)};
+      outputs.weights[i] = {accumulators_[i].weights, sizeof(typename Precision::CornerWeight)};
+    }
+    return outputs;
+  }
+
   void prepare(const Image& in) final {
-    cuda::prepare(queue(), geometry_, in, noise(), noisy_, guides_);
+    cuda::prepare(queue(), geometry_, in, noise(), prepared());
   }
   void prepare(const Planes& in) final {
-    cuda::prepare(queue(), geometry_, in, plan().chroma_shift, noisy_, guides_);
+    cuda::prepare(queue(), geometry_, in, plan().chroma_shift, prepared());
   }
 
   void normalise_to_pilot(bool renews_guide) final {

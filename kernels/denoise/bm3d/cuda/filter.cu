@@ -1,37 +1,45 @@
 // Filters the groups in tiles.
 //
-// A thread block takes a tile of one channel into shared memory. A warp takes one group at a time,
-// which never leaves its registers, and aggregates the noise that it removes in the tile, with
-// integer atomics. The tile is added to the frame's accumulator once, at the end.
+// A thread block takes a tile of one channel into shared memory, and lists the groups that are not
+// left out. A warp takes one of them at a time, which never leaves its registers, and aggregates
+// the noise that it removes in the tile, with integer atomics. The tile is added to the frame's
+// accumulator once, at the end.
 #include "kernels/denoise/bm3d/cuda/group_filter.cuh"
 
 namespace cudafilters::denoise::bm3d::cuda {
 namespace {
 
-// Two thread blocks share a multiprocessor's registers, so a kernel that needs more has fewer
-// warps.
+// Of a multiprocessor, in one thread block or two. A kernel that needs more registers has fewer.
 HOST_DEVICE constexpr int max_warps(Shrinker shrinker, int group_size, bool is_fixed) {
-  if (group_size > kFewMatches) return kMaxTileWarps / 2;
-  return shrinker == Shrinker::kLearned || is_fixed ? kMaxTileWarps * 3 / 4 : kMaxTileWarps;
+  if (group_size > kFewMatches) return kMaxTileWarps;
+  return shrinker == Shrinker::kLearned || is_fixed ? kMaxTileWarps * 3 / 2 : kMaxTileWarps * 2;
 }
 
 // Planes of words, one after another: the numerator, pairs of corner weights, and each plane of
 // samples. A word of samples holds those at x and at x + 4, so that one load gives a warp a block
-// at any position.
+// at any position. The list of groups comes before them.
 struct SharedTile : TileShape {
+  ListedGroup* groups;
   uint32_t* numerator;
 
+  __device__ SharedTile(const FilterTiling& tiling, uint4* memory)
+      : TileShape(tiling.shape),
+        groups(reinterpret_cast<ListedGroup*>(memory + 1)),
+        numerator(reinterpret_cast<uint32_t*>(groups + tiling.cells() * kCellBlocks)) {}
+
+  [[nodiscard]] __device__ int& group_count() const { return reinterpret_cast<int*>(groups)[-1]; }
   [[nodiscard]] __device__ uint32_t* weight_pairs() const { return numerator + pixels(); }
   [[nodiscard]] __device__ uint32_t* samples(int plane) const {
     return weight_pairs() + weights() / 2 + plane * pixels();
   }
 
-  __device__ void clear_accumulator() const {
+  __device__ void clear() const {
     auto* vector = reinterpret_cast<uint4*>(numerator) + warp_index() * kWarpSize + lane_index();
 #pragma unroll 1
     for (; vector < reinterpret_cast<uint4*>(samples(0)); vector += warp_count() * kWarpSize) {
       *vector = {};
     }
+    if (warp_index() == 0 && lane_index() == 0) group_count() = 0;
   }
 };
 
@@ -124,15 +132,38 @@ __device__ uint32_t& at_byte(uint32_t* plane, uint32_t offset) {
   return *reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(plane) + offset);
 }
 
-// Where a search window starts for this lane: in bytes among the samples, and as an index among the
-// corner weights.
-struct WindowStart {
-  uint32_t samples, weights;
-};
+// Each thread looks at one group. Their order in the list does not matter, because all sums are
+// integers.
+template <bool kMayVary>
+__device__ void list_groups(const Layer& layer, const Tiling& tiling, const Tile& tile,
+                            const ChannelNoise& noise, const SharedTile& shared) {
+  for (int first = warp_index() * kWarpSize; first < tiling.cells() * kCellBlocks;
+       first += warp_count() * kWarpSize) {
+    const unsigned i = first + lane_index();
+    const int cell_x = tile.cell_x + i / kCellBlocks % tiling.cells_x;
+    const int cell_y = tile.cell_y + i / kCellBlocks / tiling.cells_x;
+    const int column = cell_x * kCellSide + i % kCellSide;
+    const int row = cell_y * kCellSide + i / kCellSide % kCellSide;
+    const float relative_sigma =
+        kMayVary ? noise.relative_sigma(layer.x.reference(column), layer.y.reference(row)) : 1;
+    const bool is_wanted =
+        cell_y < min(tile.cell_y + tiling.cells_y, layer.first_row + layer.rows) &&
+        column < layer.x.references && row < layer.y.references &&
+        !(kMayVary && noise.skips(layer.x, layer.y, column, row));
+    if (!is_wanted) continue;
+    const uint32_t x = layer.x.window_start(cell_x);
+    const uint32_t y = layer.y.window_start(cell_y) - tile.y;
+    shared.groups[atomicAdd(&shared.group_count(), 1)] = {
+        layer.first_group(cell_x, cell_y) + i % kCellBlocks, 4 * (y * shared.pitch + x - tile.x),
+        y * shared.weight_pitch() + x - weights_x(tile), relative_sigma};
+  }
+}
 
 template <int kSize, typename Filter>
-__device__ void filter_group(const Offset* group, WindowStart window, const SharedTile& shared,
-                             const Filter& filter, float relative_sigma) {
+__device__ void filter_group(const Offset* groups, const ListedGroup listed,
+                             const SharedTile& shared, const Filter& filter) {
+  const Offset* group = groups + size_t{match_count(kSize)} * listed.number;
+  const uint32_t window = listed.samples + 4 * (lane_index() / 4 * shared.pitch + lane_index() % 4);
   // A dot product turns an Offset into bytes, and picks it from its word, in one instruction.
   const uint32_t bytes_per_offset = sizeof(uint32_t) * (shared.pitch << 16 | 1);
   const uint32_t weights_per_offset = shared.weight_pitch() << 16 | 1;
@@ -144,13 +175,13 @@ __device__ void filter_group(const Offset* group, WindowStart window, const Shar
     const uint32_t pairs[] = {vector.x, vector.y, vector.z, vector.w};
 #pragma unroll
     for (int i = 0; i < kPerVector; i += 2) {
-      at[first + i] = __dp2a_lo(bytes_per_offset, pairs[i / 2], window.samples);
-      at[first + i + 1] = __dp2a_hi(bytes_per_offset, pairs[i / 2], window.samples);
+      at[first + i] = __dp2a_lo(bytes_per_offset, pairs[i / 2], window);
+      at[first + i + 1] = __dp2a_hi(bytes_per_offset, pairs[i / 2], window);
     }
   }
 
   const int weight = filter(
-      relative_sigma,
+      listed.relative_sigma,
       [&](int plane, int block) { return at_byte(shared.samples(plane), at[block]); },
       [&](int block, int left, int right) {
         uint32_t* sum = &at_byte(shared.numerator, at[block]);
@@ -159,7 +190,7 @@ __device__ void filter_group(const Offset* group, WindowStart window, const Shar
       });
   if (lane_index() < Filter::kAggregated) {
     const uint32_t offset = __ldg(reinterpret_cast<const uint16_t*>(group) + lane_index());
-    const uint32_t corner = __dp2a_lo(weights_per_offset, offset, window.weights);
+    const uint32_t corner = __dp2a_lo(weights_per_offset, offset, listed.weights);
     atomicAdd(shared.weight_pairs() + corner / 2, weight << corner % 2 * 16);
   }
 }
@@ -167,34 +198,24 @@ __device__ void filter_group(const Offset* group, WindowStart window, const Shar
 template <Shrinker kShrinker, int kSize, bool kIsFixed, bool kMayVary>
 __global__ __launch_bounds__(
     max_warps(kShrinker, kSize, kIsFixed) * kWarpSize,
-    2) void filter_kernel(const __grid_constant__ Geometry geometry, const BlockGrid grid,
+    1) void filter_kernel(const __grid_constant__ Geometry geometry, const BlockGrid grid,
                           const __grid_constant__ FilterTiling tiling,
                           const __grid_constant__ FilterInput input,
                           const __grid_constant__ Groups groups,
                           const __grid_constant__ Accumulators<TiledPrecision> accumulators) {
-  constexpr int kMatches = match_count(kSize);
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = geometry.layers[block.layer];
   const int channel = layer.first_channel + block.z;
   const ChannelNoise& noise = input.noise[channel];
   const Tile tile(layer, tiling, block);
   extern __shared__ uint4 memory[];
-  const SharedTile shared{tiling.shape, reinterpret_cast<uint32_t*>(memory)};
-  shared.clear_accumulator();
-
-  // A warp keeps to one column of cells, and takes a row of a cell at a time.
-  const int cell_x = tile.cell_x + threadIdx.y;
-  const int columns = min(kCellSide, layer.x.references - cell_x * kCellSide);
-  const unsigned first_row = tile.cell_y * kCellSide + threadIdx.z;
-  const int end_cell = min(tile.cell_y + tiling.cells_y, layer.first_row + layer.rows);
-  const unsigned end_row = columns > 0 ? min(end_cell * kCellSide, layer.y.references) : 0;
-  const auto groups_of = [&](unsigned row) {
-    const unsigned group = layer.first_group(cell_x, row / kCellSide) + row % kCellSide * kCellSide;
-    return groups[block.layer] + size_t{kMatches} * group;
-  };
+  const SharedTile shared(tiling, memory);
+  shared.clear();
+  __syncthreads();
 
   await_previous_kernel();
   const float sigma = noise.sigma();
+  list_groups<kMayVary>(layer, tiling, tile, noise, shared);
   if (sigma == 0) return;
   load_samples<kShrinker, kIsFixed>(layer, input.noisy[channel], input.pilot[channel], tile, sigma,
                                     shared);
@@ -202,22 +223,10 @@ __global__ __launch_bounds__(
       input.pass, noise, sigma, geometry.fixed_scale, layer.max_weight);
   __syncthreads();
 
-  for (unsigned row = first_row; row < end_row; row += blockDim.z) {
-    const uint32_t x = layer.x.window_start(cell_x);
-    const uint32_t y = layer.y.window_start(row / kCellSide) - tile.y;
-    const WindowStart window = {
-        4 * ((y + lane_index() / 4) * shared.pitch + x - tile.x + lane_index() % 4),
-        y * shared.weight_pitch() + x - weights_x(tile)};
-    const Offset* group = groups_of(row);
+  const int count = shared.group_count();
 #pragma unroll 1
-    for (int column = 0; column < columns; column++, group += kMatches) {
-      const int across = cell_x * kCellSide + column;
-      if (kMayVary && noise.skips(layer.x, layer.y, across, row)) continue;
-      const float relative_sigma =
-          kMayVary ? noise.relative_sigma(layer.x.reference(across), layer.y.reference(row)) : 1;
-      filter_group<kSize>(group, window, shared, filter, relative_sigma);
-    }
-  }
+  for (int i = warp_index(); i < count; i += warp_count())
+    filter_group<kSize>(groups[block.layer], shared.groups[i], shared, filter);
   add_to_frame(shared, layer, tile, accumulators[channel]);
 }
 
@@ -247,13 +256,15 @@ void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& ti
   const Shrinker shrinker = input.pass.shrinker;
   const BlockGrid grid(
       geometry, [&](const Layer& layer) { return tile_grid(layer, tiling, layer.channels); });
-  // This takes as many warps as can each have the same number of rows.
-  const int rows = tiling.cells_y * kCellSide;
-  const int warps = max_warps(shrinker, geometry.group_size, geometry.fixed_scale > 0);
-  const int rows_per_warp = max(tiling.min_warp_rows, ceil_div(rows, warps / tiling.cells_x));
+  // This takes as many warps as can each have the same number of groups.
+  const int count = tiling.cells() * kCellBlocks;
+  const int warps = max_warps(shrinker, geometry.group_size, geometry.fixed_scale > 0) /
+                    tiling.blocks_per_multiprocessor;
+  const int groups_per_warp = max(tiling.min_warp_groups, ceil_div(count, warps));
   launch(queue, kernel_for(geometry, shrinker, input.noise[0].varies()), grid.size(),
-         dim3(kWarpSize, tiling.cells_x, ceil_div(rows, rows_per_warp)),
-         tiling.shape.filter_bytes(shrinker), geometry, grid, tiling, input, groups, accumulators);
+         dim3(kWarpSize, ceil_div(count, groups_per_warp)),
+         tiling.shape.filter_bytes(shrinker, tiling.cells()), geometry, grid, tiling, input, groups,
+         accumulators);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

@@ -20,8 +20,9 @@ void configure_match(int group_size, const MatchTiling& tiling) {
 }
 
 void match(const Queue& queue, const Geometry& geometry, const MatchTiling& tiling,
-           const Guides& guides, const Groups& groups) {
-  launch_match(kernel_for(geometry.group_size, tiling), queue, geometry, tiling, guides, groups);
+           const Guides& guides, const Noise& noise, const Groups& groups) {
+  launch_match(kernel_for(geometry.group_size, tiling), queue, geometry, tiling, guides, noise,
+               groups);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

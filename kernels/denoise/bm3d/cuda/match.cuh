@@ -23,9 +23,11 @@ __device__ void load_words(const PitchedLayer& layer, const int8_t* guide, const
   if (x >= kPitch) return;
   const int rows = tile.x + x < layer.x.size ? tile.rows : 0;
   const int8_t* first = guide + tile.y * layer.pitch + tile.x + x;
+  // The padding after the last quad may hold bytes that would overflow a key.
+  const bool has_next = tile.x + x + kQuad < layer.x.size;
   const auto load = [&](int y) {
     const auto* source = reinterpret_cast<const uint32_t*>(first + y * layer.pitch);
-    return y < rows ? uint2{source[0], source[1]} : uint2{};
+    return y < rows ? uint2{source[0], has_next ? source[1] : 0} : uint2{};
   };
   for_rows(kRows, load, [&](int y, uint2 bytes) {
     *reinterpret_cast<uint4*>(words + y * kPitch + x) = {
@@ -125,6 +127,81 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
   }
 }
 
+// In a settled cell only four references are wanted: those in even rows and columns.
+constexpr int kMainReferences = kCellBlocks / 4;
+
+// Whether every channel leaves out all the other references of the cell.
+__device__ inline bool is_settled(const Layer& layer, const Noise& noise, int cell_x, int cell_y) {
+  if (noise[layer.first_channel].settled.empty()) return false;
+  const int column = cell_x * kCellSide + lane_index() % kCellSide;
+  const int row = cell_y * kCellSide + lane_index() / kCellSide % kCellSide;
+  bool is_wanted = false;
+  for (int i = lane_index() / kCellBlocks; i < layer.channels; i += kWarpSize / kCellBlocks)
+    is_wanted |= !noise[layer.first_channel + i].skips(layer.x, layer.y, column, row);
+  const bool is_main = column % 2 == 0 && row % 2 == 0;
+  return !__any_sync(
+      kAllLanes, is_wanted && !is_main && column < layer.x.references && row < layer.y.references);
+}
+
+// The same as scan_window(), for the main references. Each is in the product four times, moved down
+// by 0 to 3 rows, so one product scans four rows of candidates.
+//
+// Rows r and r + 4 of lanes have reference r, moved by 0 and by 1 at the top, and by 2 more at the
+// bottom. Both get its keys.
+template <int kPitch, int kSide>
+__device__ ClassKeys<kFewMatches> scan_settled_window(const uint32_t (&reference)[kQuarter],
+                                                      const uint32_t* words, const uint32_t* keys) {
+  constexpr int kMoves = kCellBlocks / kMainReferences;
+  static_assert(class_rows(kFewMatches) == kMoves && kSide % kSquare == 0);
+  const int move = lane_index() / 4 / kMainReferences;
+  const auto moved = [&](int row) {
+    const auto at = [&](int i) { return i >= 0 && i < kQuarter ? reference[i] : 0; };
+    return move == 0 ? at(row) : at(row - 1);
+  };
+  BytePair rows[kQuarter + kMoves - 1];
+#pragma unroll
+  for (int i = 0; i < kQuarter + kMoves - 1; i++) rows[i] = {moved(i), moved(i - 2)};
+
+  // Until the end, the class rows count from this lane's own move.
+  ClassKeys<kFewMatches> best;
+  for (uint32_t& key : best) key = UINT_MAX;
+#pragma unroll 1
+  for (int band = 0; band < kSide; band += kSquare) {
+    const int skew = band / kSquare * kColumnSkew;
+    const uint32_t* band_words = words + band * kPitch + (lane_index() / 4 - skew & 7);
+    const uint32_t* band_keys = keys + (band + move) * kPitch + (lane_index() % 4 * 2 - skew & 7);
+#pragma unroll
+    for (int x = 0; x < kSide; x += kSquare) {
+      uint32_t column[kSquare + kQuarter - 1];
+#pragma unroll
+      for (int y = 0; y < kSquare + kQuarter - 1; y++) column[y] = band_words[y * kPitch + x];
+#pragma unroll
+      for (int y = 0; y < kSquare; y += kMoves) {
+        int4 correlation = {};
+#pragma unroll
+        for (int i = 0; i < 6; i += 2)
+          mma_m16n8k32(rows[i], column[y + i], rows[i + 1], column[y + i + 1], correlation);
+        mma_m16n8k16(rows[6], column[y + 6], correlation);
+        const auto take = [&](int row, int left, int right) {
+          const uint2 key = *reinterpret_cast<const uint2*>(band_keys + row * kPitch + x);
+          const int i = class_row(x, row, kFewMatches) * 2;
+          best[i] = min(best[i], key.x + left * kKeyPerCorrelation);
+          best[i + 1] = min(best[i + 1], key.y + right * kKeyPerCorrelation);
+        };
+        take(y, correlation.x, correlation.y);
+        take(y + 2, correlation.z, correlation.w);
+      }
+    }
+  }
+  ClassKeys<kFewMatches> both;
+#pragma unroll
+  for (int i = 0; i < 2 * kMoves; i++) {
+    const uint32_t own = move == 0 ? best[i] : best[(i + 2 * kMoves - 2) % (2 * kMoves)];
+    both[i] = min(own, __shfl_xor_sync(kAllLanes, own, kWarpSize / 2));
+  }
+  return both;
+}
+
 __device__ inline void order(uint32_t& low, uint32_t& high) {
   const uint32_t minimum = min(low, high);
   high = max(low, high);
@@ -206,9 +283,14 @@ __device__ void store_vectors(T* to, const std::array<T, kCount>& values) {
 
 // A Match is an Offset, or the whole key as a uint32_t. A kSide of 0 takes any search window.
 template <int kPitch, int kRows, int kSide, int kMatches, typename Match>
-__global__ __launch_bounds__(kMaxTileThreads, kMatches == kFewMatches ? 2 : 1) void match_kernel(
-    const __grid_constant__ Geometry geometry, const BlockGrid grid, const Tiling tiling,
-    const __grid_constant__ Guides guides, const __grid_constant__ PerLayer<Match*> matches) {
+__global__ __launch_bounds__(
+    kMaxTileThreads, kMatches == kFewMatches && kHasLargeSharedMemory
+                         ? 2
+                         : 1) void match_kernel(const __grid_constant__ Geometry geometry,
+                                                const BlockGrid grid, const Tiling tiling,
+                                                const __grid_constant__ Guides guides,
+                                                const __grid_constant__ Noise noise,
+                                                const __grid_constant__ PerLayer<Match*> matches) {
   constexpr bool kIsPreset = kSide > 0;
   extern __shared__ uint4 shared[];
   uint32_t* words = reinterpret_cast<uint32_t*>(shared);
@@ -217,23 +299,25 @@ __global__ __launch_bounds__(kMaxTileThreads, kMatches == kFewMatches ? 2 : 1) v
   const PitchedLayer& layer = geometry.layers[block.layer];
   const int8_t* guide = guides[block.layer];
   const Tile tile(layer, tiling, block);
+  const int cell_x = tile.cell_x + threadIdx.y;
+  const int cell_y = tile.cell_y + threadIdx.z;
 
   await_previous_kernel();
+  const bool has_settled =
+      kSide == tuning::kBalancedArea && is_settled(layer, noise, cell_x, cell_y);
   load_words<kPitch, kRows>(layer, guide, tile, words);
   __syncthreads();
   compute_keys<kPitch, kRows>(layer, tile, words, keys);
   __syncthreads();
 
-  const int cell_x = tile.cell_x + threadIdx.y;
-  const int cell_y = tile.cell_y + threadIdx.z;
   if (cell_x >= layer.x.cells || cell_y >= layer.first_row + layer.rows) return;
   const int window_x = layer.x.window_start(cell_x);
   const int window_y = layer.y.window_start(cell_y);
   const auto index = [&](int x, int y) { return (y - tile.y) * kPitch + x - tile.x; };
 
-  // Row r of lanes holds references r and r + 8 of the cell.
+  // Row r of lanes holds references r and r + 8 of the cell, or else a main one.
   const int lane = lane_index();
-  const int reference = lane / 4;
+  const int reference = has_settled ? lane / 4 % 2 * 2 + lane / 8 % 2 * 2 * kCellSide : lane / 4;
   const int x = layer.x.reference(cell_x * kCellSide + reference % kCellSide);
   const int top_y = layer.y.reference(cell_y * kCellSide + reference / kCellSide);
   const int bottom_y =
@@ -245,17 +329,27 @@ __global__ __launch_bounds__(kMaxTileThreads, kMatches == kFewMatches ? 2 : 1) v
     return kIsPreset ? quarter[index(x, y)]
                      : load_word(guide, layer.pitch, x + quarter_x, y + quarter_y);
   };
-  BytePair references[kQuarter];
-#pragma unroll
-  for (int i = 0; i < kQuarter; i++) references[i] = {word(top_y + i), word(bottom_y + i)};
+  const uint32_t* first_words = quarter + index(window_x, window_y);
+  const uint32_t* first_keys = keys + index(window_x, window_y);
 
   ClassKeys<kMatches> top = seed<kMatches>(layer, x, top_y, window_x, window_y);
-  ClassKeys<kMatches> bottom = seed<kMatches>(layer, x, bottom_y, window_x, window_y);
-  scan_window<kPitch, kMatches, kIsPreset>(references, quarter + index(window_x, window_y),
-                                           keys + index(window_x, window_y),
-                                           kIsPreset ? kSide : layer.x.window_side,
-                                           kIsPreset ? kSide : layer.y.window_side, top, bottom);
+  ClassKeys<kMatches> bottom{};
+  if (!has_settled) {
+    BytePair references[kQuarter];
+#pragma unroll
+    for (int i = 0; i < kQuarter; i++) references[i] = {word(top_y + i), word(bottom_y + i)};
+    bottom = seed<kMatches>(layer, x, bottom_y, window_x, window_y);
+    scan_window<kPitch, kMatches, kIsPreset>(references, first_words, first_keys,
+                                             kIsPreset ? kSide : layer.x.window_side,
+                                             kIsPreset ? kSide : layer.y.window_side, top, bottom);
+  } else if constexpr (kSide == tuning::kBalancedArea) {
+    const auto found = scan_settled_window<kPitch, kSide>(
+        {word(top_y), word(top_y + 1), word(top_y + 2), word(top_y + 3)}, first_words, first_keys);
+#pragma unroll
+    for (int i = 0; i < kMatches / 2; i++) top[i] = min(top[i], found[i]);
+  }
   const ClassKeys<kMatches> half_group = select_group<kMatches>(top, bottom);
+  if (has_settled && (lane % 2 == 1 || lane / 4 >= kMainReferences)) return;
 
   const unsigned group =
       layer.first_group(cell_x, cell_y) + reference + lane % 2 * (kCellBlocks / 2);
@@ -279,12 +373,12 @@ auto match_kernel_for() {
 
 template <typename Kernel, typename Match>
 void launch_match(Kernel kernel, const Queue& queue, const Geometry& geometry,
-                  const MatchTiling& tiling, const Guides& guides,
+                  const MatchTiling& tiling, const Guides& guides, const Noise& noise,
                   const PerLayer<Match*>& matches) {
   const BlockGrid grid(geometry, [&](const Layer& layer) { return tile_grid(layer, tiling, 1); });
   launch(queue, kernel, grid.size(), dim3(kWarpSize, tiling.cells_x, tiling.cells_y),
          kMatchShapes[tiling.shape].match_bytes(), geometry, grid,
-         Tiling{tiling.cells_x, tiling.cells_y}, guides, matches);
+         Tiling{tiling.cells_x, tiling.cells_y}, guides, noise, matches);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

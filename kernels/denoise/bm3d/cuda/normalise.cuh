@@ -26,7 +26,7 @@ struct Strip {
         owns(lane_index() >= kHaloLanes && x < layer.x.size) {}
 };
 
-// What every kernel here reads. It also clears the accumulators.
+// What every kernel here reads.
 template <typename Precision>
 struct Aggregation {
   Geometry geometry;
@@ -58,9 +58,9 @@ __device__ QuadValues load_or_zero(T* plane, int index, bool inside) {
   }
 }
 
-// Calls use(row, noise) for the lane's quad in each row, and leaves the accumulator ready for a new
-// pass.
-template <typename Precision, typename Use>
+// Calls use(row, noise) for the lane's quad in each row. With kClears, it leaves the accumulator
+// ready for another pass.
+template <bool kClears = false, typename Precision, typename Use>
 __device__ void take_noise(const Aggregation<Precision>& pass, const PitchedLayer& layer,
                            int channel, const Strip& strip, Use use) {
   const Accumulator<Precision>& accumulator = pass.accumulators[channel];
@@ -103,8 +103,10 @@ __device__ void take_noise(const Aggregation<Precision>& pass, const PitchedLaye
       }
     }
     if (!strip.owns || row >= rows) continue;
-    quad_at(accumulator.numerator, origin + row * layer.pitch) = {};
-    quad_at(accumulator.next_weights, origin + row * layer.pitch) = {};
+    if constexpr (kClears) {
+      quad_at(accumulator.numerator, origin + row * layer.pitch) = {};
+      quad_at(accumulator.next_weights, origin + row * layer.pitch) = {};
+    }
     QuadValues noise;
 #pragma unroll
     for (int i = 0; i < kQuad; i++) {
@@ -134,7 +136,7 @@ __global__ __launch_bounds__(kStripThreads) void to_pilot_kernel(
       quads[row] = *reinterpret_cast<const uint2*>(noisy[channel] + at(row));
     }
   }
-  take_noise(pass, layer, channel, strip, [&](int row, const QuadValues& noise) {
+  take_noise<true>(pass, layer, channel, strip, [&](int row, const QuadValues& noise) {
     QuadValues values = from_samples(quads[row], fixed_scale);
 #pragma unroll
     for (int i = 0; i < kQuad; i++) values[i] -= noise[i];

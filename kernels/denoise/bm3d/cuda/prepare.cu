@@ -31,7 +31,11 @@ class Writer {
       : pitch_(layer.pitch), origin_(top * layer.pitch + x), rows_(layer.y.size - top) {}
 
   template <typename Function>
-  __device__ void samples(Sample* plane, float fixed_scale, Function sample) const {
+  __device__ void channel(const Prepared& out, int index, float fixed_scale,
+                          Function sample) const {
+    clear(out.numerators[index]);
+    clear(out.weights[index]);
+    Sample* plane = out.noisy[index];
 #pragma unroll
     for (int row = 0; row < kWarpRows; row++) {
       const uint2 quad =
@@ -50,6 +54,22 @@ class Writer {
   }
 
  private:
+  __device__ void clear(Prepared::Cleared sums) const {
+#pragma unroll
+    for (int row = 0; row < kWarpRows; row++) {
+      if (row >= rows_) break;
+      const int quad = (origin_ + row * pitch_) / kQuad;
+      if (sums.element_bytes == 2) {
+        static_cast<uint2*>(sums.plane)[quad] = {};
+      } else if (sums.element_bytes == 4) {
+        static_cast<uint4*>(sums.plane)[quad] = {};
+      } else {
+        static_cast<uint4*>(sums.plane)[2 * quad] =
+            static_cast<uint4*>(sums.plane)[2 * quad + 1] = {};
+      }
+    }
+  }
+
   int pitch_, origin_, rows_;
 };
 
@@ -64,7 +84,7 @@ template <bool kIsDeep>
 __global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
     const __grid_constant__ Image in, const __grid_constant__ Noise noise,
-    const __grid_constant__ Samples noisy, const __grid_constant__ Guides guides) {
+    const __grid_constant__ Prepared out) {
   const int x = quad_x(grid.index());
   const int top = first_row(grid.index());
   await_previous_kernel();
@@ -77,12 +97,12 @@ __global__ __launch_bounds__(kThreads) void prepare_rgb_kernel(
   const Rows<kIsDeep> b = load_rows<kIsDeep>(in.planes[2], x, top);
 #pragma unroll
   for (int channel = 0; channel < kMaxChannels; channel++) {
-    write.samples(noisy[channel], geometry.fixed_scale, [&](int row, int i) {
+    write.channel(out, channel, geometry.fixed_scale, [&](int row, int i) {
       const auto centred = [&](auto quad) { return centring.centred(depth.level(quad, i)); };
       return convert::opponent(channel, centred(r[row]), centred(g[row]), centred(b[row]));
     });
   }
-  write.guide(guides[0], [&](int row, int i) {
+  write.guide(out.guides[0], [&](int row, int i) {
     const int sum = depth.level(r[row], i) + depth.level(g[row], i) + depth.level(b[row], i);
     return guide_of_samples(sum, 3, depth.sample);
   });
@@ -134,7 +154,7 @@ template <bool kIsDeep>
 __global__ __launch_bounds__(kThreads) void prepare_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
     const __grid_constant__ Image in, const __grid_constant__ Noise noise,
-    const __grid_constant__ Samples noisy, const __grid_constant__ Guides guides) {
+    const __grid_constant__ Prepared out) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = geometry.layers[block.layer];
   const int channel = layer.first_channel + block.z;
@@ -144,17 +164,17 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(
   await_previous_kernel();
   if (x >= layer.x.size || top >= layer.y.size) return;
   if (block.z == layer.channels && in.chroma_shift_x == 2)
-    return prepare_quartered_guide<kIsDeep>(layer, in, x, top, guides[block.layer]);
+    return prepare_quartered_guide<kIsDeep>(layer, in, x, top, out.guides[block.layer]);
   if (block.z == layer.channels)
-    return prepare_chroma_guide<kIsDeep>(layer, in, x, top, guides[block.layer]);
+    return prepare_chroma_guide<kIsDeep>(layer, in, x, top, out.guides[block.layer]);
   const Depth<kIsDeep> depth(in);
   const convert::Centring centring(depth.sample, noise[channel].sigma());
   const Writer write(layer, x, top);
   const Rows<kIsDeep> rows = load_rows<kIsDeep>(in.planes[channel], x, top);
-  write.samples(noisy[channel], geometry.fixed_scale,
+  write.channel(out, channel, geometry.fixed_scale,
                 [&](int row, int i) { return centring.centred(depth.level(rows[row], i)); });
   if (channel == 0) {
-    write.guide(guides[block.layer], [&](int row, int i) {
+    write.guide(out.guides[block.layer], [&](int row, int i) {
       return guide_of_samples(depth.level(rows[row], i), 1, depth.sample);
     });
   }
@@ -164,7 +184,7 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(
 __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
     const __grid_constant__ Planes in, Subsampling chroma_shift,
-    const __grid_constant__ Samples noisy, const __grid_constant__ Guides guides) {
+    const __grid_constant__ Prepared out) {
   const BlockIndex block = grid.index();
   const PitchedLayer& layer = geometry.layers[block.layer];
   const int channel = layer.first_channel + block.z;
@@ -182,9 +202,9 @@ __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
     rows[row] = {quad.x, quad.y, quad.z, quad.w};
   }
   const Writer write(layer, x, top);
-  write.samples(noisy[channel], geometry.fixed_scale, [&](int row, int i) { return rows[row][i]; });
+  write.channel(out, channel, geometry.fixed_scale, [&](int row, int i) { return rows[row][i]; });
   if (block.z > 0) return;
-  write.guide(guides[block.layer], [&](int row, int i) {
+  write.guide(out.guides[block.layer], [&](int row, int i) {
     return channel == 0 ? guide_of_value(rows[row][i], geometry.colour)
                         : chroma_guide(in[0], chroma_shift, x + i, top + row);
   });
@@ -198,15 +218,15 @@ dim3 quad_grid(const Layer& layer, int depth) {
 }  // namespace
 
 void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
-             Subsampling chroma_shift, const Samples& noisy, const Guides& guides) {
+             Subsampling chroma_shift, const Prepared& out) {
   const BlockGrid grid(geometry,
                        [](const Layer& layer) { return quad_grid(layer, layer.channels); });
   launch(queue, prepare_planes_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in,
-         chroma_shift, noisy, guides);
+         chroma_shift, out);
 }
 
 void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
-             const Samples& noisy, const Guides& guides) {
+             const Prepared& out) {
   const BlockGrid grid(geometry, [&](const Layer& layer) {
     const int depth = in.colour == Colour::kRgb ? 1 : layer.channels + (layer.first_channel > 0);
     return quad_grid(layer, depth);
@@ -215,8 +235,7 @@ void prepare(const Queue& queue, const Geometry& geometry, const Image& in, cons
   const auto kernel = in.colour == Colour::kRgb
                           ? (is_deep ? prepare_rgb_kernel<true> : prepare_rgb_kernel<false>)
                           : (is_deep ? prepare_kernel<true> : prepare_kernel<false>);
-  launch(queue, kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in, noise, noisy,
-         guides);
+  launch(queue, kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in, noise, out);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

@@ -42,7 +42,7 @@ using Guides = PerLayer<int8_t*>;
 // One channel's aggregation.
 template <typename Precision>
 struct Accumulator {
-  typename Precision::Numerator* numerator;  // zero between passes
+  typename Precision::Numerator* numerator;
   // Normalising reads weights beyond a thread block's own pixels, so it cannot clear them. It
   // clears `next_weights` instead, and then the host swaps the two.
   typename Precision::CornerWeight* weights;
@@ -67,15 +67,28 @@ struct FilterInput {
   Samples noisy, pilot;
 };
 
-void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
-             const Samples& noisy, const Guides& guides);
-void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
-             Subsampling chroma_shift, const Samples& noisy, const Guides& guides);
+// What the first pass starts from. Its accumulators are cleared, so no frame needs them to be left
+// in any state.
+struct Prepared {
+  struct Cleared {
+    void* plane;
+    int element_bytes;  // 2, 4 or 8
+  };
 
-// Each group of the batch gets match_count() offsets.
+  Samples noisy;
+  Guides guides;
+  PerChannel<Cleared> numerators, weights;
+};
+
+void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,
+             const Prepared& out);
+void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
+             Subsampling chroma_shift, const Prepared& out);
+
+// Each group of the batch gets match_count() offsets, but those that `noise` skips may get none.
 using Groups = PerLayer<Offset*>;
 void match(const Queue& queue, const Geometry& geometry, const MatchTiling& tiling,
-           const Guides& guides, const Groups& groups);
+           const Guides& guides, const Noise& noise, const Groups& groups);
 
 void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& tiling,
             const FilterInput& input, const Groups& groups,
@@ -85,7 +98,8 @@ void filter(const Queue& queue, const Geometry& geometry, const FilterTiling& ti
 void configure_match(int group_size, const MatchTiling& tiling);
 void configure_filter(const Geometry& geometry, Shrinker shrinker);
 
-// Each writes its input less the aggregated noise, and clears the accumulators for the next pass.
+// Each writes its input less the aggregated noise. The first clears the accumulators for the next
+// pass.
 template <typename Precision>
 struct Normaliser {
   // Luma's guide is made anew from the pilot, unless `guide` is null.

@@ -27,7 +27,7 @@ class TiledEngine final : public CudaEngine<TiledPrecision> {
 
  private:
   void match(Batch batch) override {
-    cuda::match(queue(), geometry().in_batch(batch), match_tiling_, guides(), groups_);
+    cuda::match(queue(), geometry().in_batch(batch), match_tiling_, guides(), noise(), groups_);
   }
 
   void filter(int pass, Batch batch) override {

@@ -31,8 +31,6 @@ int rows_worth_having(const Axis& axis) {
   return rows;
 }
 
-int cells_in(const Tiling& tiling) { return tiling.cells_x * tiling.cells_y; }
-
 // The widest of the tilings that have the most cells.
 template <typename Fits>
 Tiling largest(int most_rows, const Fits& fits) {
@@ -40,7 +38,7 @@ Tiling largest(int most_rows, const Fits& fits) {
   for (int columns = kMostColumns; columns > 0; columns--) {
     for (int rows = 1; rows <= most_rows; rows++) {
       const Tiling tiling{columns, rows};
-      if (cells_in(tiling) > cells_in(best) && fits(tiling)) best = tiling;
+      if (tiling.cells() > best.cells() && fits(tiling)) best = tiling;
     }
   }
   return best;
@@ -85,7 +83,7 @@ MatchTiling choose_match_tiling(const Plan& plan, const Limits& limits) {
       continue;
     const Tiling tiling = largest_for_matching(plan, room);
     // The kernel for any search is the slowest, even if its tile is larger.
-    if (best.shape == kAnySearch || cells_in(tiling) > cells_in(best)) best = {tiling, i};
+    if (best.shape == kAnySearch || tiling.cells() > best.cells()) best = {tiling, i};
   }
   return best;
 }
@@ -99,12 +97,12 @@ FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const Lim
       shared_budget(limits) * (is_roomy && shrinker == Shrinker::kLearned ? 5 : 6) / 6;
   const Tiling tiling = largest(rows_worth_having(axis), [&](const Tiling& candidate) {
     const TileShape shape = shape_of(candidate, axis, axis);
-    return cells_in(candidate) <= most_cells && shape.pitch <= kMaxPitch &&
-           shape.filter_bytes(Shrinker::kWiener) <= budget;
+    return candidate.cells() <= most_cells && shape.pitch <= kMaxPitch &&
+           shape.filter_bytes(Shrinker::kWiener, candidate.cells()) <= budget;
   });
-  // A tile that is kept this small has warps to spare, so each takes one row.
+  // A tile that is kept this small has warps to spare, so each takes fewer groups.
   const bool is_spread = most_cells <= 2 * kMostColumns;
-  return {tiling, shape_of(tiling, axis, axis), is_roomy && !is_spread ? 2 : 1};
+  return {tiling, shape_of(tiling, axis, axis), is_roomy ? 2 : 1, is_roomy && !is_spread ? 8 : 4};
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

@@ -17,6 +17,15 @@ constexpr int kWeightsPerVector = 16 / sizeof(TiledPrecision::CornerWeight);
 // A warp loads a whole row.
 constexpr int kMaxPitch = 32 * kQuad;
 
+// A group that a thread block is to filter.
+struct alignas(16) ListedGroup {
+  uint32_t number;  // within the batch
+  // Where its search window starts: in bytes among the samples, and as an index among the corner
+  // weights.
+  uint32_t samples, weights;
+  float relative_sigma;
+};
+
 struct TileShape {
   int pitch, rows;
 
@@ -39,10 +48,12 @@ struct TileShape {
   [[nodiscard]] constexpr size_t match_bytes() const {
     return sizeof(uint32_t) * pitch * (rows + corner_rows());
   }
-  // For the numerator, the noisy samples, the pilot if there is one, and the corner weights.
-  [[nodiscard]] constexpr size_t filter_bytes(Shrinker shrinker) const {
+  // For the numerator, the noisy samples, the pilot if there is one, the corner weights, and the
+  // list of groups with its length.
+  [[nodiscard]] constexpr size_t filter_bytes(Shrinker shrinker, int cells) const {
     return sizeof(uint32_t) * pixels() * (shrinker == Shrinker::kThreshold ? 2 : 3) +
-           sizeof(TiledPrecision::CornerWeight) * weights();
+           sizeof(TiledPrecision::CornerWeight) * weights() +
+           sizeof(ListedGroup) * (cells * kCellBlocks + 1);
   }
 };
 
@@ -63,10 +74,12 @@ constexpr int kMaxWindowPixels = kMaxWindow + kBlock - 1;
 static_assert(kMatchShapes[kAnySearch].match_bytes() <= kMinSharedBytes &&
               kMatchShapes[kAnySearch].rows >= kMaxWindowPixels);
 static_assert(TileShape::around(kMaxWindowPixels, kMaxWindowPixels)
-                  .filter_bytes(Shrinker::kWiener) <= kMinSharedBytes);
+                  .filter_bytes(Shrinker::kWiener, 1) <= kMinSharedBytes);
 
 struct Tiling {
   int cells_x, cells_y;
+
+  [[nodiscard]] HOST_DEVICE int cells() const { return cells_x * cells_y; }
 };
 
 struct MatchTiling : Tiling {
@@ -75,7 +88,8 @@ struct MatchTiling : Tiling {
 
 struct FilterTiling : Tiling {
   TileShape shape;
-  int min_warp_rows;  // of references
+  int blocks_per_multiprocessor;
+  int min_warp_groups;
 };
 
 // Each is the tile that holds the most cells, among those that fit. If the plan minimises

@@ -17,7 +17,7 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
         const Layer& layer = plan.layers[i];
         groups_[i] = arenas.scratch.table<GlobalBlock>(plan.group_size, plan.max_groups(layer));
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
-          accumulators_[channel].allocate(arenas.accumulators, layer);
+          accumulators_[channel].allocate(arenas.history, layer);
       }
       if (plan.basis == Basis::kFourier) {
         fourier_scratch_ = arenas.scratch.array<FourierScratch>(executor.threads().size());

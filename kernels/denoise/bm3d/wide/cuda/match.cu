@@ -32,7 +32,7 @@ void configure_match_window(int group_size) {
 
 void match_window(const Queue& queue, const Geometry& geometry, const Tiling& tiling,
                   const Guides& guides, const WindowKeys& scratch, const GlobalGroups& groups) {
-  launch_match(kernel_for(geometry.group_size), queue, geometry, {tiling, kAnySearch}, guides,
+  launch_match(kernel_for(geometry.group_size), queue, geometry, {tiling, kAnySearch}, guides, {},
                scratch);
   for (int i = 0; i < geometry.layer_count; i++) {
     const Layer& layer = geometry.layers[i];
