@@ -18,6 +18,7 @@ from bm3dcuda import Bm3dCuda
 from bm3dvk import Bm3dVk
 from pictures import SIGMA, Picture, mean_psnr
 from report import least_in_turn, option_parser, print_parts, row, run, run_pipelines, table
+from torch_peers import Bm3dTriton, FfdNet, TorchPeer
 from vapour import SIGMA_ARGUMENTS, core
 
 AT_ONCE = min(os.cpu_count() or 1, 6)
@@ -46,6 +47,7 @@ OPTIONS = [
     Method("fast", "fft"),
     Method("best", "dct"),
     Method("best", block_step=2),
+    Method("best", block_step=4),
     Method("best", group_size=32),
 ]
 
@@ -62,6 +64,7 @@ class Bench:
     programs: Path
     set12: dict[int, Picture]
     kodak: dict[int, Picture]
+    ffdnet: Path
 
     def kernels(self, backend: str, method: Method, noisy: Picture, *more: object) -> bytes:
         height, width = noisy.shape[:2]
@@ -103,6 +106,22 @@ class Bench:
                 print_peer(frame)
             else:
                 print(f"{plugin} not measured: it needs the wheels in docs/performance.md")
+
+    def torch_peers(self) -> None:
+        table("GPU, on PyTorch", "", "1080p grey ms", "Set12 dB")
+
+        def print_peer(name: str, peer: TorchPeer) -> None:
+            milliseconds = peer.milliseconds(pictures.noisy_frame(self.set12))
+            row(name, f"{milliseconds:.3f}", f"{mean_psnr(self.set12, peer.denoise):.3f}")
+
+        if find_spec("torch") and find_spec("h5py") and self.ffdnet.exists():
+            print_peer("FFDNet", FfdNet(self.ffdnet))
+        else:
+            print("FFDNet not measured: it needs the wheels and weights in docs/performance.md")
+        if find_spec("bm3d_triton"):
+            print_peer("bm3d-triton", Bm3dTriton())
+        else:
+            print("bm3d-triton not measured: it needs the wheels in docs/performance.md")
 
     def best_score(self, peer: Bm3dCpu | Bm3dCuda | Bm3dVk) -> float:
         return max(mean_psnr(self.set12, partial(peer.denoise, sigma=x)) for x in SIGMA_ARGUMENTS)
@@ -210,12 +229,13 @@ class Bench:
 
 
 def main() -> int:
-    on_gpu = ("gpu", "formats", "options", "pipeline")
+    on_gpu = ("gpu", "torch_peers", "formats", "options", "pipeline")
     parser = option_parser(__doc__, (*on_gpu, "cpu", "cpu_options", "levels", "sweep", "reference"))
     parser.add_argument("data", type=Path, help="a folder that holds set12/ and kodak/")
     options = parser.parse_args()
     set12 = pictures.load(options.data / "set12", "L")
-    bench = Bench(options.programs, set12, pictures.load(options.data / "kodak", "RGB"))
+    kodak = pictures.load(options.data / "kodak", "RGB")
+    bench = Bench(options.programs, set12, kodak, options.data / "FFDNet_Clip_gray.mat")
     return print_parts(bench, options.only)
 
 

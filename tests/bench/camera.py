@@ -150,10 +150,12 @@ class Bench:
             row(name, f"{(times[i] - times[i + 1]) / len(noisy):.1f}", f"{score:.2f}")
 
     def gpu(self) -> None:
-        columns = ("frames a second, still", "swaying", "GPU bytes a pixel")
+        columns = ("frames a second, still", "swaying", "vtest", "GPU bytes a pixel")
         table("GPU, 1080p NV12 on CUDAMemory", "", *columns)
         set12 = pictures.load(self.data / "set12", "L")
         scenes = [pictures.nv12_clip(set12, sway).tobytes() for sway in (0, 10)]
+        footage = enumerate(clips.nv12_loop(17))
+        scenes.append(b"".join(with_noise(frame, i, 8).tobytes() for i, frame in footage))
         for settings in ((SPATIAL_ONLY, "sigma=20"), ("sigma=20",), (SPATIAL_ONLY,), ()):
             words = ["cudabm3d", "NV12", 1920, 1080, *settings]
             runs = [run_pipelines(self.programs, words, scene) for scene in scenes]

@@ -136,3 +136,12 @@ def at_night(clip: Picture, seed: int) -> tuple[Picture, Picture]:
         noisy.append(np.append(noisy_y, noisy_uv))
     both = np.array([clean, noisy]).round().clip(0, 255).astype(np.uint8).reshape(2, *clip.shape)
     return both[0], both[1]
+
+
+def nv12_loop(count: int) -> Picture:
+    """So many frames of vtest as 1080p NV12, forwards and then backwards."""
+    there = load(VTEST, 1920, 1080, 200, count)
+    frames = np.concatenate([there, there[-2:0:-1]])
+    planes = chroma(frames).reshape(len(frames), 2, -1)
+    chroma(frames)[:] = planes.swapaxes(1, 2).reshape(len(frames), -1, 1920)
+    return frames

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import clips
-import numpy as np
 import people
 from people import Scene
 from report import median_milliseconds, option_parser, print_parts, row, run, run_pipelines, table
@@ -63,10 +62,7 @@ class Bench:
 
     def gpu(self) -> None:
         table("GPU, 1080p NV12 on CUDAMemory, ms a frame", *MODES)
-        there = clips.load(clips.VTEST, 1920, 1080, 200, 30)
-        frames = np.concatenate([there, there[-2:0:-1]])
-        planes = clips.chroma(frames).reshape(len(frames), 2, -1)
-        clips.chroma(frames)[:] = planes.swapaxes(1, 2).reshape(len(frames), -1, 1920)
+        frames = clips.nv12_loop(30)
         words = ["cudahog", "NV12", 1920, 1080, "model=people", "attach-descriptor=false"]
         runs = (run_pipelines(self.programs, [*words, x], frames.tobytes()) for x in MODES)
         row(*(f"{1000 / x.rate:.3f}" for x in runs))

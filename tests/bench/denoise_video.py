@@ -21,16 +21,19 @@ def make_clip(path: Path, seconds: int) -> Path:
     ffmpeg = ["ffmpeg", "-v", "error"]
     second = path.with_suffix(".second.mp4")
     source = "testsrc2=1920x1080:r=30:d=1,noise=alls=12:allf=t"
-    run([*ffmpeg, "-f", "lavfi", "-i", source, "-preset", "veryfast", "-b:v", "12M", second])
+    # Without a limit, x264 overshoots five times in so short a clip, and NVDEC slows down.
+    rate = ["-b:v", "12M", "-maxrate", "12M", "-bufsize", "2M"]
+    run([*ffmpeg, "-f", "lavfi", "-i", source, "-preset", "veryfast", *rate, second])
     run([*ffmpeg, "-stream_loop", seconds - 1, "-i", second, "-c", "copy", path])
     return path
 
 
 def decoding_seconds(clip: Path, decoder: str) -> float:
-    start = time.perf_counter()
+    """This leaves out the start of gst-launch-1.0, which can take seconds with nvcodec."""
     chain = f"! parsebin ! h264parse ! {decoder} ! video/x-raw(ANY) ! fakesink"
-    run(["gst-launch-1.0", "filesrc", f"location={clip}", *chain.split()])
-    return time.perf_counter() - start
+    said = run(["env", "LC_ALL=C", "gst-launch-1.0", "filesrc", f"location={clip}", *chain.split()])
+    hours, minutes, seconds = re.findall(r"ended after (\d+):(\d+):(\S+)", said.decode())[0]
+    return 3600 * int(hours) + 60 * int(minutes) + float(seconds)
 
 
 def denoise_to_pipe(program: Path, clip: Path, settings: list[str]) -> tuple[float, str]:
@@ -53,7 +56,7 @@ def measure(program: Path, clip: Path, repeats: int) -> None:
     has_nvdec = subprocess.run(["gst-inspect-1.0", "--exists", "nvh264dec"]).returncode == 0
     decoder = "nvh264dec" if has_nvdec else "avdec_h264"
     alone = min(decoding_seconds(clip, decoder) for _ in range(repeats))
-    title = f"{clip.name} to a pipe, with the start of each program, best of {repeats}"
+    title = f"{clip.name} to a pipe, with the start of ours, best of {repeats}"
     table(title, "settings", "decoder", "frames a second", f"{decoder} alone", "share")
     for settings in ([], ["cudabm3d.strength=0"]):
         seconds, said = min(denoise_to_pipe(program, clip, settings) for _ in range(repeats))

@@ -3,8 +3,8 @@
 //   bench-pipeline cuda|system PIPELINES ELEMENT FORMAT WIDTH HEIGHT [PROPERTY=VALUE]...
 //
 // Like a decoder, each source fills buffers from the pool that the element proposes. It prints the
-// frames a second of all pipelines together. For the first, it adds the bytes a pixel of GPU memory
-// that the element takes, output pool included, and the milliseconds from READY to a frame out.
+// frames a second of all pipelines together. It adds the mean bytes a pixel of GPU memory that an
+// element takes, output pool included, and the first's milliseconds from READY to a frame out.
 // That frame is finished on GStreamer 1.22; later ones let the element pass it on while queued.
 
 #include <algorithm>
@@ -169,8 +169,10 @@ void run(const std::vector<std::string>& words) {
       counts.push_back(std::async(std::launch::async, &Feed::play, &feed, kSeconds));
     for (std::future<int>& count : counts) played += count.get();
   });
-  std::cout << played / seconds << ' ' << feeds.front().gpu_bytes() / info.width / info.height
-            << ' ' << 1000 * feeds.front().start_seconds() << '\n';
+  double bytes = 0;
+  for (const Feed& feed : feeds) bytes += feed.gpu_bytes() / static_cast<double>(feeds.size());
+  std::cout << played / seconds << ' ' << bytes / info.width / info.height << ' '
+            << 1000 * feeds.front().start_seconds() << '\n';
 }
 
 }  // namespace

@@ -82,7 +82,8 @@ def gpu_load() -> list[str]:
 def make_clip(clip: Path) -> Path:
     scene = "testsrc2=s=1920x1080:r=30:d=3,noise=alls=12:allf=t"
     ffmpeg = ["ffmpeg", "-v", "error"]
-    x264 = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0, "-b:v", "8M"]
+    x264 = ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0]
+    x264 += ["-b:v", "8M", "-maxrate", "8M", "-bufsize", "2M"]
     run([*ffmpeg, "-f", "lavfi", "-i", scene, *x264, clip.with_stem("once")])
     run([*ffmpeg, "-stream_loop", 19, "-i", clip.with_stem("once"), "-c", "copy", clip])
     return clip
