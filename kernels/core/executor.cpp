@@ -11,9 +11,13 @@ Executor::Executor(const Backend& backend)
       cpu_targets_(is_cuda() ? 0 : hwy::SupportedTargets()),
       queue_(is_cuda() ? cuda::make_queue(backend.stream) : cuda::Queue{}) {}
 
+void Executor::add_side_stream() {
+  if (!is_cuda()) return;
+  side_stream_ = cuda::make_stream();
+  event_ = cuda::make_event();
+}
+
 Executor::Fork::Fork(Executor& executor) : executor_(executor), stream_(executor.stream()) {
-  if (!executor.side_stream_) executor.side_stream_ = cuda::make_stream();
-  if (!executor.event_) executor.event_ = cuda::make_event();
   cuda::record(executor.event_, stream_);
   cuda::queue_wait(executor.event_, executor.side_stream_.get());
 }

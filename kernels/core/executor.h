@@ -25,11 +25,13 @@ class Executor {
   // Each frame may come on another stream.
   void set_stream(Stream stream) { queue_.stream = stream; }
 
+  // Until this is called, in_parallel() overlaps nothing.
+  void add_side_stream();
   // Makes both calls, whose work must be independent. A GPU overlaps it, and what is queued
   // afterwards waits for both.
   template <typename First, typename Second>
   void in_parallel(First first, Second second) {
-    if (!is_cuda()) {
+    if (!side_stream_) {
       first();
       return second();
     }
@@ -58,7 +60,6 @@ class Executor {
   cpu::Threads threads_;
   int64_t cpu_targets_;
   cuda::Queue queue_;
-  // These are made at the first fork.
   cuda::OwnedStream side_stream_;
   cuda::Event event_;
 };

@@ -69,15 +69,14 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   // Estimate motion, and find where to measure the noise. `estimate_` is still the previous
   // frame's.
   MotionField motion;
-  const auto estimate_motion = [&] { motion = motion_estimator_->estimate(in, estimate_[0]); };
-  const auto select_patches = [&] { noise_estimator_->select_patches(in); };
   const bool continues = params.temporal && has_previous_frame_;
-  if (continues && measures_noise(params)) {
-    executor_.in_parallel(estimate_motion, select_patches);
-  } else if (continues) {
+  const auto estimate_motion = [&] {
+    if (continues) motion = motion_estimator_->estimate(in, estimate_[0]);
+  };
+  if (measures_noise(params)) {
+    executor_.in_parallel(estimate_motion, [&] { noise_estimator_->select_patches(in); });
+  } else {
     estimate_motion();
-  } else if (measures_noise(params)) {
-    select_patches();
   }
 
   // Estimate noise.
@@ -154,6 +153,7 @@ void Pipeline::add_stages_for(const Image& shape, const Params& params) {
     blender_.emplace(layout_, fitted_, executor_, workspace_);
   }
   if (params.temporal && !temporal_filter_) {
+    executor_.add_side_stream();
     motion_estimator_.emplace(layout_, executor_, workspace_);
     temporal_filter_.emplace(layout_, executor_, workspace_);
     workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {

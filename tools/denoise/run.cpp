@@ -106,13 +106,10 @@ class Run {
     throw Failure(std::string("--compare: ") + failure.what());
   }
 
-  // Their decoding and encoding take longer than the GPU's work, so each core takes one. A few more
-  // keep the cores busy while some wait for the GPU.
+  // Their decoding and encoding take longer than the GPU's work, so each core takes one.
   void denoise_photographs(const std::vector<Job>& jobs) {
     std::atomic<size_t> next = 0;
-    const size_t cores = g_get_num_processors();
-    std::vector<std::jthread> workers(
-        std::min(gpu_ != nullptr ? cores * 3 / 2 : cores, jobs.size()));
+    std::vector<std::jthread> workers(std::min<size_t>(g_get_num_processors(), jobs.size()));
     for (std::jthread& worker : workers) {
       worker = std::jthread([&] {
         for (size_t i = next++; i < jobs.size(); i = next++) {

@@ -51,9 +51,13 @@ Event make_event() {
   return {event, cudaEventDestroy};
 }
 
-void record(const Event& event, Stream stream) { cudaEventRecord(event.get(), stream); }
+void record(const Event& event, Stream stream) {
+  if (cudaEventRecord(event.get(), stream) != cudaSuccess) cudaStreamSynchronize(stream);
+}
 
-void queue_wait(const Event& event, Stream stream) { cudaStreamWaitEvent(stream, event.get()); }
+void queue_wait(const Event& event, Stream stream) {
+  if (cudaStreamWaitEvent(stream, event.get()) != cudaSuccess) cudaEventSynchronize(event.get());
+}
 
 #ifdef NVTX_VERSION
 void begin_range(const char* name) { nvtxRangePushA(name); }

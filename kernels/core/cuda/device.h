@@ -38,8 +38,8 @@ void wait(Stream stream);
 using OwnedStream = std::shared_ptr<CUstream_st>;
 OwnedStream make_stream();
 
-// A point in one stream, for which another can wait. Only making one throws: after any other
-// failure the context is dead, and the next launch says so.
+// A point in one stream, for which another can wait. Destructors record and wait, so those two
+// never throw. If either cannot be queued, the host waits instead.
 using Event = std::shared_ptr<CUevent_st>;
 Event make_event();
 void record(const Event& event, Stream stream);

@@ -45,17 +45,15 @@ const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& 
                                          const LevelMap& levels) {
   const TraceRange range("merge");
   const MergeInput in{input, residual_, prediction_, noise, levels, scene_change_};
-  const bool restarts = prediction_.motion.empty();
-  if (!restarts) {
-    for_each(executor_, {scene_change_.voters.width, scene_change_.voters.height},
-             VoteOnSceneChange{in});
-  }
+  // A first frame has no votes. Its launch has the driver load this folder's kernels at the start.
+  for_each(executor_, {scene_change_.voters.width, scene_change_.voters.height},
+           VoteOnSceneChange{in});
   if (executor_.is_cuda()) {
     cuda::merge(executor_.queue(), in, mean_);
     return mean_;
   }
   const Range tiles = layout_.all_tiles();
-  if (!restarts) {
+  if (!prediction_.motion.empty()) {
     for_each_on_cpu(executor_, tiles, cpu::TransformResidual{in, spectra_});
     for_each_on_cpu(executor_, tiles, cpu::FilterResidual{in, spectra_, corrections_, gains_});
   }
