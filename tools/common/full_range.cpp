@@ -75,15 +75,7 @@ class RangeReader {
   bool is_full_ = false;
 };
 
-// Null for any other event.
-GstCaps* caps_in(GstPadProbeInfo* info) {
-  GstCaps* caps = nullptr;
-  if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
-    gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
-  return caps;
-}
-
-// Nothing if the decoder's caps are right.
+// Returns nothing if the decoder's caps are already right.
 std::optional<GstVideoColorimetry> corrected(const GstCaps* caps, const RangeReader& coded) {
   GstVideoInfo video;
   if (gst_video_info_from_caps(&video, caps) == FALSE || !GST_VIDEO_INFO_IS_YUV(&video) ||

@@ -94,9 +94,8 @@ void on_video_caps(GstElement* element, const char* pad,
                    std::function<void(const GstVideoInfo&)> handler) {
   add_probe(element, pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
             [handler = std::move(handler)](GstPad*, GstPadProbeInfo* info) {
-              if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
-              GstCaps* caps = nullptr;
-              gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+              const GstCaps* caps = caps_in(info);
+              if (caps == nullptr) return GST_PAD_PROBE_OK;
               GstVideoInfo video;
               if (gst_video_info_from_caps(&video, caps) != FALSE) handler(video);
               return GST_PAD_PROBE_OK;
@@ -106,6 +105,13 @@ void on_video_caps(GstElement* element, const char* pad,
 Owned<GstSample> sample_at(GstPad* pad, GstBuffer* frame) {
   const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
   return Owned<GstSample>(gst_sample_new(frame, caps.get(), nullptr, nullptr));
+}
+
+GstCaps* caps_in(GstPadProbeInfo* info) {
+  GstCaps* caps = nullptr;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+    gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &caps);
+  return caps;
 }
 
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps) {

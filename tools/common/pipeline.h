@@ -45,6 +45,8 @@ void on_video_caps(GstElement* element, const char* pad,
 // The frame, with the pad's present caps.
 Owned<GstSample> sample_at(GstPad* pad, GstBuffer* frame);
 
+// In a probe that has an event, this returns the event's caps, or null if it is not a caps event.
+GstCaps* caps_in(GstPadProbeInfo* info);
 // In a probe that has a caps event, this puts other caps in its place.
 void replace_caps(GstPadProbeInfo* info, GstCaps* caps);
 

@@ -61,9 +61,7 @@ GstPadProbeReturn Encoder::on_event(GstPadProbeInfo* info) {
 }
 
 void Encoder::correct_frame_rate(GstPadProbeInfo* info) {
-  GstCaps* given = nullptr;
-  gst_event_parse_caps(GST_PAD_PROBE_INFO_EVENT(info), &given);
-  const Owned<GstCaps> caps(gst_caps_copy(given));
+  const Owned<GstCaps> caps(gst_caps_copy(common::caps_in(info)));
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
   FrameRate stated;
   gst_structure_get_fraction(fields, "framerate", &stated.frames, &stated.seconds);
