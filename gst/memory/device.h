@@ -70,7 +70,7 @@ class Device {
 
   virtual ~Device() = default;
 
-  // It is the same for all that use this CUDA context.
+  // Devices that use the same CUDA context return the same pointer.
   [[nodiscard]] virtual const void* identity() const = 0;
   [[nodiscard]] virtual SharedStream own_stream() const = 0;
   virtual void wait(Stream stream) const = 0;

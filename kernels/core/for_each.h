@@ -33,7 +33,7 @@ auto best_row_loop([[maybe_unused]] int64_t supported) {
 
 }  // namespace cpu
 
-// For a kernel that the GPU has no use for.
+// Runs a kernel that has no CUDA launch.
 template <typename Kernel>
 void for_each_on_cpu(Executor& executor, Range range, const Kernel& kernel) {
   const auto run_row = cpu::best_row_loop<Kernel>(executor.cpu_targets());

@@ -16,7 +16,7 @@ class SharedScratch {
  public:
   using Block = std::shared_ptr<std::byte>;
 
-  // So many frames of one kind can be under way at once.
+  // This many frames of one kind of work can be under way at once.
   static constexpr int kSets = 3;
 
   // Returns the set with the fewest users, of those for the back end's context and this kind of

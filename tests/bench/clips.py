@@ -139,7 +139,7 @@ def at_night(clip: Picture, seed: int) -> tuple[Picture, Picture]:
 
 
 def nv12_loop(count: int) -> Picture:
-    """So many frames of vtest as 1080p NV12, forwards and then backwards."""
+    """`count` frames of vtest as 1080p NV12, forwards and then backwards."""
     there = load(VTEST, 1920, 1080, 200, count)
     frames = np.concatenate([there, there[-2:0:-1]])
     planes = chroma(frames).reshape(len(frames), 2, -1)

@@ -45,7 +45,8 @@ const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& 
                                          const LevelMap& levels) {
   const TraceRange range("merge");
   const MergeInput in{input, residual_, prediction_, noise, levels, scene_change_};
-  // A first frame has no votes. Its launch has the driver load this folder's kernels at the start.
+  // A first frame casts no votes. The kernel is launched anyway, so that the driver loads this
+  // folder's kernels then and not on the second frame.
   for_each(executor_, {scene_change_.voters.width, scene_change_.voters.height},
            VoteOnSceneChange{in});
   if (executor_.is_cuda()) {

@@ -147,8 +147,8 @@ HOST_DEVICE inline F32x4 own_block_weights(int tile, int blocks) {
 
 // Blends the corrections of the four blocks that overlap a tile, and subtracts them from the input.
 //
-// A correction is the residual times 1 - K. correction(left, above) gives this tile's part of that
-// of block (x - left, y - above), in units of `unit` levels. gain(left, above) gives its BlockGain.
+// A correction is the residual times 1 - K. For block (x - left, y - above), gain(left, above) is
+// its BlockGain, and correction(left, above) is its correction within this tile, divided by `unit`.
 template <typename Correction, typename Gain>
 HOST_DEVICE void update_tile(const MergeInput& in, int x, int y, int channel, float continuity,
                              float unit, Correction correction, Gain gain, const RunningMean& out) {

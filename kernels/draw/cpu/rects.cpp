@@ -19,8 +19,8 @@ void for_each_run(Threads& threads, const Surface& surface, std::span<const Rect
   }
 }
 
-// Copies `count` samples to `out`, from a row whose samples are `from_step` bytes apart. It has
-// gaps only if `out` has.
+// Copies `count` samples to `out`, from a row whose samples are `from_step` bytes apart. That row
+// has gaps only if `out` has.
 void copy_run(const uint8_t* from, int from_step, const Surface& out, int y, ptrdiff_t first,
               ptrdiff_t count) {
   uint8_t* to = out.row(y) + first * out.step;

@@ -9,7 +9,7 @@
 namespace cudafilters::denoise::bm3d::cuda {
 namespace {
 
-// Of a multiprocessor, in one thread block or two. A kernel that needs more registers has fewer.
+// The most warps on a multiprocessor. A kernel that needs more registers gets fewer warps.
 HOST_DEVICE constexpr int max_warps(Shrinker shrinker, int group_size, bool is_fixed) {
   if (group_size > kFewMatches) return kMaxTileWarps;
   return shrinker == Shrinker::kLearned || is_fixed ? kMaxTileWarps * 3 / 2 : kMaxTileWarps * 2;

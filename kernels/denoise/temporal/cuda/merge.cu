@@ -17,10 +17,10 @@ using namespace cudafilters::cuda;
 
 constexpr int kWarps = kNeighbourStep * kNeighbourStep;
 constexpr int kThreads = kWarps * kWarpSize;
-// Of the blocks that one warp filters.
+// One warp filters this many columns and rows of blocks.
 constexpr int kColumns = 8;
 constexpr int kRows = 6;
-// Of those that the thread block filters, and of those whose spectra it needs.
+// The thread block filters this many, and needs the spectra of a border round them too.
 constexpr int kWidth = kColumns * kNeighbourStep;
 constexpr int kHeight = kRows * kNeighbourStep;
 constexpr int kOuterWidth = kWidth + 2 * kNeighbourStep;
