@@ -17,6 +17,7 @@ from report import ROOT, row, run, table
 
 PROGRAM = os.environ.get("DENOISE", ROOT / "build/tools/denoise/cudafilters-denoise")
 DIFFERENT_PICTURES = 4
+WITHOUT_FILTERS = ("--set=cudabm3d.strength=0", "--set=gpu=none")
 
 
 def make_photographs(folder: Path, count: int, width: int, height: int) -> None:
@@ -47,8 +48,7 @@ def print_speed(count: int, size: str, repeats: int) -> None:
         make_photographs(source, count, *map(int, size.split("x")))
         # The two alternate, so that a change in the machine's load reaches both.
         times = [
-            (seconds_for(source, "--set=cudabm3d.strength=0"), seconds_for(source))
-            for _ in range(repeats)
+            (seconds_for(source, *WITHOUT_FILTERS), seconds_for(source)) for _ in range(repeats)
         ]
     unfiltered, filtered = map(statistics.median, zip(*times, strict=True))
     title = f"{count} JPEGs of {size} on {len(os.sched_getaffinity(0))} cores"

@@ -1,5 +1,5 @@
 video_libraries = []
-foreach name : ['libavcodec', 'libavformat', 'libavutil', 'libswscale']
+foreach name : ['libavcodec', 'libavformat', 'libavutil', 'libswscale', 'ogg']
   video_libraries += dependency(name, required: false, include_type: 'system')
 endforeach
 

@@ -1,6 +1,7 @@
 #include "tools/denoise/photo/filter_pool.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace cudafilters::denoise::photo {
@@ -21,6 +22,24 @@ size_t samples_of(const GstVideoInfo& info) {
   return samples;
 }
 
+void copy_frame(GstBuffer* buffer, const Image& image) {
+  GstVideoFrame frame;
+  if (gst_video_frame_map(&frame, &image.info(), buffer, GST_MAP_READ) == FALSE)
+    throw common::Failure("the filtered picture cannot be read");
+  // Elements with nothing to do pass the image itself through.
+  const int planes = frame.data[0] == image.frame() ? 0 : image.is_planar() ? 3 : 1;
+  for (int plane = 0; plane < planes; plane++) {
+    const size_t size = static_cast<size_t>(GST_VIDEO_FRAME_COMP_WIDTH(&frame, plane)) *
+                        GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, plane);
+    const auto* from = static_cast<const uint8_t*>(frame.data[plane]);
+    for (int y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT(&frame, plane); y++) {
+      std::memcpy(image.row(y, plane), from, size);
+      from += frame.info.stride[plane];
+    }
+  }
+  gst_video_frame_unmap(&frame);
+}
+
 }  // namespace
 
 void FilterPool::filter(const Image& image, const Task& task) {
@@ -33,14 +52,16 @@ void FilterPool::filter(const Image& image, const Task& task) {
     };
     if (!changed_.wait(lock, task.stop, has_slot)) throw Interrupted();
   }
+  Owned<GstBuffer> result;
   try {
     if (!slot->filter) slot->filter.emplace(image.info(), task);
-    slot->filter->filter(image, task);
+    result = slot->filter->filter(image, task);
   } catch (...) {
     give_back(slot, false);
     throw;
   }
   give_back(slot, !slot->filter->has_warned());
+  copy_frame(result.get(), image);
 }
 
 FilterPool::Slots::iterator FilterPool::try_to_take(const GstVideoInfo& info, const Task& task) {

@@ -1,7 +1,5 @@
 #include "tools/denoise/photo/still_filter.h"
 
-#include <cstring>
-
 #include "tools/denoise/photo/formats.h"
 
 namespace cudafilters::denoise::photo {
@@ -14,22 +12,18 @@ common::FilterSettings settings_for_stills(common::FilterSettings settings) {
   return settings;
 }
 
-void copy_frame(GstBuffer* buffer, const Image& image) {
-  GstVideoFrame frame;
-  if (gst_video_frame_map(&frame, &image.info(), buffer, GST_MAP_READ) == FALSE)
-    throw common::Failure("the filtered picture cannot be read");
-  // Elements with nothing to do pass the image itself through.
-  const int planes = frame.data[0] == image.frame() ? 0 : image.is_planar() ? 3 : 1;
-  for (int plane = 0; plane < planes; plane++) {
-    const size_t size = static_cast<size_t>(GST_VIDEO_FRAME_COMP_WIDTH(&frame, plane)) *
-                        GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, plane);
-    const auto* from = static_cast<const uint8_t*>(frame.data[plane]);
-    for (int y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT(&frame, plane); y++) {
-      std::memcpy(image.row(y, plane), from, size);
-      from += frame.info.stride[plane];
-    }
-  }
-  gst_video_frame_unmap(&frame);
+// The pool is active, or null. The pad must have its caps.
+Owned<GstBufferPool> proposed_pool(GstPad* input) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(input));
+  if (!caps) return nullptr;
+  const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+  if (gst_pad_query(input, query.get()) == FALSE ||
+      gst_query_get_n_allocation_pools(query.get()) == 0)
+    return nullptr;
+  GstBufferPool* proposed = nullptr;
+  gst_query_parse_nth_allocation_pool(query.get(), 0, &proposed, nullptr, nullptr, nullptr);
+  Owned<GstBufferPool> pool(proposed);
+  return pool && gst_buffer_pool_set_active(proposed, TRUE) != FALSE ? std::move(pool) : nullptr;
 }
 
 }  // namespace
@@ -50,7 +44,7 @@ StillFilter::StillFilter(const GstVideoInfo& info, const Task& task) : info_(inf
   has_warned_ = false;  // those of the start are about the machine
 }
 
-void StillFilter::filter(const Image& image, const Task& task) {
+Owned<GstBuffer> StillFilter::filter(const Image& image, const Task& task) {
   filters_->report_to(task.report);
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
@@ -59,8 +53,7 @@ void StillFilter::filter(const Image& image, const Task& task) {
   gst_pad_send_event(input_.get(),
                      gst_event_new_caps(Owned<GstCaps>(gst_video_info_to_caps(&info_)).get()));
   gst_pad_send_event(input_.get(), gst_event_new_segment(&segment));
-  GstBuffer* frame = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, image.frame(),
-                                                 info_.size, 0, info_.size, nullptr, nullptr);
+  GstBuffer* frame = frame_of(image, task).release();
   frame->pts = 0;
   GstFlowReturn flow = GST_FLOW_OK;
   {
@@ -70,11 +63,25 @@ void StillFilter::filter(const Image& image, const Task& task) {
     flow = gst_pad_chain(input_.get(), frame);
   }
   filters_->report_to(between_pictures_);
-  const Owned<GstBuffer> result = std::move(result_);
+  Owned<GstBuffer> result = std::move(result_);
   check_stop(task);
   read_bus();
   if (!result) throw common::Failure(std::string("the filters failed: ") + gst_flow_get_name(flow));
-  copy_frame(result.get(), image);
+  return result;
+}
+
+// A GPU's driver takes several times as long to upload ordinary memory as it takes to copy that to
+// pinned memory, and meanwhile holds up the other filters.
+Owned<GstBuffer> StillFilter::frame_of(const Image& image, const Task& task) {
+  if (task.gpu != nullptr && !pinned_pool_) pinned_pool_ = proposed_pool(input_.get());
+  GstBuffer* frame = nullptr;
+  if (!pinned_pool_ ||
+      gst_buffer_pool_acquire_buffer(pinned_pool_.get(), &frame, nullptr) != GST_FLOW_OK) {
+    return Owned<GstBuffer>(gst_buffer_new_wrapped_full(
+        GST_MEMORY_FLAG_READONLY, image.frame(), info_.size, 0, info_.size, nullptr, nullptr));
+  }
+  gst_buffer_fill(frame, 0, image.frame(), info_.size);
+  return Owned<GstBuffer>(frame);
 }
 
 void StillFilter::read_bus() {

@@ -15,12 +15,13 @@ class StillFilter {
   // Throws Failure.
   StillFilter(const GstVideoInfo& info, const Task& task);
 
-  // Changes the image in place. After Failure or Interrupted, the filter is of no further use.
-  void filter(const Image& image, const Task& task);
+  // After Failure or Interrupted, the filter is of no further use. The result may outlast it.
+  Owned<GstBuffer> filter(const Image& image, const Task& task);
   // An element gives each warning once, so the next picture would not get it.
   [[nodiscard]] bool has_warned() const { return has_warned_; }
 
  private:
+  Owned<GstBuffer> frame_of(const Image& image, const Task& task);
   void read_bus();
 
   GstVideoInfo info_;
@@ -30,6 +31,7 @@ class StillFilter {
   std::optional<Filters> filters_;  // before the pipeline, which it must outlive
   common::Pipeline pipeline_;
   Owned<GstPad> input_;
+  Owned<GstBufferPool> pinned_pool_;
 };
 
 }  // namespace cudafilters::denoise::photo

@@ -8,6 +8,7 @@
 #include "tools/common/setting.h"
 #include "tools/denoise/video/dv_date.h"
 #include "tools/denoise/video/losses.h"
+#include "tools/denoise/video/ogg_pages.h"
 
 namespace cudafilters::denoise::video {
 namespace {
@@ -59,25 +60,6 @@ int main_video_of(const AVFormatContext& file) {
                 {AV_CODEC_ID_ANSI, AV_CODEC_ID_BINTEXT, AV_CODEC_ID_XBIN, AV_CODEC_ID_IDF}))
     throw unreadable();
   return best;
-}
-
-// RFC 3533: a page's header ends in a count of segments, and the size of each follows it.
-bool ends_within_ogg_page(AVIOContext& file) {
-  constexpr size_t kHeader = 27;
-  constexpr int64_t kLongestPage = kHeader + 255 + int64_t{255} * 255;
-  std::string tail(std::clamp<int64_t>(avio_size(&file), 0, kLongestPage), '\0');
-  const auto size = static_cast<int>(tail.size());
-  if (avio_seek(&file, avio_size(&file) - size, SEEK_SET) < 0 ||
-      avio_read(&file, reinterpret_cast<uint8_t*>(tail.data()), size) != size)
-    return false;
-  const size_t start = tail.rfind(std::string_view("OggS\0", 5));
-  if (start == std::string::npos) return false;
-  const std::string_view page = std::string_view(tail).substr(start);
-  if (page.size() < kHeader) return true;
-  const size_t segments = static_cast<uint8_t>(page[kHeader - 1]);
-  size_t length = kHeader + segments;
-  for (const char segment : page.substr(kHeader, segments)) length += static_cast<uint8_t>(segment);
-  return page.size() < length;
 }
 
 }  // namespace
