@@ -222,8 +222,10 @@ constexpr int kFastStep = 7;
 constexpr int kFastArea = 32;
 constexpr int kBalancedStep = 4;
 constexpr int kBalancedArea = 32;
-constexpr int kBestStep = 3;   // [curves.py]
+constexpr int kBestStep = 4;   // [curves.py]
 constexpr int kBestArea = 48;  // [curves.py]
+// No preset searches a larger area of the noisy frame. [curves.py]
+constexpr int kMaxNoisyArea = 32;
 // A block has settled once the merge leaves less than this share of the noise's variance, and a
 // sigma of less than this many levels. There, `balanced` doubles its step. Higher values save more
 // time, and leave more noise in still scenes. [camera.py]

@@ -212,7 +212,7 @@ TEST(a_noisy_ramp_shows_no_grid) {
   clean.fill([](int, int x, int y) { return 60 + (x + y) * 0.1; });
   for (const auto& [method, step] :
        {std::pair{Method{Preset::kFast}, 7}, std::pair{Method{Preset::kBalanced}, 4},
-        std::pair{Method{Preset::kBest}, 3}, std::pair{Method{.block_step = 5}, 5},
+        std::pair{Method{Preset::kBest}, 4}, std::pair{Method{.block_step = 5}, 5},
         std::pair{Method{.block_step = 8}, 8}}) {
     const Picture out = run(clean.with_noise(25), {.sigma = 25}, method);
     const Plane plane = out.image().planes[0];

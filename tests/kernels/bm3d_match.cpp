@@ -90,7 +90,7 @@ Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<bool> s
     return blocks.fetch();
   }
   const ResidentArray<bm3d::Offset> resident(groups * matches, {}, kCuda);
-  const auto tiling = bm3d::cuda::choose_match_tiling(plan, cuda::current_limits());
+  const auto tiling = bm3d::cuda::choose_match_tiling(plan, plan.passes[0], cuda::current_limits());
   bm3d::cuda::configure_match(plan.group_size, tiling);
   const ResidentArray<uint8_t> flags({settled.data, settled.data + settled.size()}, kCuda);
   bm3d::Noise noise;
@@ -133,13 +133,16 @@ void expect_groups(const Blocks& actual, const bm3d::Plan& plan,
   }
 }
 
-void expect_exact_groups(const Matrix& guide, const Method& method, Table<bool> settled = {}) {
+void expect_exact_groups(const Matrix& guide, const Method& method, Table<bool> settled = {},
+                         bool has_pilot = false) {
   bm3d::ChannelNoise noise;
   noise.settled = settled;
   const Picture shape(kGrey, guide.width(), guide.height());
-  const bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
+  bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
+  plan.passes = {has_pilot ? plan.passes.back() : plan.passes.front()};
+  plan.layers = plan.passes[0].layers;
   const std::vector<reference::Group> expected =
-      reference::find_groups(guide, reference::search_of(method));
+      reference::find_groups(guide, reference::search_of(method, has_pilot));
   std::vector<int64_t> targets;
   if (backend_under_test() == Backend::Kind::kCpu) targets = hwy::SupportedAndGeneratedTargets();
   // This stands for all that the CPU has. VNNI is used only then.
@@ -166,6 +169,11 @@ TEST(each_kernel_finds_exactly_the_references_groups) {
           Method{.block_step = 8, .search_radius = 40, .group_size = 8},
           Method{.block_step = 8, .search_radius = INT_MAX, .group_size = 32}})
       expect_exact_groups(Matrix(101, 75, pattern), method);
+
+    // Matching on a pilot has a grid of its own.
+    for (const Method& method :
+         {Method{Preset::kBest}, Method{Preset::kBest, Basis::kPreset, 5, 1}})
+      expect_exact_groups(Matrix(101, 75, pattern), method, {}, true);
 
     // A GPU searches in another way where a whole cell has settled.
     std::array<bool, size_t{25} * 18> settled;

@@ -29,11 +29,11 @@ bool tiles_fit(const bm3d::Plan& plan, const cuda::Limits& gpu) {
     return fits(bm3d::cuda::choose_any_search_tiling(plan),
                 bm3d::cuda::kMatchShapes[bm3d::cuda::kAnySearch].match_bytes());
   }
-  const auto match = bm3d::cuda::choose_match_tiling(plan, gpu);
-  if (!fits(match, bm3d::cuda::kMatchShapes.at(match.shape).match_bytes())) return false;
   return std::ranges::all_of(plan.passes, [&](const bm3d::Pass& pass) {
-    const auto filter = bm3d::cuda::choose_filter_tiling(plan, pass.shrinker, gpu);
-    return fits(filter, filter.shape.filter_bytes(pass.shrinker, filter.cells()));
+    const auto match = bm3d::cuda::choose_match_tiling(plan, pass, gpu);
+    const auto filter = bm3d::cuda::choose_filter_tiling(plan, pass, gpu);
+    return fits(match, bm3d::cuda::kMatchShapes.at(match.shape).match_bytes()) &&
+           fits(filter, filter.shape.filter_bytes(pass.shrinker, filter.cells()));
   });
 }
 

@@ -52,12 +52,13 @@ Matrix colour_basis(Colour colour) {
 }
 
 bool is_wide(const Method& method) {
-  return search_of(method).area > kMaxWindow || method.basis == Basis::kFourier;
+  return search_of(method, true).area > kMaxWindow || method.basis == Basis::kFourier;
 }
 
 double max_weight(const Matrix& noisy, const Method& method) {
   // Within one window, all the weights at a block's corner fit 16 bits.
-  return is_wide(method) ? 255 : std::min(255, 65535 / deepest_overlap(noisy, search_of(method)));
+  return is_wide(method) ? 255
+                         : std::min(255, 65535 / deepest_overlap(noisy, search_of(method, true)));
 }
 
 // Where the picture has settled, the default step is 8.
@@ -76,15 +77,14 @@ std::vector<Group> needed(std::vector<Group> groups, const Channel& channel, con
 
 }  // namespace
 
-Search search_of(const Method& method) {
-  const int preset_step = method.preset == Preset::kFast   ? 7
-                          : method.preset == Preset::kBest ? 3
-                                                           : 4;
+Search search_of(const Method& method, bool has_pilot) {
+  const int preset_step = method.preset == Preset::kFast ? 7 : 4;
   const int step = method.block_step > 0 ? method.block_step : preset_step;
   const int radius = std::min(method.search_radius, kMaxImageSide);
-  const int preset_area = method.preset == Preset::kBest ? 48 : 32;
+  const int preset_area = method.preset == Preset::kBest && has_pilot ? 48 : 32;
   return {step, radius > 0 ? std::max(8, (3 * step + 2 * radius + 3) / 2 * 2) : preset_area,
-          method.group_size > 0 ? method.group_size : 16};
+          method.group_size > 0 ? method.group_size : 16,
+          has_pilot ? std::min({step / 2, kBlock - step, radius > 0 ? radius : kBlock}) : 0};
 }
 
 double mirrored_level(const Image& in, int component, int x, int y, double overshoot) {
@@ -111,8 +111,7 @@ Channel read_channel(const Image& in, int channel, const Method& method,
            (which > 0 && params.chroma_sigma >= 0 ? params.chroma_sigma : params.sigma);
   };
   const double overshoot = std::min(0.5 * sigma_of(in.colour == Colour::kRgb ? 0 : channel), 64.0);
-  const Search search = search_of(method);
-  const int least_side = search.group_size > 16 ? 13 : 11;
+  const int least_side = search_of(method, false).group_size > 16 ? 13 : 11;
   const auto side = [&](int size) { return std::max(size, least_side); };
   const Matrix colours = colour_basis(in.colour);
   const Matrix noisy(side(in.planes[channel].width), side(in.planes[channel].height),
@@ -133,14 +132,14 @@ std::vector<Matrix> denoise_layer(const std::vector<Channel>& channels, const Ma
   std::vector<Matrix> estimates;
   estimates.reserve(channels.size());
   for (const Channel& channel : channels) estimates.push_back(channel.noisy);
-  const Search search = search_of(method);
-  std::vector<Group> groups = find_groups(guide, search);
+  std::vector<Group> groups = find_groups(guide, search_of(method, false));
   std::vector<Pass> passes = passes_of(method);
   for (size_t pass = 0; pass < (estimate == denoise::Estimate::kBasic ? 1 : passes.size());
        pass++) {
     passes[pass].index = static_cast<int>(pass);
-    if (pass > 0 && passes[pass].matches && is_luma) {
-      groups = find_groups(guide_of(estimates[0], colour), search);
+    if (pass > 0 && passes[pass].matches) {
+      groups =
+          find_groups(is_luma ? guide_of(estimates[0], colour) : guide, search_of(method, true));
     }
     for (size_t i = 0; i < channels.size(); i++) {
       if (channels[i].sigma == 0) continue;

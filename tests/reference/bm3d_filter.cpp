@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -38,17 +39,19 @@ MatrixOf<Complex> fourier(int size) {
           }};
 }
 
+Matrix learned_rows(const float (&rows)[kBlock][kBlock]) {
+  return {kBlock, kBlock, [&](int x, int y) {
+            return y == 0 ? 1 / std::sqrt(kBlock)
+                          : rows[y][x] - std::accumulate(rows[y], rows[y] + kBlock, 0.0) / kBlock;
+          }};
+}
+
 Matrix real_basis(const Pass& pass) {
   if (pass.basis == Basis::kDct) return dct();
   if (pass.basis == Basis::kHaar) return wavelet(kBlock, {1, 1});
   if (pass.basis == Basis::kBior)
     return wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
-  return Matrix(kBlock, kBlock,
-                [&](int x, int y) {
-                  const float* row = pass.learned->basis[y];
-                  return row[x] - (y > 0 ? std::accumulate(row, row + kBlock, 0.0) / kBlock : 0);
-                })
-      .with_unit_rows();
+  return learned_rows(pass.learned->basis).with_unit_rows();
 }
 
 double kaiser(int i) {
@@ -103,10 +106,19 @@ double dot(const float (&weights)[kCount], const std::array<double, kCount>& fea
   return std::inner_product(features.begin(), features.end(), weights, 0.0);
 }
 
+// A row of the Haar transform compares two halves of some blocks. Its slot is the first block of
+// the second half.
+int first_of_second_half(int row, int size) {
+  const auto rows_in_level = static_cast<int>(std::bit_floor(static_cast<unsigned>(row)));
+  const int blocks = size / rows_in_level;
+  return (row - rows_in_level) * blocks + blocks / 2;
+}
+
 // kernels/denoise/bm3d/curves.h gives the letters.
 void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& noise, double kept,
                    const denoise::bm3d::LearnedPass& learned) {
   const int size = spectrum.height();
+  const auto& weights = learned.curves.weights;
   const Matrix p(kFrequencies, size, [&](int x, int y) { return pilot(x, y) / noise.at(x); });
   const Matrix q(kFrequencies, size,
                  [&](int x, int y) { return (spectrum(x, y) - pilot(x, y)) / (4 * noise.at(x)); });
@@ -119,23 +131,29 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& nois
     const std::array group = {1 / (1 + 4 * power_of(p)), 1 / (1 + 50 * power_of(p)),
                               1 / (1 + 16 * power_of(q)),
                               x == 0 ? 1 : 1 / (1 + p(x, 0) * p(x, 0) / 8), 1 / (1 + kept / 8)};
-    const int frequency = x % kBlock + x / kBlock;
-    const std::array context = {frequency / 14.0, x == 0 ? 1.0 : 0.0,
-                                std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25), 1.0};
-    for (int y = x == 0 ? 1 : 0; y < size; y++) {
-      const denoise::bm3d::Curve& curve = learned.curves[y == 0 ? 0 : 1];
-      const double r = 1 / (1 + p(x, y) * p(x, y));
+    const int high = std::max(x % kBlock, x / kBlock);
+    const int in_triangle = high * (high + 1) / 2 + std::min(x % kBlock, x / kBlock);
+    const double log_sigma = std::log(std::clamp(noise.sigma, 2.0, 100.0) / 25);
+    for (int y = 0; y < size; y++) {
+      const int curve = std::min(y, 1);
+      const auto shared_sum = [&](int i) {
+        const denoise::bm3d::CurveBias& bias = learned.curves.biases[curve][i];
+        return bias.by_frequency[in_triangle] + bias.per_log_sigma * log_sigma +
+               dot(weights.group[curve][i], group);
+      };
+      const auto& outputs =
+          weights.outputs[y == 0 ? 0 : (first_of_second_half(y, size) - 1) % 8 + 1];
+      const double r = x == 0 && y == 0 ? 0 : 1 / (1 + p(x, y) * p(x, y));
       const std::array own = {r, std::clamp(q(x, y) * p(x, y) * r + 0.5, 0.0, 1.0),
                               std::min(q(x, y) * q(x, y), 1.0)};
-      double a = curve.base[0];
-      double b = curve.base[1];
-      for (const auto& unit : curve.units) {
-        const double activation = std::clamp(
-            dot(unit.own, own) + dot(unit.group, group) + dot(unit.context, context), 0.0, 1.0);
-        a += activation * unit.out[0];
-        b += activation * unit.out[1];
+      double a = outputs[4][0];
+      double b = outputs[4][1];
+      for (int i = 0; i < 4; i++) {
+        const double unit = std::clamp(dot(weights.own[curve][i], own) + shared_sum(i), 0.0, 1.0);
+        a += unit * outputs[i][0];
+        b += unit * outputs[i][1];
       }
-      spectrum(x, y) -= noise.at(x) * r * (a * q(x, y) + b * p(x, y));
+      spectrum(x, y) -= noise.at(x) * (r * (a * q(x, y) + b * p(x, y)) + shared_sum(4) * q(x, y));
     }
   }
 }
@@ -170,7 +188,11 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
                  const Pass& pass) {
   using Spectrum = MatrixOf<Number>;
   const int size = across.width();
-  const Spectrum inverse = basis.inverse();
+  Spectrum synthesis = basis.inverse();
+  if (pass.learned != nullptr) {
+    const Matrix rows = learned_rows(pass.learned->synthesis);
+    synthesis = {kBlock, kBlock, [&](int x, int y) { return rows(y, x); }};
+  }
   const Spectrum back_across = across.inverse();
   const Matrix window(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
   Matrix sums(channel.noisy.width(), channel.noisy.height());
@@ -186,7 +208,8 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
                                                       group[block].y + i / kBlock);
                                        }));
     };
-    Spectrum spectrum = spectrum_of(channel.noisy);
+    const Spectrum noisy = spectrum_of(channel.noisy);
+    Spectrum spectrum = noisy;
     const Spectrum pilot_or_noisy = pilot != nullptr ? spectrum_of(*pilot) : spectrum;
     const GroupNoise noise{channel.sigma, Matrix(kFrequencies, 1, [&](int frequency, int /*y*/) {
                              return channel.relative_sigma
@@ -197,7 +220,9 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
     const double share = shrink(spectrum, pilot != nullptr ? &pilot_or_noisy : nullptr, noise,
                                 across, aggregated, pass);
     const double weight = std::ceil(channel.max_weight * share - 1e-9);
-    const Spectrum blocks = transform_blocks(inverse, back_across * spectrum);
+    const Spectrum removed(kFrequencies, size,
+                           [&](int x, int y) { return noisy(x, y) - spectrum(x, y); });
+    const Spectrum blocks = transform_blocks(synthesis, back_across * removed);
     for (int i = 0; i < kFrequencies * aggregated; i++) {
       const int block = i % aggregated;
       const Point at{i / aggregated % kBlock, i / aggregated / kBlock};
@@ -206,7 +231,8 @@ Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
       weights(group[block].x + at.x, group[block].y + at.y) += weight * window(at.x, at.y);
     }
   }
-  return {sums.width(), sums.height(), [&](int x, int y) { return sums(x, y) / weights(x, y); }};
+  return {sums.width(), sums.height(),
+          [&](int x, int y) { return channel.noisy(x, y) - sums(x, y) / weights(x, y); }};
 }
 
 }  // namespace

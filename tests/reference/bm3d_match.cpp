@@ -18,10 +18,10 @@ std::vector<Reach> references(int size, const Search& search) {
   const int positions = size - kBlock + 1;
   const int last_start = even_below(positions - search.area + 1);
   std::vector<Reach> result;
-  for (int i = 0; result.empty() || result.back().at < positions - 1; i++) {
+  for (int i = 0; (i - 1) * search.step < positions - 1; i++) {
     const int centred = i / 4 * 4 * search.step - even_below((search.area - 3 * search.step) / 2);
     const int first = std::max(0, std::min(centred, last_start));
-    result.push_back({std::min(i * search.step, positions - 1), first,
+    result.push_back({std::min(i * search.step + (i > 0 ? search.shift : 0), positions - 1), first,
                       std::min(first + search.area, positions)});
   }
   return result;

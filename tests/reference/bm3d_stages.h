@@ -16,9 +16,11 @@ struct Search {
   int step;
   int area;  // candidate positions on a side
   int group_size;
+  int shift = 0;  // of every reference block but the first
 };
 
-Search search_of(const denoise::Method& method);
+// For matching on the noisy picture, or on a pilot.
+Search search_of(const denoise::Method& method, bool has_pilot);
 std::vector<Group> find_groups(const Matrix& guide, const Search& search);
 // The most groups whose search areas hold one block.
 int deepest_overlap(const Matrix& guide, const Search& search);

@@ -36,7 +36,7 @@ void Engine::run_passes(Estimate estimate) {
       // Each batch overwrites the groups of the one before it. So with several batches, even a pass
       // that would reuse the previous pass's groups has to find them again.
       if (matches || batch.count > 1) {
-        match(batch);
+        match(pass, batch);
         throw_if_stopped();
       }
       filter(pass, batch);

@@ -39,7 +39,7 @@ class Engine {
   virtual void prepare(const Image& in) = 0;
   virtual void prepare(const Planes& in) = 0;
   // Finds a batch's groups in the guides.
-  virtual void match(Batch batch) = 0;
+  virtual void match(int pass, Batch batch) = 0;
   // Filters those groups, and aggregates the noise that it removes.
   virtual void filter(int pass, Batch batch) = 0;
   // Each of these ends a pass: it normalises the aggregated noise, and subtracts it from the input.

@@ -47,8 +47,9 @@ constexpr int area_for_radius(int radius, int step) {
 
 // One dimension of a layer.
 struct Axis {
-  int size = 0;  // in samples
-  int step = 0;  // between reference blocks
+  int size = 0;   // in samples
+  int step = 0;   // between reference blocks
+  int shift = 0;  // of every reference block but the first
   int references = 0;
   int cells = 0;
   int area = 0;  // positions that a cell searches; it is even
@@ -69,7 +70,7 @@ struct Axis {
   [[nodiscard]] HOST_DEVICE constexpr int positions() const { return size - kBlock + 1; }
 
   [[nodiscard]] HOST_DEVICE constexpr int reference(int index) const {
-    return min(index * step, size - kBlock);
+    return min(index * step + (index > 0 ? shift : 0), size - kBlock);
   }
 
   // Odd references other than the last are spare: at a step of up to half a block, the rest still

@@ -79,9 +79,35 @@ std::vector<Pass> passes_of(const Method& method) {
   std::vector<Pass> passes;
   for (const LearnedPass& pass : learned_passes()) {
     passes.push_back({passes.empty() ? Shrinker::kThreshold : Shrinker::kLearned, pass.matches,
-                      Basis::kPreset, make_transform(pass.basis), pass.curves});
+                      Basis::kPreset, make_transform(pass), &pass.curves});
   }
   return passes;
+}
+
+// Two matchings gain more if they share no reference block. The shifted blocks must still cover the
+// picture, and lie in their search areas.
+int grid_shift(const Method& method, int step) {
+  const int shift = min(step / 2, kBlock - step);
+  return method.search_radius > 0 ? min(shift, method.search_radius) : shift;
+}
+
+// Among noisy blocks, a larger area finds few better matches. So only a pilot's is the preset's.
+void set_grids(const Method& method, Plan& plan) {
+  std::vector<Layer> layers = plan.layers;
+  for (Pass& pass : plan.passes) {
+    const bool is_first = pass.shrinker == Shrinker::kThreshold;
+    for (size_t i = 0; pass.matches && i < layers.size(); i++) {
+      layers[i] = plan.layers[i];
+      for (Axis* axis : {&layers[i].x, &layers[i].y}) {
+        if (!is_first) {
+          axis->shift = grid_shift(method, axis->step);
+        } else if (method.search_radius == 0) {
+          *axis = {axis->size, axis->step, min(axis->area, tuning::kMaxNoisyArea)};
+        }
+      }
+    }
+    pass.layers = layers;
+  }
 }
 
 }  // namespace
@@ -105,6 +131,7 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   plan.group_size = method.group_size > 0 ? method.group_size : tuning::kGroupSize;
   plan.layers = layers_of(shape, search, plan.min_side());
   plan.passes = passes_of(method);
+  set_grids(method, plan);
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(Offset));
   static_assert(2 * tuning::kBalancedStep <= kBlock);
   plan.skips_settled = method.preset == Preset::kBalanced && method.block_step == 0;

@@ -66,7 +66,9 @@ struct Pass {
   bool matches;
   Basis basis;  // kPreset for a learned one
   Transform transform;
-  const Curve* curves = nullptr;  // kCurves of them, for kLearned
+  const LearnedCurves* curves = nullptr;  // for kLearned
+  // They differ from the plan's only in their grids, which may be shifted or have smaller areas.
+  std::vector<Layer> layers{};
 };
 
 struct Plan {

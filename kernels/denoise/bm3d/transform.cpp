@@ -118,6 +118,16 @@ Transform transform_of(Matrix forward) {
   return transform;
 }
 
+// All learned rows but the first would sum to zero if they had not been rounded.
+Matrix with_exact_sums(const float (&rows)[kBlock][kBlock]) {
+  Matrix matrix;
+  for (int i = 0; i < kBlock; i++) {
+    const double mean = i == 0 ? 0 : std::accumulate(rows[i], rows[i] + kBlock, 0.0) / kBlock;
+    for (int j = 0; j < kBlock; j++) matrix[i][j] = rows[i][j] - mean;
+  }
+  return matrix;
+}
+
 }  // namespace
 
 Transform make_transform(Basis basis) {
@@ -128,13 +138,14 @@ Transform make_transform(Basis basis) {
   return transform_of(wavelet({3, -3, -22, 22, 128, 128, 22, -22, -3, 3}));
 }
 
-Transform make_transform(const float (&rows)[kBlock][kBlock]) {
-  Matrix forward;
-  for (int i = 0; i < kBlock; i++) {
-    const double mean = i == 0 ? 0 : std::accumulate(rows[i], rows[i] + kBlock, 0.0) / kBlock;
-    for (int j = 0; j < kBlock; j++) forward[i][j] = rows[i][j] - mean;
+Transform make_transform(const LearnedPass& pass) {
+  Transform transform = transform_of(with_exact_sums(pass.basis));
+  const Matrix synthesis = with_exact_sums(pass.synthesis);
+  for (int sample = 0; sample < kBlock; sample++) {
+    for (int frequency = 1; frequency < kBlock; frequency++)
+      transform.inverse[sample][frequency] = static_cast<float>(synthesis[frequency][sample]);
   }
-  return transform_of(forward);
+  return transform;
 }
 
 }  // namespace cudafilters::denoise::bm3d

@@ -1,6 +1,7 @@
 // The 2D transform of a block, as matrices, so that every basis runs through the same code.
 #pragma once
 
+#include "kernels/denoise/bm3d/curves.h"
 #include "kernels/denoise/denoise.h"
 #include "kernels/denoise/planes.h"
 
@@ -16,14 +17,14 @@ struct BasisChange {
 struct Transform {
   // [frequency][sample]. Each row has length 1, and the first one takes the mean.
   float forward[kBlock][kBlock];
-  // [sample][frequency]
+  // [sample][frequency]. It is only applied to the noise that is removed, so a learned one need not
+  // be exact.
   float inverse[kBlock][kBlock];
   BasisChange from_dct;
 };
 
 // Of any basis but kPreset. kFourier is complex, so it gets only `from_dct`.
 Transform make_transform(Basis basis);
-// Of a basis that is given row by row. All rows but the first sum to zero, or nearly.
-Transform make_transform(const float (&rows)[kBlock][kBlock]);
+Transform make_transform(const LearnedPass& pass);
 
 }  // namespace cudafilters::denoise::bm3d

@@ -13,11 +13,13 @@ import numpy as np
 Array: TypeAlias = Any
 Constants: TypeAlias = dict[str, Array]
 
-STEP, AREA, GROUP = 3, 48, 16
+STEP, GROUP = 4, 16
+# The side of the search area and the shift of the grid, in the first matching and in later ones.
+FIRST_SEARCH, LATER_SEARCH = (32, 0), (48, 2)
 RETURNED = GROUP // 2
-UNITS, OWN_FEATURES, GROUP_FEATURES, CONTEXT_FEATURES = 4, 3, 5, 4
-FREQUENCY = np.add.outer(np.arange(8), np.arange(8)).ravel() / 14
-IS_FLAT = 1.0 * (FREQUENCY == 0)
+SHRUNK = RETURNED + 1
+UNITS, OWN_FEATURES, GROUP_FEATURES = 4, 3, 5
+IS_FLAT = 1.0 * (np.arange(64) == 0)
 IS_MEAN = np.outer(np.arange(GROUP) == 0, IS_FLAT)
 KAISER = np.outer(np.kaiser(8, 2), np.kaiser(8, 2)).ravel()
 
@@ -49,14 +51,14 @@ def overlap(blocks: Array, side: int) -> Array:
     return sum(jnp.pad(runs[..., x], ((0, 0), (x, 7 - x))) for x in range(8))
 
 
-def find_groups(picture: Array) -> Array:
+def find_groups(picture: Array, area: int, shift: int) -> Array:
     """Each group's blocks, as indices into blocks_of()."""
     positions = len(picture) - 7
     count = -(-(positions - 1) // STEP) + 1
     index = np.arange(-(-count // 4) * 4).reshape(-1, 4)
-    along = np.minimum(index * STEP, positions - 1)
-    starts = np.clip(index[:, 0] * STEP - ((AREA - 3 * STEP) // 2 & ~1), 0, positions - AREA)
-    u, v = np.meshgrid(np.arange(AREA), np.arange(AREA))
+    along = np.minimum(index * STEP + shift * (index > 0), positions - 1)
+    starts = np.clip(index[:, 0] * STEP - ((area - 3 * STEP) // 2 & ~1), 0, positions - area)
+    u, v = np.meshgrid(np.arange(area), np.arange(area))
     classes = (v + u // 8) % 4 * 8 + (u + v // 8 * 2) % 8
     by_class = (v * positions + u).ravel()[np.argsort(classes.ravel())]
     candidates = jnp.asarray(np.add.outer(starts * positions, starts).reshape(-1, 1)) + by_class
@@ -88,25 +90,29 @@ def follow_curves(
     """kernels/denoise/bm3d/curves.h explains the features."""
     residual = (noisy - pilot) / 4
     pilot = pilot * (1 - IS_MEAN)
-    share = 1 / (1 + pilot[:, : RETURNED + 1] ** 2) * (1 - IS_MEAN[: RETURNED + 1])
-    kept = ((1 - share) ** 2).sum((1, 2))
+    p, q = pilot[:, :SHRUNK], residual[:, :SHRUNK]
+    r = 1 / (1 + p**2) * (1 - IS_MEAN[:SHRUNK])
+    kept = ((1 - r) ** 2).sum((1, 2))
     pilot_power, residual_power = ((x[:, 1:] ** 2).mean(1)[:, None] for x in (pilot, residual))
     ratios = (4 * pilot_power, 50 * pilot_power, 16 * residual_power, pilot[:, :1] ** 2 / 8)
-    shared = [1 / (1 + ratio) for ratio in (*ratios, kept[:, None, None] / 8)]
-    shared += [FREQUENCY, IS_FLAT, jnp.log(jnp.clip(sigma, 2, 100) / 25), 1]
+    group = [1 / (1 + ratio) for ratio in (*ratios, kept[:, None, None] / 8)]
+    own = [r, jnp.clip(q * p * r + 0.5, 0, 1), jnp.minimum(q * q, 1)]
+    curve = np.minimum(np.arange(SHRUNK), 1)
 
-    def curve(which: int, slots: slice) -> Array:
-        r, q, p = share[:, slots], residual[:, slots], pilot[:, slots]
-        own = [r, jnp.clip(q * p * r + 0.5, 0, 1), jnp.minimum(q * q, 1)]
-        # Units run along the first axis.
-        weights = constants["inputs"][which].T[..., None, None, None]
-        activations = sum(weights[OWN_FEATURES + i] * x for i, x in enumerate(shared))
-        activations = jnp.clip(activations + sum(weights[i] * x for i, x in enumerate(own)), 0, 1)
-        outputs = constants["outputs"][which].T[..., None, None, None]
-        a, b = (constants["base"][which, i] + (outputs[i] * activations).sum(0) for i in (0, 1))
-        return r * (a * q + b * p)
+    def weighted(weights: Array, features: list[Array]) -> Array:
+        return sum(weights[curve, i, None] * feature for i, feature in enumerate(features))
 
-    return jnp.concatenate([curve(0, slice(0, 1)), curve(1, slice(1, RETURNED + 1))], 1), kept
+    log_sigma = jnp.log(jnp.clip(sigma, 2, 100) / 25)
+    biases = constants["by_frequency"] + constants["per_log_sigma"][..., None] * log_sigma
+    *sums, carry = (
+        biases[curve, i] + weighted(constants["group"][:, i], group) for i in range(UNITS + 1)
+    )
+    units = [jnp.clip(x + weighted(constants["own"][:, i], own), 0, 1) for i, x in enumerate(sums)]
+    a, b = (
+        sum(constants["outputs"][:, i, which, None] * unit for i, unit in enumerate([*units, 1]))
+        for which in (0, 1)
+    )
+    return r * (a * q + b * p) + carry * q, kept
 
 
 # The kernels' Haar transform works in place. These are their slots' rows of HAAR.
@@ -131,10 +137,10 @@ def run_pass(
     weight = kept[:, None] ** -0.5
     back = across[: removed.shape[1], : returned.shape[1]]
     blocks = jnp.einsum("sb,gsk->gbk", back, removed) * weight[..., None]
-    inverse = jnp.linalg.inv(basis)
+    synthesis = constants["synthesis"].T
     sums = jnp.zeros(((len(noisy) - 7) ** 2, 64)).at[returned].add(blocks)
     weights = jnp.zeros(len(sums)).at[returned].add(weight)[:, None]
-    sums = sums @ jnp.kron(inverse, inverse).T
+    sums = sums @ jnp.kron(synthesis, synthesis).T
     return noisy - overlap(sums * KAISER, len(noisy)) / overlap(weights * KAISER, len(noisy))
 
 
@@ -146,7 +152,8 @@ def estimates(
     scaled = (noisy + overshoot - 128) / sigma
     pictures, pilot, groups = [noisy], None, None
     for constants, again in zip(passes, matches, strict=True):
-        groups = find_groups(pictures[-1]) if again else groups
+        if again:
+            groups = find_groups(pictures[-1], *(FIRST_SEARCH if pilot is None else LATER_SEARCH))
         pilot = run_pass(constants, scaled, pilot, groups, sigma)
         pictures.append(pilot * sigma + 128)
     return pictures[1:]

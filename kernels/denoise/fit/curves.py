@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/curves.cpp.
 
-It needs requirements.txt. A step takes 25 ms on a GPU, and seconds on a CPU, where --resume
-adjusts an earlier fit in few steps. Pass the output through clang-format.
+It needs requirements.txt. A step takes about 25 ms on a GPU, and seconds on a CPU. --resume
+goes on from an earlier fit. Pass the output through clang-format.
 """
 
 import argparse
@@ -26,15 +26,21 @@ PICTURES = [
     *((name + ".jpg", 0.6) for name in ("aloeL", "building", "leuvenA")),
     *((name + ".jpg", 0.75) for name in ("aero1", "baboon", "board", "fruits", "squirrel_cls")),
 ]
-CROP, BATCH = 104, 6
+CROP, BATCH = 104, 12
 LEAST_SIGMA, MOST_SIGMA = 3, 100
 
 DCT = np.cos(np.pi * np.outer(np.arange(8), np.arange(8) + 0.5) / 8)
 BIOR = model.wavelet(8, [3, -3, -22, 22, 128, 128, 22, -22, -3, 3])
 # What each feature is centred on and stretched by while fitting, so that one step size suits all.
-CENTRES = np.array([0.5, 0.5, 0.06, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0, 0, 0])
-STRETCHES = np.array([2, 4, 4, 2, 2, 4, 2, 2, 2, 1, 1, 1])
-BASIS_SCALE, OUTPUT_SCALES, WIENER_BASE = 0.05, np.array([16, 4]), np.array([4, 1])
+OWN_CENTRES, OWN_STRETCHES = np.array([0.5, 0.5, 0.06]), np.array([0.5, 1, 1])
+GROUP_CENTRE, GROUP_STRETCHES = 0.5, np.array([0.5, 0.5, 1, 0.5, 0.5])
+# The same for the other weights. The carry is the last of the sums, and each output's bias is last.
+BASIS_SCALE, BIAS_SCALE, TABLE_SCALE = 0.05, 0.25, 0.1
+SUM_SCALES = np.array([1] * model.UNITS + [3])[:, None]
+OUTPUT_SCALES = np.array([[16, 4]] * model.UNITS + [[4, 1]])
+WIENER_OUTPUTS = np.array([[0, 0]] * model.UNITS + [[4, 1]])
+# A bias is the same at frequency (u, v) as at (v, u), so the source lists one triangle.
+TRIANGLE = np.tril_indices(8)
 
 
 def load_pictures(folders: list[Path]) -> list[Array]:
@@ -94,12 +100,22 @@ def spill(passes: list[Constants], matches: list[bool], sky: Array, sigma: Array
 
 
 def first_guess(random: np.random.Generator) -> Constants:
-    """The Wiener gain, on the basis that the pass starts from."""
+    """The Wiener gain, on the basis that the pass starts from.
+
+    What slots or frequencies have in common has variables of its own, and so is fitted sooner.
+    """
+    sums = (2, model.UNITS + 1)
+    is_unit = (np.arange(model.UNITS + 1) < model.UNITS)[:, None]
     return {
         "basis": np.zeros((7, 8)),
-        "inputs": random.normal(0, 0.35, (2, model.UNITS, len(CENTRES))),
-        "outputs": np.zeros((2, model.UNITS, 2)),
-        "base": np.zeros((2, 2)),
+        "synthesis": np.zeros((7, 8)),
+        "own": random.normal(0, 0.35, (2, model.UNITS, model.OWN_FEATURES)),
+        "group": random.normal(0, 0.35, (*sums, model.GROUP_FEATURES)) * is_unit,
+        "bias": random.normal(0, 0.35, (*sums, 1)) * is_unit,
+        "by_frequency": np.zeros((*sums, 8, 8)),
+        "per_log_sigma": np.zeros(sums),
+        "outputs": np.zeros((model.UNITS + 1, 2)),
+        "slot_outputs": np.zeros((model.SHRUNK, model.UNITS + 1, 2)),
     }
 
 
@@ -109,21 +125,56 @@ def plain_basis(index: int, count: int) -> Array:
     return basis / np.linalg.norm(basis, axis=1, keepdims=True)
 
 
+def changed(rows: Array, change: Array) -> Array:
+    """The first row stays flat, and the others go on summing to zero."""
+    return rows + BASIS_SCALE * jnp.pad(change - change.mean(1, keepdims=True), ((1, 0), (0, 0)))
+
+
+def centring(own: Array, group: Array) -> Array:
+    """What each sum's bias takes away to centre its features."""
+    return (jnp.pad(own @ OWN_CENTRES, ((0, 0), (0, 1))) + GROUP_CENTRE * group.sum(-1))[..., None]
+
+
 def constants_of(variables: list[Constants]) -> list[Constants]:
     passes = []
-    for i, own in enumerate(variables):
-        change = own["basis"] - own["basis"].mean(1, keepdims=True)
-        basis = plain_basis(i, len(variables)) + BASIS_SCALE * jnp.pad(change, ((1, 0), (0, 0)))
-        inputs = own["inputs"] * STRETCHES / 4
+    for i, of in enumerate(variables):
+        basis = changed(plain_basis(i, len(variables)), of["basis"])
+        basis /= jnp.linalg.norm(basis, axis=1, keepdims=True)
+        own, group = of["own"] * OWN_STRETCHES, of["group"] * GROUP_STRETCHES * SUM_SCALES
+        table = (of["by_frequency"] + of["by_frequency"].mT).reshape(2, -1, 64)
+        biases = (TABLE_SCALE * table + BIAS_SCALE * of["bias"]) * SUM_SCALES
         passes.append(
             {
-                "basis": basis / jnp.linalg.norm(basis, axis=1, keepdims=True),
-                "inputs": inputs.at[..., -1].add(-inputs @ CENTRES),
-                "outputs": own["outputs"] * OUTPUT_SCALES,
-                "base": (1 + own["base"]) * WIENER_BASE,
+                "basis": basis,
+                "synthesis": changed(jnp.linalg.inv(basis).T, of["synthesis"]),
+                "own": own,
+                "group": group,
+                "outputs": (of["outputs"] + of["slot_outputs"] / 2) * OUTPUT_SCALES
+                + WIENER_OUTPUTS,
+                "by_frequency": biases - centring(own, group),
+                "per_log_sigma": of["per_log_sigma"] * BIAS_SCALE * SUM_SCALES.T,
             }
         )
     return passes
+
+
+def read_curves(numbers: Array) -> Constants:
+    """The variables of one pass's curves."""
+    shapes = first_guess(np.random.default_rng(0))
+    own, group, outputs = (shapes[name] for name in ("own", "group", "slot_outputs"))
+    ends = np.cumsum([own.size, group.size, outputs.size])
+    own.flat, group.flat, outputs.flat, rest = np.split(numbers, ends)
+    biases = rest.reshape(2, model.UNITS + 1, -1)
+    triangle = (biases[..., :-1] + centring(own, group)) / (2 * TABLE_SCALE * SUM_SCALES)
+    table = shapes["by_frequency"]
+    table[..., *TRIANGLE] = table[..., *TRIANGLE[::-1]] = triangle
+    return shapes | {
+        "own": own / OWN_STRETCHES,
+        "group": group / (GROUP_STRETCHES * SUM_SCALES),
+        "bias": 0 * shapes["bias"],
+        "per_log_sigma": biases[..., -1] / (BIAS_SCALE * SUM_SCALES.T),
+        "slot_outputs": 2 * (outputs - WIENER_OUTPUTS) / OUTPUT_SCALES,
+    }
 
 
 def read_variables(source: Path) -> list[Constants]:
@@ -132,15 +183,10 @@ def read_variables(source: Path) -> list[Constants]:
     variables = []
     for i, text in enumerate(texts):
         numbers = np.array(re.findall(r"-?\d+\.\d+", text), float)
-        own = first_guess(np.random.default_rng(0))
-        own["basis"] = (numbers[:64].reshape(8, 8) - plain_basis(i, len(texts)))[1:] / BASIS_SCALE
-        if i > 0:
-            curves = numbers[64:].reshape(2, -1)
-            inputs, outputs = np.split(curves[:, :-2].reshape(2, model.UNITS, -1), [-2], -1)
-            inputs[..., -1] += inputs @ CENTRES
-            own["inputs"] = inputs * 4 / STRETCHES
-            own["outputs"] = outputs / OUTPUT_SCALES
-            own["base"] = curves[:, -2:] / WIENER_BASE - 1
+        basis, synthesis = numbers[:128].reshape(2, 8, 8)
+        own = read_curves(numbers[128:]) if i > 0 else first_guess(np.random.default_rng(0))
+        own["basis"] = (basis - plain_basis(i, len(texts)))[1:] / BASIS_SCALE
+        own["synthesis"] = (synthesis - np.linalg.inv(basis).T)[1:] / BASIS_SCALE
         variables.append(own)
     return variables
 
@@ -162,19 +208,21 @@ def fit(
         errors = jax.vmap(error, (None, None, 0, 0, 0))(passes, *batch)
         return errors.mean() + 0.15 * spill(passes, matches, *stars)
 
-    peak = 0.003 if earlier else 0.025
+    peak = 0.01 if earlier else 0.025
     rate = optax.warmup_cosine_decay_schedule(0, peak, steps // 20 + 1, steps + 1)
     optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
-    gradient = jax.jit(jax.grad(loss))
-    update = jax.jit(optimiser.update)
-    apply = jax.jit(optax.apply_updates)
+
+    @jax.jit
+    def step(variables: list[Constants], state: Array, *batch: Array) -> tuple[Array, Array]:
+        change, state = optimiser.update(jax.grad(loss)(variables, *batch), state)
+        return optax.apply_updates(variables, change), state
+
     random = np.random.default_rng(0)
     variables = jax.tree.map(jnp.asarray, earlier or [first_guess(random) for _ in matches])
     state = optimiser.init(variables)
     for _ in range(steps):
         batch = (draw_stars(random), draw_faint_groups(random), *draw_batch(pictures, random))
-        change, state = update(gradient(variables, *batch), state)
-        variables = apply(variables, change)
+        variables, state = step(variables, state, *batch)
     return constants_of(variables)
 
 
@@ -191,15 +239,15 @@ def print_source(passes: list[Constants], matches: list[bool]) -> None:
     print("namespace cudafilters::denoise::bm3d {\n")
     print("std::span<const LearnedPass, kMaxPasses> learned_passes() {")
     print("static constexpr LearnedPass kPasses[] = {")
-    ends = np.cumsum([model.OWN_FEATURES, model.GROUP_FEATURES])
     for i, (own, again) in enumerate(zip(passes, matches, strict=True)):
-        fields = [f".matches = {str(again).lower()}", f".basis = {braced(own['basis'])}"]
-        curves = [
-            [[[*np.split(x, ends), y] for x, y in zip(inputs, outputs, strict=True)], base]
-            for inputs, outputs, base in zip(
-                own["inputs"], own["outputs"], own["base"], strict=True
-            )
+        fields = [f".matches = {str(again).lower()}"]
+        fields += [f".{name} = {braced(own[name])}" for name in ("basis", "synthesis")]
+        triangles = own["by_frequency"].reshape(2, -1, 8, 8)[..., *TRIANGLE]
+        biases = [
+            [list(bias) for bias in zip(*curve, strict=True)]
+            for curve in zip(triangles, own["per_log_sigma"], strict=True)
         ]
+        curves = [[own["own"], own["group"], own["outputs"]], biases]
         fields.append(f".curves = {braced(curves if i > 0 else [])}")
         print("{" + ", ".join(fields) + "},")
     print("};\nreturn kPasses;\n}\n\n}  // namespace cudafilters::denoise::bm3d")

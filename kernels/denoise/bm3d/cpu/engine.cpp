@@ -27,8 +27,8 @@ void CpuEngine::throw_if_stopped() {
   if (executor().should_stop()) throw Stopped();
 }
 
-Layer CpuEngine::layer_in(int layer, Batch batch) const {
-  Layer selected = plan().layers[layer];
+Layer CpuEngine::layer_in(int pass, int layer, Batch batch) const {
+  Layer selected = plan().passes[pass].layers[layer];
   selected.select(batch);
   return selected;
 }

@@ -13,7 +13,7 @@ class CpuEngine : public Engine {
   void throw_if_stopped() final;
 
   [[nodiscard]] int layer_count() const { return static_cast<int>(plan().layers.size()); }
-  [[nodiscard]] Layer layer_in(int layer, Batch batch) const;
+  [[nodiscard]] Layer layer_in(int pass, int layer, Batch batch) const;
 
   // Matches each cell of the layer's batch and search window, unless the layer has no noise.
   using StoreMatches = std::function<void(int cell_x, int cell_y, const CellMatches& matches)>;

@@ -104,12 +104,10 @@ GroupFilter::GroupFilter(const FilterJob& job) {
     constants_.to_inverse.at[at] = 1 / (round_trips[across] * round_trips[down]);
   }
   if (pass.shrinker != Shrinker::kLearned) return;
-  for (int i = 0; i < kCurves * kUnits; i++) {
-    const Curve::Unit& unit = pass.curves[i / kUnits].units[i % kUnits];
-    for (int at = 0; at < kBlockSize; at++) {
-      constants_.context_biases[i / kUnits][i % kUnits].at[at] =
-          context_bias(unit, at / kBlock + at % kBlock, constants_.sigma);
-    }
+  for (int i = 0; i < kCurves * kSums; i++) {
+    const CurveBias& bias = pass.curves->biases[i / kSums][i % kSums];
+    for (int at = 0; at < kBlockSize; at++)
+      constants_.curve_biases[i / kSums][i % kSums].at[at] = bias.at(at, constants_.sigma);
   }
 }
 

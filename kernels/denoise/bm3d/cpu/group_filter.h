@@ -28,7 +28,7 @@ class GroupFilter {
     // These two are in the units of the forward transform, which is not normalised.
     BlockValues sqrt_psd, min_relative_sigma;
     BlockValues to_inverse;  // converts those units to the inverse transform's
-    BlockValues context_biases[kCurves][kUnits];
+    BlockValues curve_biases[kCurves][kSums];
   };
   using Function = void (*)(const Constants&, std::span<Group>, const TileScratch&);
 

@@ -98,6 +98,9 @@ class Curves {
   }
   HWY_INLINE static Vector saturate(Vector x) { return hn::Min(hn::Max(x, splat(0)), splat(1)); }
 
+  [[nodiscard]] const CurveWeights<float>& weights() const {
+    return constants_.pass->curves->weights;
+  }
   [[nodiscard]] int slots() const {
     return shrunk_slots(Shrinker::kLearned, constants_.group_size);
   }
@@ -129,33 +132,33 @@ class Curves {
   // Follows one curve at vector `i` of the slots from `first` to `end`.
   HWY_INLINE void follow(int which, const Vector (&features)[kGroupFeatures], int i, int first,
                          int end) {
-    const Curve& curve = constants_.pass->curves[which];
-    Vector biases[kUnits];
-    for (int unit = 0; unit < kUnits; unit++) {
-      biases[unit] = shared(constants_.context_biases[which][unit], i);
+    Vector sums[kSums];
+    for (int sum = 0; sum < kSums; sum++) {
+      sums[sum] = shared(constants_.curve_biases[which][sum], i);
       for (int j = 0; j < kGroupFeatures; j++)
-        biases[unit] = plus(biases[unit], features[j], curve.units[unit].group[j]);
+        sums[sum] = plus(sums[sum], features[j], weights().group[which][sum][j]);
     }
     const Vector scale = noise_[i] * shared(constants_.to_inverse, i) * splat(constants_.sigma);
     for (int slot = first; slot < end; slot++) {
-      q_[slot][i] = removed(curve, biases, p_[slot][i], q_[slot][i], r_[slot][i]) *
+      q_[slot][i] = removed(which, slot, sums, p_[slot][i], q_[slot][i], r_[slot][i]) *
                     (scale * splat(norms_[slot]));
     }
   }
 
-  HWY_INLINE static Vector removed(const Curve& curve, const Vector (&biases)[kUnits], Vector p,
-                                   Vector q, Vector r) {
+  [[nodiscard]] HWY_INLINE Vector removed(int which, int slot, const Vector (&sums)[kSums],
+                                          Vector p, Vector q, Vector r) const {
     const Vector own[] = {r, saturate(hn::MulAdd(q, p * r, splat(0.5F))), hn::Min(q * q, splat(1))};
-    Vector a = splat(curve.base[0]);
-    Vector b = splat(curve.base[1]);
+    const auto& outputs = weights().outputs[output_slot(slot)];
+    Vector a = splat(outputs[kUnits][0]);
+    Vector b = splat(outputs[kUnits][1]);
     for (int unit = 0; unit < kUnits; unit++) {
-      const Curve::Unit& weights = curve.units[unit];
-      Vector activation = biases[unit];
-      for (int j = 0; j < 3; j++) activation = plus(activation, own[j], weights.own[j]);
-      a = plus(a, saturate(activation), weights.out[0]);
-      b = plus(b, saturate(activation), weights.out[1]);
+      Vector activation = sums[unit];
+      for (int j = 0; j < kOwnFeatures; j++)
+        activation = plus(activation, own[j], weights().own[which][unit][j]);
+      a = plus(a, saturate(activation), outputs[unit][0]);
+      b = plus(b, saturate(activation), outputs[unit][1]);
     }
-    return hn::MulAdd(q, a, p * b) * r;
+    return hn::MulAdd(q, hn::MulAdd(r, a, sums[kCarry]), p * r * b);
   }
 
   Slot r_[shrunk_slots(Shrinker::kLearned, Method::kMaxGroupSize)];

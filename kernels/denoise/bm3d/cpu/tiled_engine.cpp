@@ -23,9 +23,9 @@ class TiledEngine final : public CpuEngine {
   }
 
  private:
-  void match(Batch batch) override {
+  void match(int pass, Batch batch) override {
     for (int i = 0; i < layer_count(); i++) {
-      const Layer layer = layer_in(i, batch);
+      const Layer layer = layer_in(pass, i, batch);
       const auto store = [&](int cell_x, int cell_y, const CellMatches& matches) {
         const int window_x = layer.x.window_start(cell_x);
         const int window_y = layer.y.window_start(cell_y);
@@ -49,7 +49,7 @@ class TiledEngine final : public CpuEngine {
       const auto filter = [&](const FilterJob& job, int channel, int slot) {
         filter_tile(job, groups_[i], tile_scratch_[slot], accumulators_[channel]);
       };
-      filter_cells(pass, layer_in(i, batch), tile_cells(plan().layers[i]), std::cref(filter));
+      filter_cells(pass, layer_in(pass, i, batch), tile_cells(plan().layers[i]), std::cref(filter));
     }
   }
 

@@ -44,6 +44,14 @@ class CudaEngine : public Engine {
 
   [[nodiscard]] const Queue& queue() const { return executor().queue(); }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] Geometry geometry_in(int pass, Batch batch) const {
+    Geometry selected = geometry_;
+    for (int i = 0; i < selected.layer_count; i++) {
+      selected.layers[i] = PitchedLayer(plan().passes[pass].layers[i]);
+      selected.layers[i].select(batch);
+    }
+    return selected;
+  }
   [[nodiscard]] const Guides& guides() const { return guides_; }
   [[nodiscard]] const Accumulators<Precision>& accumulators() const { return accumulators_; }
   [[nodiscard]] FilterInput filter_input(int pass) const {
@@ -70,8 +78,8 @@ class CudaEngine : public Engine {
     PassConstants constants{
         index, pass.shrinker, arena.copy_of<WarpMatrices>({&matrices, 1}), nullptr, {}};
     if (pass.shrinker == Shrinker::kLearned) {
-      constants.curves = arena.copy_of<Curve>({pass.curves, kCurves});
-      for (int i = 0; i < kCurves; i++) constants.half_curves[i] = make_half_curve(pass.curves[i]);
+      constants.curves = arena.copy_of<LearnedCurves>({pass.curves, 1});
+      constants.half_weights = in_halves(pass.curves->weights);
     }
     return constants;
   }

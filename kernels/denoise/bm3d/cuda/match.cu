@@ -8,7 +8,8 @@ auto kernel_for(int group_size, const MatchTiling& tiling) {
   if (group_size > kFewMatches) return match_kernel_for<kAnySearch, kManyMatches, Offset>();
   const std::array kernels = {
       match_kernel_for<0, kFewMatches, Offset>(), match_kernel_for<1, kFewMatches, Offset>(),
-      match_kernel_for<2, kFewMatches, Offset>(), match_kernel_for<3, kFewMatches, Offset>()};
+      match_kernel_for<2, kFewMatches, Offset>(), match_kernel_for<3, kFewMatches, Offset>(),
+      match_kernel_for<4, kFewMatches, Offset>()};
   static_assert(kernels.size() == kMatchShapes.size());
   return kernels[tiling.shape];
 }

@@ -64,13 +64,13 @@ WarpMatrices make_warp_matrices(const Transform& transform) {
   return matrices;
 }
 
-CurveOf<uint32_t> make_half_curve(const Curve& curve) {
-  constexpr size_t kCount = sizeof(Curve) / sizeof(float);
-  const auto numbers = std::bit_cast<std::array<float, kCount>>(curve);
+CurveWeights<uint32_t> in_halves(const CurveWeights<float>& weights) {
+  constexpr size_t kCount = sizeof(weights) / sizeof(float);
+  const auto numbers = std::bit_cast<std::array<float, kCount>>(weights);
   std::array<uint32_t, kCount> pairs;
   std::transform(numbers.begin(), numbers.end(), pairs.begin(),
                  [](float number) { return halves(number, number); });
-  return std::bit_cast<CurveOf<uint32_t>>(pairs);
+  return std::bit_cast<CurveWeights<uint32_t>>(pairs);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cuda

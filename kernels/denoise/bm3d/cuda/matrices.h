@@ -26,6 +26,6 @@ using WarpMatrices = std::array<LaneMatrices, 32>;
 WarpMatrices make_warp_matrices(const Transform& transform);
 
 // Each number becomes a pair of equal halves.
-CurveOf<uint32_t> make_half_curve(const Curve& curve);
+CurveWeights<uint32_t> in_halves(const CurveWeights<float>& weights);
 
 }  // namespace cudafilters::denoise::bm3d::cuda

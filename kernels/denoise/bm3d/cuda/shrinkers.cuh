@@ -156,13 +156,12 @@ template <int kSize>
 class GroupShrinker<Shrinker::kLearned, kSize> {
  public:
   __device__ GroupShrinker(const PassConstants& pass, float sigma, float /*units_per_level*/)
-      : curves_(pass.half_curves) {
-    const int frequency = lane_index() / 4 + lane_index() % 4 * 2;
+      : weights_(pass.half_weights) {
 #pragma unroll
-    for (int i = 0; i < kCurves * kUnits; i++) {
-      const Curve::Unit& unit = pass.curves[i / kUnits].units[i % kUnits];
-      context_biases_[i / kUnits][i % kUnits] = __floats2half2_rn(
-          context_bias(unit, frequency, sigma), context_bias(unit, frequency + 1, sigma));
+    for (int i = 0; i < kCurves * kSums; i++) {
+      const CurveBias& bias = pass.curves->biases[i / kSums][i % kSums];
+      biases_[i / kSums][i % kSums] =
+          __floats2half2_rn(bias.at(2 * lane_index(), sigma), bias.at(2 * lane_index() + 1, sigma));
     }
   }
 
@@ -199,16 +198,13 @@ class GroupShrinker<Shrinker::kLearned, kSize> {
 
 #pragma unroll
     for (int which = 0; which < kCurves; which++) {
-      half2 biases[kUnits];
+      half2 sums[kSums];
 #pragma unroll
-      for (int unit = 0; unit < kUnits; unit++) {
-        biases[unit] = weighted_sum(features, curves_[which].units[unit].group,
-                                    context_biases_[which][unit], false);
-      }
+      for (int i = 0; i < kSums; i++)
+        sums[i] = weighted_sum(features, weights_.group[which][i], biases_[which][i], false);
 #pragma unroll
-      for (int i = which; i < (which == 0 ? 1 : kSlots); i++) {
-        q[i] = shares.times(removed(curves_[which], biases, q[i], pilot[i], r[i]));
-      }
+      for (int i = which; i < (which == 0 ? 1 : kSlots); i++)
+        q[i] = shares.times(removed(which, i, sums, q[i], pilot[i], r[i]));
     }
     return kept;
   }
@@ -229,23 +225,24 @@ class GroupShrinker<Shrinker::kLearned, kSize> {
     return sum;
   }
 
-  __device__ static half2 removed(const CurveOf<uint32_t>& curve, const half2 (&biases)[kUnits],
-                                  half2 q, half2 pilot, half2 r) {
+  __device__ half2 removed(int which, int slot, const half2 (&sums)[kSums], half2 q, half2 pilot,
+                           half2 r) const {
     const half2 pilot_share = pilot * r * splat(1 / kPilotSigma);
     const half2 own[] = {r, __hfma2_sat(q, pilot_share, splat(0.5F)), __hmul2_sat(q, q)};
-    half2 a = from_bits(curve.base[0]);
-    half2 b = from_bits(curve.base[1]);
+    const auto& outputs = weights_.outputs[output_slot(slot)];
+    half2 a = from_bits(outputs[kUnits][0]);
+    half2 b = from_bits(outputs[kUnits][1]);
 #pragma unroll
     for (int unit = 0; unit < kUnits; unit++) {
-      const half2 activation = weighted_sum(own, curve.units[unit].own, biases[unit], true);
-      a = __hfma2(activation, from_bits(curve.units[unit].out[0]), a);
-      b = __hfma2(activation, from_bits(curve.units[unit].out[1]), b);
+      const half2 activation = weighted_sum(own, weights_.own[which][unit], sums[unit], true);
+      a = __hfma2(activation, from_bits(outputs[unit][0]), a);
+      b = __hfma2(activation, from_bits(outputs[unit][1]), b);
     }
-    return __hfma2(q * r, a, pilot_share * b);
+    return __hfma2(q, __hfma2(r, a, sums[kCarry]), pilot_share * b);
   }
 
-  const CurveOf<uint32_t> (&curves_)[kCurves];
-  half2 context_biases_[kCurves][kUnits];
+  const CurveWeights<uint32_t>& weights_;
+  half2 biases_[kCurves][kSums];
 };
 
 }  // namespace cudafilters::denoise::bm3d::cuda

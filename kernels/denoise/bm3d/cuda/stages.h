@@ -28,12 +28,6 @@ struct Geometry {
   Colour colour;
   float fixed_scale;  // the steps of a fixed-point Sample in one level, or 0 for halves
   PerLayer<PitchedLayer> layers;
-
-  [[nodiscard]] Geometry in_batch(Batch batch) const {
-    Geometry selected = *this;
-    for (int i = 0; i < layer_count; i++) selected.layers[i].select(batch);
-    return selected;
-  }
 };
 
 using Samples = PerChannel<Sample*>;
@@ -55,9 +49,9 @@ struct PassConstants {
   int index;
   Shrinker shrinker;
   const WarpMatrices* matrices;
-  const Curve* curves;
+  const LearnedCurves* curves;
   // These travel in the kernel's arguments, so that they are read from constant memory.
-  CurveOf<uint32_t> half_curves[kCurves];
+  CurveWeights<uint32_t> half_weights;
 };
 
 // What filtering reads, besides the groups.

@@ -10,11 +10,11 @@ namespace {
 class TiledEngine final : public CudaEngine<TiledPrecision> {
  public:
   TiledEngine(const Plan& plan, Executor& executor, Workspace& workspace)
-      : CudaEngine(plan, plan.sample.bytes() > 1, executor, workspace),
-        match_tiling_(choose_match_tiling(plan, current_limits())) {
-    configure_match(plan.group_size, match_tiling_);
+      : CudaEngine(plan, plan.sample.bytes() > 1, executor, workspace) {
     for (const Pass& pass : plan.passes) {
-      filter_tilings_.push_back(choose_filter_tiling(plan, pass.shrinker, current_limits()));
+      match_tilings_.push_back(choose_match_tiling(plan, pass, current_limits()));
+      configure_match(plan.group_size, match_tilings_.back());
+      filter_tilings_.push_back(choose_filter_tiling(plan, pass, current_limits()));
       configure_filter(geometry(), pass.shrinker);
     }
     workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
@@ -26,16 +26,17 @@ class TiledEngine final : public CudaEngine<TiledPrecision> {
   }
 
  private:
-  void match(Batch batch) override {
-    cuda::match(queue(), geometry().in_batch(batch), match_tiling_, guides(), noise(), groups_);
+  void match(int pass, Batch batch) override {
+    cuda::match(queue(), geometry_in(pass, batch), match_tilings_[pass], guides(), noise(),
+                groups_);
   }
 
   void filter(int pass, Batch batch) override {
-    cuda::filter(queue(), geometry().in_batch(batch), filter_tilings_[pass], filter_input(pass),
+    cuda::filter(queue(), geometry_in(pass, batch), filter_tilings_[pass], filter_input(pass),
                  groups_, accumulators());
   }
 
-  MatchTiling match_tiling_;
+  std::vector<MatchTiling> match_tilings_;
   std::vector<FilterTiling> filter_tilings_;
   Groups groups_{};
 };

@@ -55,9 +55,9 @@ TileShape shape_of(const Tiling& tiling, const Axis& x, const Axis& y) {
   return TileShape::around(x.extent(tiling.cells_x), y.extent(tiling.cells_y));
 }
 
-Tiling largest_for_matching(const Plan& plan, const MatchShape& room) {
-  Axis x = plan.layers.front().x;
-  Axis y = plan.layers.front().y;
+Tiling largest_for_matching(const Layer& luma, const MatchShape& room) {
+  Axis x = luma.x;
+  Axis y = luma.y;
   // The kernel scans whole squares of positions, even where the search window ends inside one.
   x.window_side = round_up(x.window_side, kSquare);
   y.window_side = round_up(y.window_side, kSquare);
@@ -70,31 +70,30 @@ Tiling largest_for_matching(const Plan& plan, const MatchShape& room) {
 }  // namespace
 
 Tiling choose_any_search_tiling(const Plan& plan) {
-  return largest_for_matching(plan, kMatchShapes[kAnySearch]);
+  return largest_for_matching(plan.layers.front(), kMatchShapes[kAnySearch]);
 }
 
-MatchTiling choose_match_tiling(const Plan& plan, const Limits& limits) {
-  MatchTiling best{choose_any_search_tiling(plan), kAnySearch};
+MatchTiling choose_match_tiling(const Plan& plan, const Pass& pass, const Limits& limits) {
+  const Layer& luma = pass.layers.front();
+  MatchTiling best{largest_for_matching(luma, kMatchShapes[kAnySearch]), kAnySearch};
   if (plan.group_size > kFewMatches) return best;
   for (int i = 0; i < static_cast<int>(kMatchShapes.size()); i++) {
     const MatchShape& room = kMatchShapes[i];
-    if (room.side != plan.layers.front().x.window_side ||
-        room.match_bytes() > shared_budget(limits))
-      continue;
-    const Tiling tiling = largest_for_matching(plan, room);
+    if (room.side != luma.x.window_side || room.match_bytes() > shared_budget(limits)) continue;
+    const Tiling tiling = largest_for_matching(luma, room);
     // The kernel for any search is the slowest, even if its tile is larger.
     if (best.shape == kAnySearch || tiling.cells() > best.cells()) best = {tiling, i};
   }
   return best;
 }
 
-FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const Limits& limits) {
-  const Axis& axis = plan.layers.front().x;
+FilterTiling choose_filter_tiling(const Plan& plan, const Pass& pass, const Limits& limits) {
+  const Axis& axis = pass.layers.front().x;
   const int most_cells = plan.minimises_latency ? cells_to_spread(plan, limits) : INT_MAX;
   const bool is_roomy = holds_several_blocks(limits);
   // The learned curves spill registers to the L1 cache, which is the same memory as shared memory.
   const size_t budget =
-      shared_budget(limits) * (is_roomy && shrinker == Shrinker::kLearned ? 5 : 6) / 6;
+      shared_budget(limits) * (is_roomy && pass.shrinker == Shrinker::kLearned ? 5 : 6) / 6;
   const Tiling tiling = largest(rows_worth_having(axis), [&](const Tiling& candidate) {
     const TileShape shape = shape_of(candidate, axis, axis);
     return candidate.cells() <= most_cells && shape.pitch <= kMaxPitch &&

@@ -63,9 +63,10 @@ struct MatchShape : TileShape {
 };
 constexpr std::array kMatchShapes = {
     MatchShape{TileShape::around(87, 87), 0},
-    MatchShape{TileShape::around(87, 87), 32},   // 4x4 cells of the balanced preset
-    MatchShape{TileShape::around(95, 67), 32},   // 3x2 of the fast one
-    MatchShape{TileShape::around(91, 91), 48}};  // 4x4 of the best
+    MatchShape{TileShape::around(87, 87), 32},    // 4x4 cells of the balanced preset
+    MatchShape{TileShape::around(95, 67), 32},    // 3x2 of the fast one
+    MatchShape{TileShape::around(103, 103), 48},  // 4x4 of the best
+    MatchShape{TileShape::around(87, 87), 48}};   // 3x3 of the best, where shared memory is small
 
 constexpr int kAnySearch = 0;
 
@@ -94,8 +95,8 @@ struct FilterTiling : Tiling {
 
 // Each is the tile that holds the most cells, among those that fit. If the plan minimises
 // latency, its filter tiles are kept small enough that every multiprocessor gets one.
-MatchTiling choose_match_tiling(const Plan& plan, const Limits& limits);
-FilterTiling choose_filter_tiling(const Plan& plan, Shrinker shrinker, const Limits& limits);
+MatchTiling choose_match_tiling(const Plan& plan, const Pass& pass, const Limits& limits);
+FilterTiling choose_filter_tiling(const Plan& plan, const Pass& pass, const Limits& limits);
 // This one is for the shape kAnySearch, which fits every GPU.
 Tiling choose_any_search_tiling(const Plan& plan);
 

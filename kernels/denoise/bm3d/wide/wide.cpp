@@ -12,7 +12,9 @@ bool is_needed(const Plan& plan) {
 Plan adapted(Plan tiled_plan) {
   Plan plan = std::move(tiled_plan);
   // GlobalPrecision cannot overflow, so the weights need no lower limit.
-  for (Layer& layer : plan.layers) layer.max_weight = kMaxWeight;
+  for (Pass& pass : plan.passes) {
+    for (Layer& layer : pass.layers) layer.max_weight = kMaxWeight;
+  }
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(uint32_t) +
                                   plan.group_size * sizeof(GlobalBlock));
   plan.skips_settled = false;

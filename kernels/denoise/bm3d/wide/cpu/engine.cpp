@@ -28,11 +28,11 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
   }
 
  private:
-  void match(Batch batch) override {
+  void match(int pass, Batch batch) override {
     for (int window = 0; window < windows_.count(); window++) {
       if (window > 0) throw_if_stopped();
       for (int i = 0; i < layer_count(); i++) {
-        Layer layer = layer_in(i, batch);
+        Layer layer = layer_in(pass, i, batch);
         windows_.select(window, layer);
         const auto store = [&](int cell_x, int cell_y, const bm3d::cpu::CellMatches& matches) {
           int group = layer.first_group(cell_x, cell_y);
@@ -56,7 +56,7 @@ class GlobalEngine final : public bm3d::cpu::CpuEngine {
           return filter_cell(job, groups_[i], tiles_[slot], accumulators_[channel]);
         filter_fourier_cell(job, groups_[i], fourier_scratch_[slot], accumulators_[channel]);
       };
-      filter_cells(pass, layer_in(i, batch), {1, 1}, std::cref(filter));
+      filter_cells(pass, layer_in(pass, i, batch), {1, 1}, std::cref(filter));
     }
   }
 

@@ -40,17 +40,17 @@ class GlobalEngine final : public CudaEngine<GlobalPrecision> {
   }
 
  private:
-  void match(Batch batch) override {
+  void match(int pass, Batch batch) override {
     for (int window = 0; window < windows_.count(); window++) {
       if (window > 0) throw_if_stopped();
-      Geometry selected = geometry().in_batch(batch);
+      Geometry selected = geometry_in(pass, batch);
       for (int i = 0; i < selected.layer_count; i++) windows_.select(window, selected.layers[i]);
       match_window(queue(), selected, tiling_, guides(), keys_, groups_);
     }
   }
 
   void filter(int pass, Batch batch) override {
-    const Geometry selected = geometry().in_batch(batch);
+    const Geometry selected = geometry_in(pass, batch);
     if (!fft_) return filter_global(queue(), selected, filter_input(pass), groups_, accumulators());
     filter_fourier(queue(), selected, filter_input(pass), groups_, *fft_, fourier_, accumulators());
   }
