@@ -32,6 +32,14 @@ from rtsp import wait_until
 LAYOUTS = [(channels, depth) for depth in (8, 16) for channels in (1, 2, 3, 4)]
 
 
+def test_photographs_of_one_size_share_their_buffers(tmp_path, monkeypatch):
+    monkeypatch.setenv("GST_DEBUG", "cudafilters:5")
+    monkeypatch.setenv("GST_DEBUG_FILE", str(tmp_path / "log"))
+    files = {f"{i}.png": png(scene(70, 51, 3, sigma=12)) for i in range(5)}
+    run(folder_of(tmp_path / "in", files), tmp_path / "out", "--set=gpu=none")
+    assert (tmp_path / "log").read_text().count("is the pool for the output") == 1
+
+
 def test_depth_grey_and_alpha_are_kept(tmp_path):
     noisy = {layout: scene(70, 51, *layout, sigma=12) for layout in LAYOUTS}
     writers = {"png": png, "tif": tiff}

@@ -12,20 +12,6 @@ common::FilterSettings settings_for_stills(common::FilterSettings settings) {
   return settings;
 }
 
-// The pool is active, or null. The pad must have its caps.
-Owned<GstBufferPool> proposed_pool(GstPad* input) {
-  const Owned<GstCaps> caps(gst_pad_get_current_caps(input));
-  if (!caps) return nullptr;
-  const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
-  if (gst_pad_query(input, query.get()) == FALSE ||
-      gst_query_get_n_allocation_pools(query.get()) == 0)
-    return nullptr;
-  GstBufferPool* proposed = nullptr;
-  gst_query_parse_nth_allocation_pool(query.get(), 0, &proposed, nullptr, nullptr, nullptr);
-  Owned<GstBufferPool> pool(proposed);
-  return pool && gst_buffer_pool_set_active(proposed, TRUE) != FALSE ? std::move(pool) : nullptr;
-}
-
 }  // namespace
 
 StillFilter::StillFilter(const GstVideoInfo& info, const Task& task) : info_(info) {
@@ -46,14 +32,18 @@ StillFilter::StillFilter(const GstVideoInfo& info, const Task& task) : info_(inf
 
 Owned<GstBuffer> StillFilter::filter(const Image& image, const Task& task) {
   filters_->report_to(task.report);
-  GstSegment segment;
-  gst_segment_init(&segment, GST_FORMAT_TIME);
   // A new stream resets the elements' history.
   gst_pad_send_event(input_.get(), gst_event_new_stream_start("photograph"));
-  gst_pad_send_event(input_.get(),
-                     gst_event_new_caps(Owned<GstCaps>(gst_video_info_to_caps(&info_)).get()));
+  // Even the same caps would make each element allocate its buffers again.
+  if (gst_pad_has_current_caps(input_.get()) == FALSE) {
+    gst_pad_send_event(input_.get(),
+                       gst_event_new_caps(Owned<GstCaps>(gst_video_info_to_caps(&info_)).get()));
+  }
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
   gst_pad_send_event(input_.get(), gst_event_new_segment(&segment));
-  GstBuffer* frame = frame_of(image, task).release();
+  GstBuffer* frame = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, image.frame(),
+                                                 info_.size, 0, info_.size, nullptr, nullptr);
   frame->pts = 0;
   GstFlowReturn flow = GST_FLOW_OK;
   {
@@ -68,20 +58,6 @@ Owned<GstBuffer> StillFilter::filter(const Image& image, const Task& task) {
   read_bus();
   if (!result) throw common::Failure(std::string("the filters failed: ") + gst_flow_get_name(flow));
   return result;
-}
-
-// A GPU's driver takes several times as long to upload ordinary memory as it takes to copy that to
-// pinned memory, and meanwhile holds up the other filters.
-Owned<GstBuffer> StillFilter::frame_of(const Image& image, const Task& task) {
-  if (task.gpu != nullptr && !pinned_pool_) pinned_pool_ = proposed_pool(input_.get());
-  GstBuffer* frame = nullptr;
-  if (!pinned_pool_ ||
-      gst_buffer_pool_acquire_buffer(pinned_pool_.get(), &frame, nullptr) != GST_FLOW_OK) {
-    return Owned<GstBuffer>(gst_buffer_new_wrapped_full(
-        GST_MEMORY_FLAG_READONLY, image.frame(), info_.size, 0, info_.size, nullptr, nullptr));
-  }
-  gst_buffer_fill(frame, 0, image.frame(), info_.size);
-  return Owned<GstBuffer>(frame);
 }
 
 void StillFilter::read_bus() {

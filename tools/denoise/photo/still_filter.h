@@ -21,7 +21,6 @@ class StillFilter {
   [[nodiscard]] bool has_warned() const { return has_warned_; }
 
  private:
-  Owned<GstBuffer> frame_of(const Image& image, const Task& task);
   void read_bus();
 
   GstVideoInfo info_;
@@ -31,7 +30,6 @@ class StillFilter {
   std::optional<Filters> filters_;  // before the pipeline, which it must outlive
   common::Pipeline pipeline_;
   Owned<GstPad> input_;
-  Owned<GstBufferPool> pinned_pool_;
 };
 
 }  // namespace cudafilters::denoise::photo
