@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/core/cpu/threads.h"
-#include "kernels/core/cuda/device.h"
+#include "kernels/core/cuda/graph.h"
 
 namespace cudafilters {
 
@@ -25,43 +25,50 @@ class Executor {
   // Each frame may come on another stream.
   void set_stream(Stream stream) { queue_.stream = stream; }
 
-  // Until this is called, in_parallel() overlaps nothing.
-  void add_side_stream();
-  // Makes both calls, whose work must be independent. A GPU overlaps it, and what is queued
-  // afterwards waits for both.
+  // Calls `work`, which must queue nothing but kernels, and on a GPU queues those as one graph.
+  // Stages swap pairs of buffers from frame to frame, so two graphs take turns.
+  template <typename Work>
+  void run_as_graph(Work work) {
+    if (!is_cuda()) return work();
+    record(work).launch(stream());
+  }
+  // Makes those graphs ahead of time. On a GPU it calls `work` twice, but runs no kernel.
+  template <typename Work>
+  void prepare_graphs(Work work) {
+    for (size_t i = 0; is_cuda() && i < graphs_.size(); i++) record(work).upload(stream());
+  }
+
+  // Makes both calls, whose work must be independent. In a graph it overlaps, the first has
+  // priority, and what is queued afterwards waits for both.
   template <typename First, typename Second>
   void in_parallel(First first, Second second) {
-    if (!side_stream_) {
-      first();
-      return second();
-    }
-    const Fork fork(*this);
+    cuda::Graph* graph = queue_.graph;
+    if (graph != nullptr) graph->fork();
     first();
-    queue_.stream = side_stream_.get();
+    if (graph != nullptr) graph->switch_branch();
     second();
+    if (graph != nullptr) graph->join();
   }
 
  private:
-  // Starts the side stream where the queue's stream is, and in the end returns to that.
-  class Fork {
-   public:
-    explicit Fork(Executor& executor);
-    ~Fork();
-    Fork(const Fork&) = delete;
-    Fork& operator=(const Fork&) = delete;
-
-   private:
-    Executor& executor_;
-    Stream stream_;
-  };
+  template <typename Work>
+  const cuda::Graph& record(Work work) {
+    cuda::Graph& graph = graphs_[recordings_++ % graphs_.size()];
+    graph.begin();
+    queue_.graph = &graph;
+    work();
+    queue_.graph = nullptr;
+    graph.end(queue_.overlaps_launches);
+    return graph;
+  }
 
   Backend::Kind kind_;
   const std::atomic<bool>* stop_;
   cpu::Threads threads_;
   int64_t cpu_targets_;
   cuda::Queue queue_;
-  cuda::OwnedStream side_stream_;
-  cuda::Event event_;
+  std::array<cuda::Graph, 2> graphs_;
+  size_t recordings_ = 0;
 };
 
 }  // namespace cudafilters

@@ -64,6 +64,13 @@ HOST_DEVICE inline F32x4 equal_lanes(F32x4 lanes, float other) {
   return lanes;
 }
 
+// The lanes are from 0 to 255, and are rounded down. The first becomes the lowest byte.
+HOST_DEVICE inline uint32_t packed_bytes(const F32x4& lanes) {
+  uint32_t bytes = 0;
+  for (int i = 0; i < 4; i++) bytes |= static_cast<uint32_t>(lanes[i]) << 8 * i;
+  return bytes;
+}
+
 HOST_DEVICE inline F32x8 joined(const F32x4& a, const F32x4& b) {
   return {a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
 }
@@ -116,7 +123,6 @@ inline F32x4 equal_lanes(F32x4 lanes, float other) {
   return lanes == other ? F32x4{} + 1 : F32x4{};
 }
 
-// The lanes are from 0 to 255, and are rounded down. The first becomes the lowest byte.
 inline uint32_t packed_bytes(F32x4 lanes) {
   using Bytes = uint8_t __attribute__((vector_size(16)));
   const auto bytes = reinterpret_cast<Bytes>(__builtin_convertvector(lanes, I32x4));

@@ -6,6 +6,7 @@ kernel_sources += files(
 )
 cuda_host_sources += files(
   'cuda/device.cpp',
+  'cuda/graph.cpp',
   'cuda/runtime.cpp',
 )
 cuda_device_sources += ['core/cuda/probe.cu']

@@ -27,6 +27,11 @@ concept HasConstants = requires(const Kernel& kernel) {
   kernel.constants();
 };
 
+// On the GPU, a kernel with `kNeedsWholeWarps` is also called past the end of a row, up to a whole
+// warp. It begins with join_warp().
+template <typename Kernel>
+concept NeedsWholeWarps = Kernel::kNeedsWholeWarps;
+
 namespace cuda {
 
 // A stage's launches.cpp instantiates this for each of its kernels.

@@ -5,7 +5,7 @@
 // shared loop they take. That shortens kernels with too few elements to fill a GPU.
 #pragma once
 
-#include "kernels/core/portable.h"
+#include "kernels/core/table.h"
 
 namespace cudafilters {
 
@@ -50,8 +50,25 @@ struct Team {
 
 #endif
 
+// Declares a local variable that a team shares, in a kernel whose range is one element wide and
+// high.
+#ifdef __CUDA_ARCH__
+#define TEAM_SHARED __shared__
+#else
+#define TEAM_SHARED
+#endif
+
 // The functions below are for kernels whose team is a whole warp, and all of it must call them.
 using Warp = Team<kWarpSize>;
+
+// For a kernel that needs whole warps, and makes the elements of `table`. Returns whether the warp
+// has any. A lane that has none is moved to the last of the row, and repeats that one's work.
+template <typename T>
+HOST_DEVICE bool join_warp(const Table<T>& table, int& x, int y) {
+  if (!table.contains(x - Warp::rank(), y)) return false;
+  x = min(x, table.width - 1);
+  return true;
+}
 
 // Returns term(0) + ... + term(count - 1) to every thread.
 template <typename Term>
@@ -69,6 +86,17 @@ HOST_DEVICE void team_for(int first, int end, Call call) {
   Warp::sync();
   for (int i = first + Warp::rank(); i < end; i += Warp::kSize) call(i);
   Warp::sync();
+}
+
+template <typename T>
+HOST_DEVICE void team_copy(const T& from, T& to) {
+#ifdef __CUDA_ARCH__
+  static_assert(alignof(T) % sizeof(int) == 0);
+  team_for(0, sizeof(T) / sizeof(int),
+           [&](int i) { reinterpret_cast<int*>(&to)[i] = reinterpret_cast<const int*>(&from)[i]; });
+#else
+  to = from;
+#endif
 }
 
 // One thread makes the call. Afterwards every thread sees what it wrote.

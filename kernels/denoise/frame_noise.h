@@ -71,6 +71,7 @@ struct alignas(16) NoiseProfile {
   // The rest is set only if this is true.
   bool is_measured;
   Context context;
+  unsigned age;  // as in TrackedNoise
   // The noise level function: the share of `sigma` at each brightness.
   float level_function[kBrightnessBins];
   // How much stronger the noise is where that peaks than at the usual brightness.
@@ -117,11 +118,19 @@ struct LevelMap {
   }
 };
 
+// How much of BM3D's work a block needs.
+enum class Settling : uint8_t {
+  kUnsettled,
+  // So little noise is left to remove that fewer and smaller groups will do.
+  kSettled,
+  // Besides that, the block has not changed, so its group need not be found again.
+  kUnchanged,
+};
+
 // For each block at full size, the share of a spectrum's sigma that BM3D is to remove.
 struct SigmaMaps {
   Planes fine, coarse;
-  // Whether the merge has left so little noise that BM3D can do with fewer reference blocks.
-  PerChannel<Table<bool>> settled;
+  PerChannel<Table<Settling>> settling;
 };
 
 }  // namespace cudafilters::denoise

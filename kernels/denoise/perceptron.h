@@ -10,6 +10,10 @@
 #include "kernels/core/team.h"
 #include "kernels/denoise/features.h"
 
+#ifdef __CUDACC__
+#include "kernels/denoise/perceptron.cuh"
+#endif
+
 namespace cudafilters::denoise {
 
 HOST_DEVICE inline float sigmoid(float value) {
@@ -63,8 +67,13 @@ struct Perceptron {
   Layer<kFirst, kSecond> second;
   Layer<kSecond, kOutputs> last;
 
-  // One thread does all the work.
+  // On a GPU, a whole warp calls this together, and each lane has an input of its own.
   HOST_DEVICE Values<kOutputs> operator()(const Values<kInputs>& in) const {
+#ifdef __CUDA_ARCH__
+    static_assert(kFirst % tensor::kSide == 0 && kSecond % tensor::kSide == 0 && kOutputs == 4);
+    const F32x8 outputs = tensor::evaluate(*this, in);
+    return {outputs[0], outputs[1], outputs[2], outputs[3]};
+#else
     const auto rectified = [](auto values) {
       UNROLL
       for (size_t i = 0; i < values.size(); i += 4)
@@ -72,9 +81,10 @@ struct Perceptron {
       return values;
     };
     return last(rectified(second(rectified(first(in)))));
+#endif
   }
 
-  // A whole warp calls this together, and shares out each layer.
+  // A whole warp calls this together with one input, and shares out each layer.
   HOST_DEVICE const float* operator()(const Values<kInputs>& in, Activations& units) const {
     team_for(0, kFirst, [&](int j) { units.first[j] = max(first.output(in.data(), j), 0.0F); });
     team_for(0, kSecond,

@@ -51,13 +51,25 @@ void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, 
   if (!measures_noise(params))
     given_sigma_ = usable_sigma(static_cast<float>(params.sigma * params.strength), in.sample);
 
-  if (!takes_direct_path(params)) add_stages_for(in, params);
+  const bool has_new_stages = !takes_direct_path(params) && add_stages_for(in, params);
+  // A slow frame waits between its kernels, so that it can be stopped. A graph cannot do that.
+  const bool uses_graphs = !bm3d_->plan().is_slow;
+  const auto run_steady_frame = [&] { run_stages(in, out, params, params.temporal); };
+  if (has_new_stages && uses_graphs) {
+    executor_.prepare_graphs(run_steady_frame);
+    // Those calls have shown the estimator no frame.
+    if (noise_estimator_) noise_estimator_->reset();
+  }
+
   const TraceRange range("denoise");
   const SharedScratch::Turn turn = workspace_.take_turn(stream);
+  const bool continues = params.temporal && has_previous_frame_;
   if (takes_direct_path(params)) {
     bm3d_->denoise(in, params, out);
+  } else if (uses_graphs && continues == params.temporal) {
+    executor_.run_as_graph(run_steady_frame);
   } else {
-    run_stages(in, out, params);
+    run_stages(in, out, params, continues);
   }
   has_previous_frame_ = params.temporal;
 }
@@ -65,19 +77,26 @@ void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, 
 // Motion and noise are estimated from the image itself, before it is converted. The noise estimate
 // needs the motion, and converting clipped samples needs a sigma. The first stages are too small to
 // fill a GPU, so they run two at a time.
-void Pipeline::run_stages(const Image& in, const Image& out, const Params& params) {
-  // Estimate motion, and find where to measure the noise. `estimate_` is still the previous
-  // frame's.
-  MotionField motion;
-  const bool continues = params.temporal && has_previous_frame_;
-  const auto estimate_motion = [&] {
-    if (continues) motion = motion_estimator_->estimate(in, estimate_[0]);
+void Pipeline::run_stages(const Image& in, const Image& out, const Params& params, bool continues) {
+  // A measured sigma seldom jumps, so the previous frame's will do for clipped samples.
+  const bool converts_first = continues && measures_noise(params);
+  const float* sigmas = nullptr;
+  const auto convert = [&] {
+    sigmas = profiler_->sigmas();
+    convert::read(executor_, layout_, in, sigmas, input_);
   };
-  if (measures_noise(params)) {
-    executor_.in_parallel(estimate_motion, [&] { noise_estimator_->select_patches(in); });
-  } else {
-    estimate_motion();
-  }
+
+  // Estimate motion, find where to measure the noise, and convert. `estimate_` is still the
+  // previous frame's.
+  MotionField motion;
+  executor_.in_parallel(
+      [&] {
+        if (continues) motion = motion_estimator_->estimate(in, estimate_[0]);
+      },
+      [&] {
+        if (measures_noise(params)) noise_estimator_->select_patches(in);
+        if (converts_first) convert();
+      });
 
   // Estimate noise.
   noise::Measurement measurement;
@@ -93,20 +112,17 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
     noise = profiler_->profile(measurement, params, bm3d_->plan().passes, coarse_passes);
   };
 
-  // Convert, and predict the frame from the earlier ones. A measured sigma seldom jumps, so the
-  // previous frame's will do for clipped samples.
-  const float* sigmas = profiler_->sigmas();
+  // Predict the frame from the earlier ones.
   Prediction prediction;
-  const auto convert_and_predict = [&] {
-    convert::read(executor_, layout_, in, sigmas, input_);
+  const auto predict = [&] {
     if (params.temporal) prediction = temporal_filter_->predict(input_, previous_input_, motion);
   };
-  if (continues && measures_noise(params)) {
-    executor_.in_parallel(estimate_noise, convert_and_predict);
+  if (converts_first) {
+    executor_.in_parallel(estimate_noise, predict);
   } else {
     estimate_noise();
-    sigmas = profiler_->sigmas();
-    convert_and_predict();
+    convert();
+    predict();
   }
 
   // Choose the noise level of each region.
@@ -117,26 +133,27 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   if (params.temporal) merged = temporal_filter_->merge(input_, noise, levels);
 
   // BM3D.
-  const SigmaMaps& sigma_maps = profiler_->map_sigma(levels, merged.variances);
+  const SigmaMaps& sigma_maps = profiler_->map_sigma(levels, prediction, merged.variances);
   bm3d_->denoise(
       merged.mean,
-      bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps.fine, sigma_maps.settled),
+      bm3d::varying_noise(noise, &NoiseProfile::fine, sigma_maps.fine, sigma_maps.settling),
       params.estimate, estimate_);
 
-  // BM3D at the coarse scale, and the blend with the input and the previous output.
-  Planes output = estimate_;
+  // BM3D at the coarse scale, the blend with the input and the previous output, and writing.
+  const convert::Output output{in, sigmas, params.view, out};
   if (measures_noise(params)) {
     const bm3d::Denoised& coarse = coarse_scale_->denoise(estimate_, noise, sigma_maps.coarse);
-    output =
-        blender_->blend(input_, estimate_, coarse, {noise, levels, prediction, merged.variances});
+    blender_->blend(input_, estimate_, coarse, {noise, levels, prediction, merged.variances},
+                    output);
+  } else {
+    convert::write(executor_, layout_, input_, estimate_, output);
   }
-
-  // Write.
-  convert::write(executor_, layout_, in, input_, output, sigmas, params.view, out);
   if (params.temporal) std::swap(input_, previous_input_);
 }
 
-void Pipeline::add_stages_for(const Image& shape, const Params& params) {
+bool Pipeline::add_stages_for(const Image& shape, const Params& params) {
+  const bool needs_measuring = measures_noise(params) && !noise_estimator_;
+  const bool needs_history = params.temporal && !temporal_filter_;
   if (!profiler_) {
     workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
       fitted_ = arenas.constants.copy_of(std::span(&kFitted, 1));
@@ -147,19 +164,19 @@ void Pipeline::add_stages_for(const Image& shape, const Params& params) {
     });
     profiler_.emplace(layout_, fitted_, executor_, workspace_);
   }
-  if (measures_noise(params) && !noise_estimator_) {
+  if (needs_measuring) {
     noise_estimator_.emplace(layout_, fitted_, executor_, workspace_);
     coarse_scale_.emplace(shape, layout_, executor_, workspace_);
     blender_.emplace(layout_, fitted_, executor_, workspace_);
   }
-  if (params.temporal && !temporal_filter_) {
-    executor_.add_side_stream();
+  if (needs_history) {
     motion_estimator_.emplace(layout_, executor_, workspace_);
     temporal_filter_.emplace(layout_, executor_, workspace_);
     workspace_.allocate(executor_.stream(), [&](Workspace::Arenas& arenas) {
       previous_input_ = layout_.planes(arenas.history);
     });
   }
+  return needs_measuring || needs_history;
 }
 
 float Pipeline::luma_sigma() const {

@@ -25,8 +25,9 @@ class Pipeline final : public Denoiser {
  private:
   Pipeline(const Image& shape, const bm3d::Plan& plan, const Backend& backend);
 
-  void add_stages_for(const Image& shape, const Params& params);
-  void run_stages(const Image& in, const Image& out, const Params& params);
+  // Returns whether any was missing.
+  bool add_stages_for(const Image& shape, const Params& params);
+  void run_stages(const Image& in, const Image& out, const Params& params, bool continues);
 
   Executor executor_;
   Workspace workspace_;

@@ -227,10 +227,21 @@ constexpr int kBestArea = 48;  // [curves.py]
 // No preset searches a larger area of the noisy frame. [curves.py]
 constexpr int kMaxNoisyArea = 32;
 // A block has settled once the merge leaves less than this share of the noise's variance, and a
-// sigma of less than this many levels. There, `balanced` doubles its step. Higher values save more
-// time, and leave more noise in still scenes. [camera.py]
+// sigma of less than this many levels. There, `balanced` doubles its step and takes smaller groups.
+// Higher values save more time, and leave more noise in still scenes. [camera.py]
 constexpr float kSettledVariance = 0.25F;
 constexpr float kSettledSigma = 4;
+constexpr int kSettledGroupSize = 8;
+// The next two are mean squared differences from the previous frame, in variances of the noise.
+// Fresh noise alone gives 2. Below this one a codec has repeated most of the noise. The merge
+// cannot lower that, so the block settles at any variance, and the blend steadies it. [harm.py]
+constexpr float kRepeatedDifference = 1;
+// Below this one a settled block counts as unchanged, and keeps its group. [camera.py]
+constexpr float kUnchangedDifference = 4;
+// Groups are still found again after this many frames, in bands that are this many blocks high. A
+// band is as high as a GPU's tile, which is then spared as a whole. [camera.py]
+constexpr int kRematchFrames = 8;
+constexpr int kRematchBandBlocks = 16;
 // Blocks in a group. Fewer leave more noise, and more gain little. [published]
 constexpr int kGroupSize = 16;
 // A pass with a pilot aggregates only the nearer half of a group that is larger than this. The

@@ -18,6 +18,7 @@
 namespace cudafilters::test {
 namespace {
 
+using denoise::Settling;
 namespace bm3d = denoise::bm3d;
 namespace wide = bm3d::wide;
 using reference::Matrix;
@@ -61,7 +62,7 @@ wide::GlobalBlock in_frame(const bm3d::Layer& layer, int group, bm3d::Offset off
           static_cast<uint16_t>(layer.y.window_start(layer.cell_y(group)) + offset.y), 0};
 }
 
-Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<bool> settled) {
+Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<Settling> settled) {
   constexpr Backend::Kind kCuda = Backend::Kind::kCuda;
   const cuda::Queue queue = cuda::make_queue(nullptr);
   const bm3d::cuda::Geometry geometry = bm3d::cuda::geometry_of(plan, false);
@@ -92,9 +93,9 @@ Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<bool> s
   const ResidentArray<bm3d::Offset> resident(groups * matches, {}, kCuda);
   const auto tiling = bm3d::cuda::choose_match_tiling(plan, plan.passes[0], cuda::current_limits());
   bm3d::cuda::configure_match(plan.group_size, tiling);
-  const ResidentArray<uint8_t> flags({settled.data, settled.data + settled.size()}, kCuda);
+  const ResidentArray<Settling> flags({settled.data, settled.data + settled.size()}, kCuda);
   bm3d::Noise noise;
-  noise[0].settled = {reinterpret_cast<bool*>(flags.data()), settled.width, settled.height};
+  noise[0].settling = {flags.data(), settled.width, settled.height};
   bm3d::cuda::match(queue, geometry, tiling, {guide.data()}, noise, {resident.data()});
   const std::vector<bm3d::Offset> offsets = resident.fetch();
   Blocks blocks;
@@ -106,7 +107,8 @@ Blocks match_on_gpu(const bm3d::Plan& plan, const Matrix& samples, Table<bool> s
 }
 #endif
 
-Blocks match(const bm3d::Plan& plan, const Matrix& guide, [[maybe_unused]] Table<bool> settled) {
+Blocks match(const bm3d::Plan& plan, const Matrix& guide,
+             [[maybe_unused]] Table<Settling> settled) {
 #if HAVE_CUDA
   if (backend_under_test() == Backend::Kind::kCuda) return match_on_gpu(plan, guide, settled);
 #endif
@@ -133,10 +135,10 @@ void expect_groups(const Blocks& actual, const bm3d::Plan& plan,
   }
 }
 
-void expect_exact_groups(const Matrix& guide, const Method& method, Table<bool> settled = {},
+void expect_exact_groups(const Matrix& guide, const Method& method, Table<Settling> settled = {},
                          bool has_pilot = false) {
   bm3d::ChannelNoise noise;
-  noise.settled = settled;
+  noise.settling = settled;
   const Picture shape(kGrey, guide.width(), guide.height());
   bm3d::Plan plan = bm3d::make_plan(shape.image(), method);
   plan.passes = {has_pilot ? plan.passes.back() : plan.passes.front()};
@@ -176,8 +178,9 @@ TEST(each_kernel_finds_exactly_the_references_groups) {
       expect_exact_groups(Matrix(101, 75, pattern), method, {}, true);
 
     // A GPU searches in another way where a whole cell has settled.
-    std::array<bool, size_t{25} * 18> settled;
-    for (bool& block : settled) block = random() % 32 != 0;
+    std::array<Settling, size_t{25} * 18> settled;
+    for (Settling& block : settled)
+      block = random() % 32 != 0 ? Settling::kSettled : Settling::kUnsettled;
     expect_exact_groups(Matrix(101, 75, pattern), {}, {settled.data(), 25, 18});
   }
 }

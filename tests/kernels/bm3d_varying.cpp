@@ -5,6 +5,7 @@
 namespace cudafilters::test {
 namespace {
 
+using denoise::Settling;
 using reference::Matrix;
 
 TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
@@ -23,18 +24,19 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
     const Matrix noisy(kWidth, kHeight, [&](int x, int y) { return picture.at(0, x, y); });
     std::vector<float> centred;
     std::vector<float> sigma_map;
-    std::vector<uint8_t> settled_map;
+    std::vector<Settling> settled_map;
     std::vector<float> spectrum = {kSigma, kLeast};
     for (int i = 0; i < kWidth * kHeight; i++) {
       centred.push_back(static_cast<float>(noisy(i % kWidth, i / kWidth) - 128));
       sigma_map.push_back(static_cast<float>(by_place(i % kWidth, i / kWidth)));
-      settled_map.push_back(has_settled(i % kWidth, i / kWidth) ? 1 : 0);
+      settled_map.push_back(has_settled(i % kWidth, i / kWidth) ? Settling::kSettled
+                                                                : Settling::kUnsettled);
     }
     for (int i = 0; i < denoise::kMaxPasses * 64; i++)
       spectrum.push_back(static_cast<float>(by_frequency(i / 64, i % 64)));
     ResidentArray<float> in(centred, kind);
     ResidentArray<float> map(sigma_map, kind);
-    ResidentArray<uint8_t> settled(settled_map, kind);
+    ResidentArray<Settling> settled(settled_map, kind);
     ResidentArray<float> shape(spectrum, kind);
 
     for (const Method& method :
@@ -49,7 +51,7 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
           0,
           reinterpret_cast<denoise::NoiseSpectrum*>(shape.data()),
           {map.data(), kWidth, kHeight},
-          {reinterpret_cast<bool*>(settled.data()), kWidth, kHeight}};
+          {settled.data(), kWidth, kHeight}};
       make_engine(denoise::bm3d::make_plan(picture.image(), method), executor, workspace)
           ->denoise({{{in.data(), kWidth, kHeight}}}, {noise}, Estimate::kFinal,
                     {{{out.data(), kWidth, kHeight}}});
@@ -68,6 +70,59 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
       expect_like(got, wanted, {.sigma = kSigma}, method);
     }
   }
+}
+
+TEST(unchanged_blocks_keep_their_groups_and_only_they_do) {
+  constexpr int kWidth = 200;
+  constexpr int kHeight = 140;
+  constexpr int kChangedFrom = 128;
+  const Backend::Kind kind = backend_under_test();
+  const auto frame = [&](unsigned seed) {
+    const Picture picture = Picture::scene(kGrey, kWidth, kHeight).with_noise(12, seed);
+    std::vector<float> centred(size_t{kWidth} * kHeight);
+    for (int i = 0; i < kWidth * kHeight; i++)
+      centred[i] = static_cast<float>(picture.at(0, i % kWidth, i / kWidth) - 128);
+    return centred;
+  };
+  std::vector<float> white(2 + size_t{denoise::kMaxPasses} * 64, 1);
+  white[0] = 12;
+  const ResidentArray<float> spectrum(white, kind);
+  const ResidentArray<float> share(1, 1, kind);
+
+  // Denoises an earlier frame, and returns the result of the next, whose left part is in this
+  // state.
+  const auto second_result = [&](unsigned earlier_seed, Settling left) {
+    Executor executor({kind});
+    Workspace workspace(kind);
+    const auto engine = make_engine(
+        denoise::bm3d::make_plan(Picture(kGrey, kWidth, kHeight).image(), {}), executor, workspace);
+    const ResidentArray<float> out(size_t{kWidth} * kHeight, 0, kind);
+    for (const auto& [seed, state] :
+         {std::pair{earlier_seed, Settling::kSettled}, std::pair{1U, left}}) {
+      std::vector<Settling> columns(kWidth / 4, Settling::kSettled);
+      std::fill_n(columns.begin(), kChangedFrom / 4, state);
+      const ResidentArray<Settling> settling(columns, kind);
+      const ResidentArray<float> in(frame(seed), kind);
+      const denoise::bm3d::ChannelNoise noise{
+          0,
+          reinterpret_cast<denoise::NoiseSpectrum*>(spectrum.data()),
+          {share.data(), 1, 1},
+          {settling.data(), kWidth / 4, 1}};
+      engine->denoise({{{in.data(), kWidth, kHeight}}}, {noise}, Estimate::kFinal,
+                      {{{out.data(), kWidth, kHeight}}});
+    }
+    return out.fetch();
+  };
+  const std::vector<float> matched_anew = second_result(2, Settling::kSettled);
+  ck_assert(second_result(1, Settling::kUnchanged) == matched_anew);
+
+  // Another frame's groups show on the left, and as far as two passes can reach from there.
+  const std::vector<float> kept = second_result(2, Settling::kUnchanged);
+  int rightmost = -1;
+  for (int i = 0; i < kWidth * kHeight; i++) {
+    if (kept[i] != matched_anew[i]) rightmost = std::max(rightmost, i % kWidth);
+  }
+  ck_assert_msg(rightmost >= kChangedFrom - 8 && rightmost < kChangedFrom + 48, "%d", rightmost);
 }
 
 }  // namespace

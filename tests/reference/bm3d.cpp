@@ -61,10 +61,10 @@ double max_weight(const Matrix& noisy, const Method& method) {
                          : std::min(255, 65535 / deepest_overlap(noisy, search_of(method, true)));
 }
 
-// Where the picture has settled, the default step is 8.
+// Where the picture has settled, the default step is 8, and groups have their 8 nearest blocks.
 std::vector<Group> needed(std::vector<Group> groups, const Channel& channel, const Method& method) {
   if (!channel.is_settled || method.preset != Preset::kBalanced || method.block_step > 0 ||
-      is_wide(method))
+      method.group_size > 0 || is_wide(method))
     return groups;
   const auto is_on_grid = [](int at, int size) { return at % 8 == 0 || at == size - kBlock; };
   std::erase_if(groups, [&](const Group& group) {
@@ -72,6 +72,9 @@ std::vector<Group> needed(std::vector<Group> groups, const Channel& channel, con
     return channel.is_settled(at) &&
            !(is_on_grid(at.x, channel.noisy.width()) && is_on_grid(at.y, channel.noisy.height()));
   });
+  for (Group& group : groups) {
+    if (channel.is_settled(group.front())) group.resize(8);
+  }
   return groups;
 }
 

@@ -33,6 +33,8 @@ Matrix wavelet(int size, const std::vector<double>& low_pass) {
   return whole.with_unit_rows();
 }
 
+Matrix haar(int size) { return wavelet(size, {1, 1}); }
+
 MatrixOf<Complex> fourier(int size) {
   return {size, size, [&](int x, int y) {
             return std::polar(1 / std::sqrt(size), -2 * std::numbers::pi * x * y / size);
@@ -48,7 +50,7 @@ Matrix learned_rows(const float (&rows)[kBlock][kBlock]) {
 
 Matrix real_basis(const Pass& pass) {
   if (pass.basis == Basis::kDct) return dct();
-  if (pass.basis == Basis::kHaar) return wavelet(kBlock, {1, 1});
+  if (pass.basis == Basis::kHaar) return haar(kBlock);
   if (pass.basis == Basis::kBior)
     return wavelet(kBlock, {3, -3, -22, 22, 128, 128, 22, -22, -3, 3});
   return learned_rows(pass.learned->basis).with_unit_rows();
@@ -183,25 +185,30 @@ double shrink(MatrixOf<Number>& spectrum, const MatrixOf<Number>* pilot, const G
 }
 
 template <typename Number>
-Matrix filter_in(const MatrixOf<Number>& basis, const MatrixOf<Number>& across,
+Matrix filter_in(const MatrixOf<Number>& basis, MatrixOf<Number> (*across_for)(int size),
                  const Channel& channel, const Matrix* pilot, const std::vector<Group>& groups,
                  const Pass& pass) {
   using Spectrum = MatrixOf<Number>;
-  const int size = across.width();
   Spectrum synthesis = basis.inverse();
   if (pass.learned != nullptr) {
     const Matrix rows = learned_rows(pass.learned->synthesis);
     synthesis = {kBlock, kBlock, [&](int x, int y) { return rows(y, x); }};
   }
-  const Spectrum back_across = across.inverse();
   const Matrix window(kBlock, kBlock, [](int x, int y) { return kaiser(x) * kaiser(y); });
   Matrix sums(channel.noisy.width(), channel.noisy.height());
   Matrix weights = sums;
-  // Only the nearer half of a large group is aggregated, except by a hard threshold in a real
-  // basis.
-  const bool is_halved = size > 8 && (pilot != nullptr || pass.basis == Basis::kFourier);
-  const int aggregated = is_halved ? size / 2 : size;
+  Spectrum across(0, 0);
+  Spectrum back_across(0, 0);
   for (const Group& group : groups) {
+    const int size = static_cast<int>(group.size());
+    if (size != across.width()) {
+      across = across_for(size);
+      back_across = across.inverse();
+    }
+    // Only the nearer half of a large group is aggregated, except by a hard threshold in a real
+    // basis.
+    const bool is_halved = size > 8 && (pilot != nullptr || pass.basis == Basis::kFourier);
+    const int aggregated = is_halved ? size / 2 : size;
     const auto spectrum_of = [&](const Matrix& plane) {
       return across * transform_blocks(basis, Spectrum(kFrequencies, size, [&](int i, int block) {
                                          return plane(group[block].x + i % kBlock,
@@ -247,11 +254,9 @@ Matrix dct() {
 
 Matrix filter(const Channel& channel, const Matrix* pilot, const std::vector<Group>& groups,
               const Pass& pass) {
-  const int size = static_cast<int>(groups.front().size());
-  if (pass.basis == Basis::kFourier) {
-    return filter_in(fourier(kBlock), fourier(size), channel, pilot, groups, pass);
-  }
-  return filter_in(real_basis(pass), wavelet(size, {1, 1}), channel, pilot, groups, pass);
+  if (pass.basis == Basis::kFourier)
+    return filter_in(fourier(kBlock), fourier, channel, pilot, groups, pass);
+  return filter_in(real_basis(pass), haar, channel, pilot, groups, pass);
 }
 
 }  // namespace cudafilters::reference

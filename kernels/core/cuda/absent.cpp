@@ -2,6 +2,7 @@
 #include "kernels/core/cuda/absent.h"
 
 #include "kernels/core/cuda/device.h"
+#include "kernels/core/cuda/graph.h"
 
 namespace cudafilters {
 
@@ -26,6 +27,10 @@ OwnedStream make_stream() { throw_absent(); }
 Event make_event() { throw_absent(); }
 void record(const Event& /*event*/, Stream /*stream*/) {}
 void queue_wait(const Event& /*event*/, Stream /*stream*/) {}
+
+void Graph::end(bool /*overlaps_launches*/) { throw_absent(); }
+void Graph::upload(Stream /*stream*/) const { throw_absent(); }
+void Graph::launch(Stream /*stream*/) const { throw_absent(); }
 
 void begin_range(const char* /*name*/) {}
 void end_range() {}

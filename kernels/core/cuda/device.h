@@ -15,11 +15,15 @@ namespace cudafilters::cuda {
 // The architecture that the running kernels were written for: 75 for compute_75.
 int kernel_architecture();
 
+class Graph;
+
 // Where kernels are launched.
 struct Queue {
   Stream stream = nullptr;
   // Programmatic dependent launch: a kernel may start up while the one before it finishes.
   bool overlaps_launches = false;
+  // If this is set, kernels are added to it, and nothing else may be queued.
+  Graph* graph = nullptr;
 };
 inline Queue make_queue(Stream stream) { return {stream, kernel_architecture() >= 90}; }
 

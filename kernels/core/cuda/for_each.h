@@ -71,7 +71,7 @@ __global__ __launch_bounds__(
   const int x = (block.x * kWarpSize + threadIdx.x) / kThreadsPerElement<Kernel>;
   const int y = block.y * kRowsPerBlock + threadIdx.y;
   await_previous_kernel();
-  const bool is_inside = x < range.width && y < range.height;
+  const bool is_inside = (NeedsWholeWarps<Kernel> || x < range.width) && y < range.height;
   if constexpr (HasConstants<Kernel>) {
     const auto& constants = copy_to_shared(kernel.constants());
     if (is_inside) kernel(x, y, block.z, constants);

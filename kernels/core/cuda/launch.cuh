@@ -1,6 +1,9 @@
 // Launching a chain of kernels with no gaps between them.
 #pragma once
 
+#include <type_traits>
+
+#include "kernels/core/cuda/graph.h"
 #include "kernels/core/cuda/runtime.h"
 
 namespace cudafilters::cuda {
@@ -21,9 +24,18 @@ __device__ inline void await_previous_kernel() {
 #endif
 }
 
-template <typename... Parameters, typename... Arguments>
+template <typename... Parameters>
 void launch(const Queue& queue, void (*kernel)(Parameters...), dim3 grid, dim3 block,
-            size_t shared_bytes, const Arguments&... arguments) {
+            size_t shared_bytes, const std::type_identity_t<Parameters>&... arguments) {
+  if (queue.graph != nullptr) {
+    const std::array<Argument, sizeof...(Parameters)> bytes = {
+        Argument(reinterpret_cast<const std::byte*>(&arguments), sizeof(arguments))...};
+    return queue.graph->add({reinterpret_cast<const void*>(kernel),
+                             {grid.x, grid.y, grid.z},
+                             {block.x, block.y, block.z},
+                             static_cast<unsigned>(shared_bytes)},
+                            bytes);
+  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

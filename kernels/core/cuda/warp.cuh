@@ -53,6 +53,13 @@ __device__ inline float4 mma_m16n8k8_f32(HalfPair a, half2 b, float c) {
   return d;
 }
 
+// The same, added to `sum`.
+__device__ inline void mma_m16n8k8(HalfPair a, half2 b, float4& sum) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3},{%4,%5},{%6},{%0,%1,%2,%3};"
+      : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+      : "r"(to_bits(a.top)), "r"(to_bits(a.bottom)), "r"(to_bits(b)));
+}
+
 // a0 * transpose(b0) + a1 * transpose(b1)
 __device__ inline HalfPair mma_m16n8k16(HalfPair a0, half2 b0, HalfPair a1, half2 b1) {
 #if __CUDA_ARCH__ >= 800

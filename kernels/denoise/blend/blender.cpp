@@ -23,13 +23,19 @@ Blender::Blender(const Layout& layout, const Fitted* fitted, Executor& executor,
 }
 
 const Planes& Blender::blend(const Planes& input, const Planes& estimate,
-                             const bm3d::Denoised& coarse, const Evidence& evidence) {
+                             const bm3d::Denoised& coarse, const Evidence& evidence,
+                             const convert::Output& image) {
   const TraceRange range("blend");
   for_each(executor_, layout_.all_tiles(),
            MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
   for_each(executor_, layout_.all_regions(),
            ChooseWeights{{evidence, removals_}, fitted_, weights_});
-  for_each(executor_, layout_.all_tiles(), MixTiles{input, removed_, removals_, weights_, output_});
+  const bool writes = image.is_written_by_channel();
+  for_each(
+      executor_, layout_.all_tiles(),
+      MixTiles{
+          input, removed_, removals_, weights_, output_, {writes ? image : convert::Output{}}});
+  if (!writes) convert::write(executor_, layout_, input, output_, image);
   return output_;
 }
 

@@ -6,6 +6,7 @@
 
 #include "kernels/core/executor.h"
 #include "kernels/denoise/bm3d/coarse_scale.h"
+#include "kernels/denoise/convert/convert.h"
 #include "kernels/denoise/frame_noise.h"
 #include "kernels/denoise/layout.h"
 #include "kernels/denoise/prediction.h"
@@ -34,9 +35,10 @@ class Blender {
   // `fitted` is in the back end's memory.
   Blender(const Layout& layout, const Fitted* fitted, Executor& executor, Workspace& workspace);
 
-  // `estimate` is BM3D's at full size. The result is valid until the next call.
+  // `estimate` is BM3D's at full size. The result is valid until the next call. It is also written
+  // to `image`, which saves a pass over the frame.
   const Planes& blend(const Planes& input, const Planes& estimate, const bm3d::Denoised& coarse,
-                      const Evidence& evidence);
+                      const Evidence& evidence, const convert::Output& image = {});
 
   // What the latest call found for each tile. The fit reads it.
   [[nodiscard]] const PerChannel<Removals>& removals() const { return removals_; }

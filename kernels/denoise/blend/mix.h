@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/denoise/blend/weights.h"
+#include "kernels/denoise/convert/write.h"
 
 namespace cudafilters::denoise::blend {
 
@@ -12,6 +13,8 @@ struct MixTiles {
   PerChannel<Table<Weights>> weights;
   // This holds the previous output, which is replaced.
   Planes output;
+  // It has empty images if the output is written afterwards.
+  convert::TileWriter writer;
 
   // For each sample of the tile, the greatest square of the sum of 2x2 samples that include it.
   HOST_DEVICE static Tile spot_power(const Table<float>& plane, int x, int y) {
@@ -41,7 +44,8 @@ struct MixTiles {
     // Interpolating between regions would water down the weights of one with a small light in it.
     const Weights weight = weights[channel].at(x / 2, y / 2);
     const Tile removed = load_tile(removed_planes[channel], x, y);
-    const Tile clean = load_tile(input[channel], x, y) - removed;
+    const Tile noisy = load_tile(input[channel], x, y);
+    const Tile clean = noisy - removed;
     const Tile change = load_tile(output[channel], x, y) - clean;
     const Tile low_frequencies =
         upsample_tile(tiles, x, y, [&](int column, int row) { return tiles.at(column, row).mean; });
@@ -56,8 +60,9 @@ struct MixTiles {
         change / (change * change * (1 / (squared(tuning::kGhostSigmas) * weight.variance)) + 1);
     const Tile rest = (removed - closed) * weight.spots + low_frequencies * weight.low_frequencies +
                       small_change * weight.previous;
-    store_tile(output[channel], x, y,
-               clean + removed * weight.removed + rest * (1 - weight.removed));
+    const Tile noise = (removed - rest) * (1 - weight.removed);
+    store_tile(output[channel], x, y, noisy - noise);
+    writer.write(x, y, channel, noise);
   }
 };
 

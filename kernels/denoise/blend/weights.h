@@ -106,22 +106,21 @@ struct BlendFeatures {
 
 // Runs for each region of each channel.
 struct ChooseWeights {
+  static constexpr bool kNeedsWholeWarps = true;
+
   BlendFeatures features;
   const Fitted* fitted;
   // Output.
   PerChannel<Table<Weights>> weights;
 
-  [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->blend; }
-
-  HOST_DEVICE void operator()(int x, int y, int channel,
-                              const decltype(Fitted::blend)& function) const {
-    if (!weights[channel].contains(x, y)) return;
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    if (!join_warp(weights[channel], x, y)) return;
     if (!features.evidence.noise.profiles[channel].is_measured) {
       weights[channel].at(x, y) = {0, 0, 0, 0, 1, 1};
       return;
     }
     const Context local = features.local_noise(x, y, channel);
-    const auto outputs = function(features(x, y, channel));
+    const auto outputs = fitted->blend(features(x, y, channel));
     // Where a video's noise is well known, what stands out from it is likely to be real.
     const float lean = features.continues(channel)
                            ? 1 - ramp(local.uncertainty, tuning::kLeanFadeFrom, tuning::kLeanFadeTo)

@@ -32,7 +32,9 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
 const Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
                                      const Planes& fine_sigma_maps) {
   const TraceRange range("coarse scale");
-  for_each(executor_, {planes_.before[0].width, planes_.before[0].height, channels_},
+  for_each(executor_,
+           {planes_.before[0].width, planes_.before[0].height, channels_, planes_.before[1].width,
+            planes_.before[1].height},
            Downscale{fine, fine_sigma_maps, planes_.before, sigma_maps_});
   engine_->denoise(planes_.before, varying_noise(noise, &NoiseProfile::coarse, sigma_maps_),
                    Estimate::kBasic, planes_.after);

@@ -19,8 +19,8 @@ void Engine::denoise(const Image& in, const Params& params, const Image& out) {
 void Engine::denoise(const Planes& in, const Noise& noise, Estimate estimate, const Planes& out) {
   const TraceRange range("BM3D");
   noise_ = noise;
-  if (!plan_.skips_settled) {
-    for (ChannelNoise& channel : noise_) channel.settled = {};
+  if (!plan_.spares_settled) {
+    for (ChannelNoise& channel : noise_) channel.settling = {};
   }
   prepare(in);
   run_passes(estimate);

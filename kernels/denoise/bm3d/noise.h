@@ -16,8 +16,8 @@ struct ChannelNoise {
   float white_sigma = 0;
   // These two are in the back end's memory, and null for white noise.
   const NoiseSpectrum* spectrum = nullptr;
-  Table<float> sigma_map;  // for each block, a share of sigma that is at most 1
-  Table<bool> settled;     // as in SigmaMaps; empty if every reference block is needed
+  Table<float> sigma_map;    // for each block, a share of sigma that is at most 1
+  Table<Settling> settling;  // empty if no block is to be spared any work
 
   [[nodiscard]] HOST_DEVICE bool varies() const { return spectrum != nullptr; }
   // Unlike the others, the host may call this for noise that is on the GPU.
@@ -29,11 +29,18 @@ struct ChannelNoise {
     if (!varies()) return 1;
     return nearest_block(sigma_map, x, y);
   }
-  // Whether the group of the reference block in this column and row is left out.
-  [[nodiscard]] HOST_DEVICE bool skips(const Axis& x, const Axis& y, int column, int row) const {
-    return !settled.empty() && (x.is_spare(column) || y.is_spare(row)) &&
-           nearest_block(settled, x.reference(column), y.reference(row));
+  // The next two are of the reference block in this column and row.
+  [[nodiscard]] HOST_DEVICE Settling settling_at(const Axis& x, const Axis& y, int column,
+                                                 int row) const {
+    return settling.empty() ? Settling::kUnsettled
+                            : nearest_block(settling, x.reference(column), y.reference(row));
   }
+  // Whether its group is left out.
+  [[nodiscard]] HOST_DEVICE bool skips(const Axis& x, const Axis& y, int column, int row) const {
+    return settling_at(x, y, column, row) != Settling::kUnsettled &&
+           (x.is_spare(column) || y.is_spare(row));
+  }
+
   [[nodiscard]] HOST_DEVICE float sqrt_psd(int pass, int frequency) const {
     return varies() ? spectrum->sqrt_psd[pass][frequency] : 1;
   }
@@ -46,11 +53,13 @@ using Noise = PerChannel<ChannelNoise>;
 
 // `scale` is NoiseProfile::fine or NoiseProfile::coarse.
 inline Noise varying_noise(const FrameNoise& frame, NoiseSpectrum NoiseProfile::*scale,
-                           const Planes& sigma_maps, const PerChannel<Table<bool>>& settled = {}) {
+                           const Planes& sigma_maps,
+                           const PerChannel<Table<Settling>>& settling = {}) {
   Noise noise;
   for (int i = 0; i < kMaxChannels && !sigma_maps[i].empty(); i++)
-    noise[i] = {
-        .spectrum = &(frame.profiles[i].*scale), .sigma_map = sigma_maps[i], .settled = settled[i]};
+    noise[i] = {.spectrum = &(frame.profiles[i].*scale),
+                .sigma_map = sigma_maps[i],
+                .settling = settling[i]};
   return noise;
 }
 

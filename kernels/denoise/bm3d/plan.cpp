@@ -134,7 +134,8 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   set_grids(method, plan);
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(Offset));
   static_assert(2 * tuning::kBalancedStep <= kBlock);
-  plan.skips_settled = method.preset == Preset::kBalanced && method.block_step == 0;
+  plan.spares_settled =
+      method.preset == Preset::kBalanced && method.block_step == 0 && method.group_size == 0;
   plan.is_slow = search.step <= kMaxSlowStep;
   return plan;
 }

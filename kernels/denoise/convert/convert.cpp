@@ -15,12 +15,12 @@ void read(Executor& executor, const Layout& layout, const Image& in, const float
   for_each(executor, layout.all_tiles(), ReadImage{in, sigmas, out});
 }
 
-void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
-           const Planes& clean, const float* sigmas, View view, const Image& out) {
+void write(Executor& executor, const Layout& layout, const Planes& noisy, const Planes& clean,
+           const Output& output) {
   const TraceRange range("write");
   Range tiles = layout.all_tiles();
-  if (!in.planes[Image::kAlpha].empty()) tiles.depth = Image::kAlpha + 1;
-  for_each(executor, tiles, WriteImage{in, noisy, clean, sigmas, view, out});
+  if (!output.in.planes[Image::kAlpha].empty()) tiles.depth = Image::kAlpha + 1;
+  for_each(executor, tiles, WriteImage{noisy, clean, {output}});
 }
 
 }  // namespace cudafilters::denoise::convert

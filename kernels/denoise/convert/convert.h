@@ -12,8 +12,21 @@ namespace cudafilters::denoise::convert {
 void read(Executor& executor, const Layout& layout, const Image& in, const float* sigmas,
           const Planes& out);
 
-// Writes `in` less the noise that was removed, which is `noisy` less `clean`.
-void write(Executor& executor, const Layout& layout, const Image& in, const Planes& noisy,
-           const Planes& clean, const float* sigmas, View view, const Image& out);
+// The result is `in` less the noise that was removed, so deep samples keep their precision.
+struct Output {
+  Image in;
+  const float* sigmas = nullptr;
+  View view = View::kResult;
+  Image out;
+
+  // Whether each component is one channel, and so can be written as soon as that is ready.
+  [[nodiscard]] bool is_written_by_channel() const {
+    return in.colour != Colour::kRgb && in.planes[Image::kAlpha].empty();
+  }
+};
+
+// The noise that was removed is `noisy` less `clean`.
+void write(Executor& executor, const Layout& layout, const Planes& noisy, const Planes& clean,
+           const Output& output);
 
 }  // namespace cudafilters::denoise::convert

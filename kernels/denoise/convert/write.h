@@ -7,29 +7,8 @@
 
 namespace cudafilters::denoise::convert {
 
-// Runs for each tile of each component, the fourth of which is alpha. It subtracts the removed
-// noise from the image's own samples, so that deep ones keep their precision.
-struct WriteImage {
-  Image in;
-  Planes noisy, clean;
-  const float* sigmas;
-  View view;
-  // Output.
-  Image out;
-
-  [[nodiscard]] HOST_DEVICE Tile channel_noise(int x, int y, int channel) const {
-    return load_tile(noisy[channel], x, y) - load_tile(clean[channel], x, y);
-  }
-
-  [[nodiscard]] HOST_DEVICE Tile rgb_noise(int x, int y, int component) const {
-    Tile noise{};
-    for (int channel = 0; channel < kMaxChannels; channel++) {
-      const float share = primary(component, channel == 0, channel == 1, channel == 2);
-      noise = noise + channel_noise(x, y, channel) * share;
-    }
-    return noise;
-  }
-
+// Writes one tile of one component, the fourth of which is alpha.
+struct TileWriter : Output {
   // Both write the result for a tile that lies wholly inside the plane, a row at a time.
 #ifdef __CUDACC__
   __device__ static void write_rows(const ByteTile& before, const ViewRenderer& render, int x,
@@ -70,14 +49,11 @@ struct WriteImage {
   }
 #endif
 
-  HOST_DEVICE void operator()(int x, int y, int component) const {
+  HOST_DEVICE void write(int x, int y, int component, const Tile& noise) const {
     const Plane from = in.planes[component];
     const Plane to = out.planes[component];
     if (x * kTile >= to.width || y * kTile >= to.height) return;
     const bool is_alpha = component == Image::kAlpha;
-    const Tile noise = is_alpha                    ? Tile{}
-                       : in.colour == Colour::kRgb ? rgb_noise(x, y, component)
-                                                   : channel_noise(x, y, component);
     const float sigma = is_alpha ? 0 : sigmas[noise_channel(in, component)];
     // Positions past the plane's edge are clamped to it, which saves a branch for each sample.
     const auto across = [&](int i) { return min(x * kTile + i % kTile, to.width - 1); };
@@ -104,6 +80,35 @@ struct WriteImage {
         sample.store(&to.at(across(i), down(i)), render.view(across(i), before[i], result));
       }
     });
+  }
+};
+
+// Runs for each tile of each component.
+struct WriteImage {
+  Planes noisy, clean;
+  // Output.
+  TileWriter writer;
+
+  [[nodiscard]] HOST_DEVICE Tile channel_noise(int x, int y, int channel) const {
+    return load_tile(noisy[channel], x, y) - load_tile(clean[channel], x, y);
+  }
+
+  [[nodiscard]] HOST_DEVICE Tile rgb_noise(int x, int y, int component) const {
+    Tile noise{};
+    for (int channel = 0; channel < kMaxChannels; channel++) {
+      const float share = primary(component, channel == 0, channel == 1, channel == 2);
+      noise = noise + channel_noise(x, y, channel) * share;
+    }
+    return noise;
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int component) const {
+    const bool is_alpha = component == Image::kAlpha;
+    if (!is_alpha && !has_tile(noisy[component], x, y)) return;
+    writer.write(x, y, component,
+                 is_alpha                           ? Tile{}
+                 : writer.in.colour == Colour::kRgb ? rgb_noise(x, y, component)
+                                                    : channel_noise(x, y, component));
   }
 };
 

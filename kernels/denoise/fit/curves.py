@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Fits the bases and curves of preset=best, and prints kernels/denoise/bm3d/curves.cpp.
 
-It needs requirements.txt. A step takes about 25 ms on a GPU, and seconds on a CPU. --resume
+It needs requirements.txt. A step takes 20 ms on a GPU, and seconds on a CPU. --resume
 goes on from an earlier fit. Pass the output through clang-format.
 """
 
 import argparse
 import re
 import sys
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import best_model as model
 import jax
@@ -28,6 +30,7 @@ PICTURES = [
 ]
 CROP, BATCH = 104, 12
 LEAST_SIGMA, MOST_SIGMA = 3, 100
+STAR_WEIGHT, WALL_WEIGHT = 0.03, 1
 
 DCT = np.cos(np.pi * np.outer(np.arange(8), np.arange(8) + 0.5) / 8)
 BIOR = model.wavelet(8, [3, -3, -22, 22, 128, 128, 22, -22, -3, 3])
@@ -85,18 +88,39 @@ def leak(constants: Constants, noisy: Array, pilot: Array, sigma: Array) -> Arra
     return ((left**2).mean((1, 2)) / (noisy**2 + pilot**2).mean((1, 2))).mean()
 
 
-def draw_stars(random: np.random.Generator) -> tuple[Array, Array]:
-    """Lone points on a dark ground, which the photographs lack, and a sigma to filter them at."""
+class Drawing(NamedTuple):
+    """A picture whose faults would stand out, but are too rare in photographs to count there."""
+
+    clean: Array
+    noisy: Array
+    sigma: float
+    weights: Array  # of each pixel's squared error, beyond the tolerance
+    tolerance: float  # in sigmas
+
+
+def draw_star(random: np.random.Generator) -> Drawing:
+    """A point with no match, on a dark ground. What counts is the error round it, not its own."""
     sky = np.ones((64, 64))
-    y, x = np.mgrid[6:64:22, 6:64:22] + random.integers(8, size=(2, 3, 3))
-    sky[y, x] = random.uniform(180, 254, (3, 3))
-    return sky, random.uniform(6, 14)
+    sky[*random.integers(24, 40, size=2)] = random.uniform(180, 254)
+    weights = STAR_WEIGHT * np.where(sky > 1, 0.0005, 1)
+    return Drawing(sky, sky, random.uniform(6, 14), weights, 0.3)
 
 
-def spill(passes: list[Constants], matches: list[bool], sky: Array, sigma: Array) -> Array:
-    """The squared error round a lone point, in sigmas. The point itself counts for little."""
-    error = (model.estimates(passes, matches, sky, sigma)[-1] - sky) / sigma
-    return (error**2 * jnp.where(sky > 1, 0.003, 1)).sum() / (sky > 1).sum()
+def draw_wall(random: np.random.Generator) -> Drawing:
+    """A flat picture whose noise is a little too strong, so that it often has a blotch.
+
+    The edges count most, because the fewest blocks cover them.
+    """
+    wall, sigma = np.full((64, 64), 128.0), random.uniform(8, 30)
+    noisy = wall + 1.15 * sigma * random.normal(size=wall.shape)
+    weights = WALL_WEIGHT * np.pad(np.ones((60, 60)), 2, constant_values=10) / wall.size
+    return Drawing(wall, noisy.round().clip(0, 255), sigma, weights, 0.25)
+
+
+def faults_in(passes: list[Constants], matches: list[bool], drawing: Drawing) -> Array:
+    result = model.estimates(passes, matches, drawing.noisy, drawing.sigma)[-1]
+    error = jnp.abs(result - drawing.clean) / drawing.sigma
+    return (drawing.weights * jnp.maximum(error - drawing.tolerance, 0) ** 2).sum()
 
 
 def first_guess(random: np.random.Generator) -> Constants:
@@ -203,12 +227,13 @@ def fit(
         # The first pass counts a little, being the result of estimate=basic.
         return (last + 0.05 * first) / sigma**1.2 + 0.1 * leaks
 
-    def loss(variables: list[Constants], stars: Array, *batch: Array) -> Array:
+    def loss(variables: list[Constants], drawn: Drawing, *batch: Array) -> Array:
         passes = constants_of(variables)
         errors = jax.vmap(error, (None, None, 0, 0, 0))(passes, *batch)
-        return errors.mean() + 0.15 * spill(passes, matches, *stars)
+        faults = jax.vmap(partial(faults_in, passes, matches))(drawn)
+        return errors.mean() + faults.sum()
 
-    peak = 0.01 if earlier else 0.025
+    peak = 0.005 if earlier else 0.025
     rate = optax.warmup_cosine_decay_schedule(0, peak, steps // 20 + 1, steps + 1)
     optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
 
@@ -221,7 +246,9 @@ def fit(
     variables = jax.tree.map(jnp.asarray, earlier or [first_guess(random) for _ in matches])
     state = optimiser.init(variables)
     for _ in range(steps):
-        batch = (draw_stars(random), draw_faint_groups(random), *draw_batch(pictures, random))
+        drawings = [draw(random) for draw in (draw_star, draw_star, draw_wall)]
+        drawn = jax.tree.map(lambda *parts: np.array(parts), *drawings)
+        batch = (drawn, draw_faint_groups(random), *draw_batch(pictures, random))
         variables, state = step(variables, state, *batch)
     return constants_of(variables)
 

@@ -57,17 +57,19 @@ class Probe {
     map_levels();
     const temporal::RunningMean& merged = filter_.merge(input_, evidence_.noise, evidence_.levels);
     evidence_.variances = merged.variances;
-    const SigmaMaps& maps = profiler_.map_sigma(evidence_.levels, merged.variances);
+    const SigmaMaps& maps =
+        profiler_.map_sigma(evidence_.levels, evidence_.prediction, merged.variances);
     bm3d_->denoise(
         merged.mean,
-        bm3d::varying_noise(evidence_.noise, &NoiseProfile::fine, maps.fine, maps.settled),
+        bm3d::varying_noise(evidence_.noise, &NoiseProfile::fine, maps.fine, maps.settling),
         Estimate::kFinal, estimate_);
   }
 
   // The coarse scale and the blend. This may be repeated once "output" is put back.
   void finish() {
     map_levels();
-    const Planes& maps = profiler_.map_sigma(evidence_.levels, evidence_.variances).coarse;
+    const Planes& maps =
+        profiler_.map_sigma(evidence_.levels, evidence_.prediction, evidence_.variances).coarse;
     output_ = blender_.blend(input_, estimate_,
                              coarse_scale_.denoise(estimate_, evidence_.noise, maps), evidence_);
   }

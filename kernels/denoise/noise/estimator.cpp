@@ -40,7 +40,6 @@ NoiseEstimator::NoiseEstimator(const Layout& layout, const Fitted* fitted, Execu
     selected_ = arenas.scratch.table<Position>(static_cast<int>(patches_.size()), kSelections);
     sums_ = arenas.scratch.array<FrameSums>(1);
     summaries_ = arenas.scratch.array<Summary>(kMaxChannels);
-    track_scratch_ = arenas.scratch.array<TrackScratch>(kMaxChannels);
   });
 }
 
@@ -81,7 +80,7 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
   for_each(executor_, {kSignals, kSets, channels},
            Summarise{sums_, static_cast<int>(patches_.size()), summaries_});
   for_each(executor_, {1, 1, channels},
-           TrackNoise{summary(), has_previous_frame_, fitted_, track_scratch_, tracks_});
+           TrackNoise{summary(), has_previous_frame_, fitted_, tracks_});
   has_previous_frame_ = true;
   return {tracks_, textures_};
 }

@@ -13,7 +13,6 @@ struct FrameSums;
 struct Patch;
 struct Position;
 struct Summary;
-struct TrackScratch;
 
 class NoiseEstimator {
  public:
@@ -47,7 +46,6 @@ class NoiseEstimator {
   Table<Position> selected_;  // a row of flat patches, and a row of typical ones
   FrameSums* sums_ = nullptr;
   Summary* summaries_ = nullptr;
-  TrackScratch* track_scratch_ = nullptr;
 };
 
 }  // namespace cudafilters::denoise::noise

@@ -18,7 +18,6 @@ struct MakeProfile {
   float max_sigma;  // below 0 for no limit
   SampleFormat sample;
   const Fitted* fitted;
-  ShapeActivations* activations;  // scratch, for each channel
   // Outputs.
   NoiseProfile* profiles;
   float* sigmas;
@@ -70,7 +69,8 @@ struct MakeProfile {
   HOST_DEVICE void set_measured(int channel) const {
     const TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;
-    const float* shape = fitted->shape(track.context.features, activations[channel]);
+    TEAM_SHARED decltype(Fitted::shape)::Activations activations;
+    const float* shape = fitted->shape(track.context.features, activations);
     const bool is_plain = is_surely_white(track);
     const float boost =
         is_plain ? 1 : expf(clamp(shape[0], tuning::kMinLogBoost, logf(tuning::kMaxBoost)));
@@ -99,6 +99,7 @@ struct MakeProfile {
       profile.is_measured = profile.sigma > 0;
       profile.continues = track.continues;
       profile.context = track.context;
+      profile.age = track.age;
       for (int i = 0; i < kBrightnessBins; i++)
         profile.level_function[i] = expf(model.level_function[i] - peak);
       set_sigma(profile.fine, profile.sigma * boost);

@@ -116,23 +116,22 @@ struct LevelFeatures {
 
 // Runs for each region of each channel.
 struct MapLevels {
+  static constexpr bool kNeedsWholeWarps = true;
+
   LevelFeatures features;
   const Fitted* fitted;
   // Output.
   PerChannel<Table<Levels>> levels;
 
-  [[nodiscard]] HOST_DEVICE const auto& constants() const { return fitted->levels; }
-
-  HOST_DEVICE void operator()(int x, int y, int channel,
-                              const decltype(Fitted::levels)& function) const {
-    if (!levels[channel].contains(x, y)) return;
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    if (!join_warp(levels[channel], x, y)) return;
     const NoiseProfile& profile = features.noise.profiles[channel];
     if (!profile.is_measured) {
       levels[channel].at(x, y) = Levels::uniform();
       return;
     }
     const float level = features.level(x, y, channel);
-    const auto outputs = function(features(x, y, channel));
+    const auto outputs = fitted->levels(features(x, y, channel));
     const float limit = logf(tuning::kMaxMergeFactor);
     const float merge = profile.is_plain ? 1 : expf(clamp(outputs[0], -limit, limit));
     const float fine = profile.is_plain ? 1 : sigmoid(outputs[1]);

@@ -31,6 +31,8 @@ struct TrackedNoise {
   float rate;
   // Over all frequencies, in the latest frames. The newest comes first.
   float recent_sigmas[tuning::kMedianFrames];
+  // The frames since the model started again.
+  unsigned age;
   // If not, the frame had no patch to measure, and the rest means nothing.
   bool is_noisy;
   // Whether the frame follows on from the previous one.

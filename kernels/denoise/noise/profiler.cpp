@@ -18,10 +18,9 @@ NoiseProfiler::NoiseProfiler(const Layout& layout, const Fitted* fitted, Executo
     : layout_(layout), fitted_(fitted), executor_(executor) {
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     profiles_ = arenas.scratch.array<NoiseProfile>(layout.channels);
-    activations_ = arenas.scratch.array<ShapeActivations>(layout.channels);
     levels_.regions = layout.per_region<Levels>(arenas.scratch);
     sigma_maps_ = {layout.per_block<float>(arenas.scratch), layout.per_block<float>(arenas.scratch),
-                   layout.per_block<bool>(arenas.scratch)};
+                   layout.per_block<Settling>(arenas.scratch)};
     sigmas_ = arenas.history.array<float>(kMaxChannels);
     previous_sigmas_ = arenas.history.array<float>(kMaxChannels);
     luma_sigma_ = arenas.readback.array<float>(1);
@@ -41,7 +40,6 @@ FrameNoise NoiseProfiler::profile(const Measurement& measurement, const Params& 
                        .max_sigma = static_cast<float>(params.max_sigma),
                        .sample = layout_.sample,
                        .fitted = fitted_,
-                       .activations = activations_,
                        .profiles = profiles_,
                        .sigmas = sigmas_,
                        .luma_sigma = luma_sigma_});
@@ -64,8 +62,10 @@ LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& m
   return levels_;
 }
 
-const SigmaMaps& NoiseProfiler::map_sigma(const LevelMap& levels, const Planes& variances) {
-  for_each(executor_, layout_.all_tiles(), MapSigma{profiles_, levels, variances, sigma_maps_});
+const SigmaMaps& NoiseProfiler::map_sigma(const LevelMap& levels, const Prediction& prediction,
+                                          const Planes& variances) {
+  for_each(executor_, layout_.all_tiles(),
+           MapSigma{profiles_, levels, prediction.priors, variances, sigma_maps_});
   return sigma_maps_;
 }
 

@@ -11,8 +11,6 @@
 
 namespace cudafilters::denoise::noise {
 
-using ShapeActivations = decltype(Fitted::shape)::Activations;
-
 // Results are in scratch, and so last until the frame ends.
 class NoiseProfiler {
  public:
@@ -28,7 +26,8 @@ class NoiseProfiler {
   LevelMap map_levels(const FrameNoise& noise, const Measurement& measurement,
                       const Prediction& prediction);
   // `variances` is empty if there was no merge.
-  const SigmaMaps& map_sigma(const LevelMap& levels, const Planes& variances);
+  const SigmaMaps& map_sigma(const LevelMap& levels, const Prediction& prediction,
+                             const Planes& variances);
 
   // Each channel's sigma in the latest profile, in the back end's memory. These stay valid during
   // the next frame too.
@@ -41,7 +40,6 @@ class NoiseProfiler {
   const Fitted* fitted_;
   Executor& executor_;
   NoiseProfile* profiles_ = nullptr;
-  ShapeActivations* activations_ = nullptr;
   LevelMap levels_;
   SigmaMaps sigma_maps_;
   float* sigmas_ = nullptr;

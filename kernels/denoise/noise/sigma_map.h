@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/denoise/frame_noise.h"
+#include "kernels/denoise/prediction.h"
 #include "kernels/denoise/tuning.h"
 
 namespace cudafilters::denoise::noise {
@@ -12,9 +12,31 @@ namespace cudafilters::denoise::noise {
 struct MapSigma {
   const NoiseProfile* profiles;
   LevelMap levels;
-  Planes variances;  // of each tile after the merge; empty if there was none
+  PerChannel<Table<TilePrior>> priors;  // means nothing in a first frame
+  Planes variances;                     // of each tile after the merge; empty if there was none
   // Output.
   SigmaMaps maps;
+
+  // `variance` is the share of the noise's that the merge has left.
+  [[nodiscard]] HOST_DEVICE Settling settling(int x, int y, int channel, float relative_sigma,
+                                              float variance) const {
+    const NoiseProfile& profile = profiles[channel];
+    const float sigma = profile.sigma * relative_sigma;
+    if (!profile.is_measured || profile.age == 0 ||
+        sigma * sqrtf(variance) >= tuning::kSettledSigma)
+      return Settling::kUnsettled;
+    float difference = 0;
+    for (int i = 0; i < 4; i++)
+      difference += priors[channel].at(x + i % 2, y + i / 2).frame_difference / 4;
+    difference /= squared(sigma / profile.strength);
+    if (variance >= tuning::kSettledVariance && difference >= tuning::kRepeatedDifference)
+      return Settling::kUnsettled;
+    // The bands take turns, which spreads their work over the frames.
+    const bool is_due =
+        (profile.age + y / tuning::kRematchBandBlocks) % tuning::kRematchFrames == 0;
+    return difference < tuning::kUnchangedDifference && !is_due ? Settling::kUnchanged
+                                                                : Settling::kSettled;
+  }
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!maps.fine[channel].contains(x, y)) return;
@@ -25,10 +47,7 @@ struct MapSigma {
     const Levels own = levels.at_block(channel, x, y);
     maps.fine[channel].at(x, y) = own.fine * sqrtf(variance);
     maps.coarse[channel].at(x, y) = own.coarse * sqrtf(variance);
-    const NoiseProfile& profile = profiles[channel];
-    maps.settled[channel].at(x, y) =
-        profile.is_measured && variance < tuning::kSettledVariance &&
-        profile.sigma * own.noise * sqrtf(variance) < tuning::kSettledSigma;
+    maps.settling[channel].at(x, y) = settling(x, y, channel, own.noise, variance);
   }
 };
 

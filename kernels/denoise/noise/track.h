@@ -15,6 +15,7 @@ struct TrackScratch {
   decltype(Fitted::noise)::Activations noise;
   decltype(Fitted::rate)::Activations rate;
   NoiseModel latest;
+  TrackedNoise track;
 };
 
 // Runs for each channel.
@@ -24,7 +25,6 @@ struct TrackNoise {
   FrameSummary frame;
   bool has_previous_frame;
   const Fitted* fitted;
-  TrackScratch* scratch;
   // This is updated in place.
   TrackedNoise* tracks;
 
@@ -38,10 +38,11 @@ struct TrackNoise {
 
   [[nodiscard]] HOST_DEVICE const FittedEstimator& constants() const { return *fitted; }
 
-  [[nodiscard]] HOST_DEVICE float rate(int channel, const FittedEstimator& functions) const {
+  [[nodiscard]] HOST_DEVICE float rate(int channel, TrackScratch& own,
+                                       const FittedEstimator& functions) const {
     const auto& of = frame.channels[channel].of;
-    const TrackedNoise& track = tracks[channel];
-    const NoiseModel& latest = scratch[channel].latest;
+    const TrackedNoise& track = own.track;
+    const NoiseModel& latest = own.latest;
     const Values<kBands> before = bands_of(track.model.fine);
     const Values<kBands> now = bands_of(latest.fine);
     const auto relative = [&](const Statistics& statistics) {
@@ -55,13 +56,12 @@ struct TrackNoise {
                  relative(of[kTypical][kDifference]), of[kTypical][kDifference].repeats,
                  of[kTypical][kDifference].dispersions[kLow], channel > 0, latest.uncertainty,
                  track.model.uncertainty, track.rate);
-    const float logit = functions.rate(features.values(), scratch[channel].rate)[0];
+    const float logit = functions.rate(features.values(), own.rate)[0];
     return mix(tuning::kMinTrackingRate, 1, sigmoid(logit));
   }
 
-  HOST_DEVICE void describe(int channel, bool continues, bool restarts) const {
+  HOST_DEVICE void describe(int channel, bool continues, bool restarts, TrackedNoise& track) const {
     const auto& of = frame.channels[channel].of;
-    TrackedNoise& track = tracks[channel];
     const NoiseModel& model = track.model;
     const Values<kBands> bands = bands_of(model.fine);
     const float coarse = band_mean(kLowest, [&](int i) { return model.coarse[i]; });
@@ -95,11 +95,9 @@ struct TrackNoise {
     });
   }
 
-  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel,
-                              const FittedEstimator& functions) const {
+  HOST_DEVICE void update(int channel, TrackScratch& own, const FittedEstimator& functions) const {
     const Summary& summary = frame.channels[channel];
-    TrackedNoise& track = tracks[channel];
-    TrackScratch& own = scratch[channel];
+    TrackedNoise& track = own.track;
     const bool is_repeat =
         frame.channels[0].of[kFlat][kDifference].repeats > tuning::kRepeatShare &&
         frame.channels[0].of[kTypical][kDifference].repeats > tuning::kRepeatShare;
@@ -108,6 +106,7 @@ struct TrackNoise {
     const bool restarts = !continues || !track.is_noisy;
     const bool is_noisy = summary.flat_patches > 0;
     team_once([&] {
+      track.age = restarts ? 0 : track.age + 1;
       track.continues = continues;
       track.is_noisy = is_noisy;
     });
@@ -116,14 +115,23 @@ struct TrackNoise {
 
     fit_model(summary, continues, functions.noise(frame.features(channel, continues), own.noise),
               own.latest);
-    const float share = restarts ? 1 : rate(channel, functions);
+    const float share = restarts ? 1 : rate(channel, own, functions);
     team_for(0, sizeof(NoiseModel) / sizeof(float), [&](int i) {
       const float latest = reinterpret_cast<const float*>(&own.latest)[i];
       float& running = reinterpret_cast<float*>(&track.model)[i];
       running = restarts ? latest : mix(running, latest, share);
     });
     team_once([&] { track.rate = share; });
-    describe(channel, continues, restarts);
+    describe(channel, continues, restarts, track);
+  }
+
+  // The steps wait for each other, so a GPU takes them on a copy in its fastest memory.
+  HOST_DEVICE void operator()(int /*x*/, int /*y*/, int channel,
+                              const FittedEstimator& functions) const {
+    TEAM_SHARED TrackScratch own;
+    team_copy(tracks[channel], own.track);
+    update(channel, own, functions);
+    team_copy(own.track, tracks[channel]);
   }
 };
 

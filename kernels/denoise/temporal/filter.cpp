@@ -45,10 +45,10 @@ const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& 
                                          const LevelMap& levels) {
   const TraceRange range("merge");
   const MergeInput in{input, residual_, prediction_, noise, levels, scene_change_};
-  // A first frame casts no votes. The kernel is launched anyway, so that the driver loads this
-  // folder's kernels then and not on the second frame.
-  for_each(executor_, {scene_change_.voters.width, scene_change_.voters.height},
-           VoteOnSceneChange{in});
+  if (!prediction_.motion.empty()) {
+    for_each(executor_, {scene_change_.voters.width, scene_change_.voters.height},
+             VoteOnSceneChange{in});
+  }
   if (executor_.is_cuda()) {
     cuda::merge(executor_.queue(), in, mean_);
     return mean_;

@@ -107,7 +107,7 @@ struct VoteOnSceneChange {
 
   HOST_DEVICE void operator()(int column, int row, int /*z*/) const {
     using Neighbours = Team<kTeamSize>;
-    if (in.prediction.motion.empty() || in.noise.profiles[0].sigma == 0) return;
+    if (in.noise.profiles[0].sigma == 0) return;
     const int x = column * tuning::kSceneVoteStep;
     const int y = row * tuning::kSceneVoteStep;
     float sum = 0;

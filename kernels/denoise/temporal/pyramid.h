@@ -24,32 +24,38 @@ struct BuildPyramid {
     return static_cast<int>(clamp(brightness_of(centred, in.colour) + 0.5F, 0.0F, 255.0F));
   }
 
-#ifndef __CUDACC__
-  static uint32_t four_halved(const Table<uint8_t>& bytes, int x, int y) {
-    using Pairs = uint16_t __attribute__((vector_size(8)));
-    Pairs sums = Pairs{} + 2;
+  // The four sums are the 16-bit parts of one number.
+  HOST_DEVICE static uint32_t four_halved(const Table<uint8_t>& bytes, int x, int y) {
+    constexpr uint64_t kEachPart = 0x0001'0001'0001'0001;
+    constexpr uint64_t kLowBytes = 0xff * kEachPart;
+    uint64_t sums = 2 * kEachPart;
     for (int row = 2 * y; row < 2 * y + 2; row++) {
-      Pairs pairs;
-      memcpy(&pairs, &bytes.at(2 * x + PyramidLevel::kMargin, row + PyramidLevel::kMargin),
-             sizeof(pairs));
-      sums += (pairs & 0xff) + (pairs >> 8);
+      const auto pairs = reinterpret_cast<const uint64_t&>(
+          bytes.at(2 * x + PyramidLevel::kMargin, row + PyramidLevel::kMargin));
+      sums += (pairs & kLowBytes) + (pairs >> 8 & kLowBytes);
     }
-    auto means = reinterpret_cast<uint64_t>(sums >> 2);
+    uint64_t means = sums >> 2 & kLowBytes;
     means |= means >> 8;
     return (means & 0xffff) | (means >> 16 & 0xffff0000);
   }
-  [[nodiscard]] uint32_t four_bytes_of(F32x4 centred) const {
+
+  [[nodiscard]] HOST_DEVICE uint32_t four_bytes_of(F32x4 centred) const {
     return packed_bytes(min_lanes(max_lanes(brightness_of(centred, in.colour) + 0.5F, 0), 255));
   }
+
   // Each frame's four bytes from (x, y) on, which lie inside the picture.
-  [[nodiscard]] std::array<uint32_t, 2> inner_words(int x, int y) const {
+  [[nodiscard]] HOST_DEVICE std::array<uint32_t, 2> inner_words(int x, int y) const {
     if (finer.width > 0)
       return {four_halved(finer.current, x, y), four_halved(finer.previous, x, y)};
+    const uint32_t previous = four_bytes_of(as_f32x4(previous_luma.at(x, y)));
+    const uint8_t* samples = &in.planes[0].at(x, y);
+    if (in.colour != Colour::kRgb && in.planes[0].step == 1 &&
+        reinterpret_cast<uintptr_t>(samples) % 4 == 0)
+      return {*reinterpret_cast<const uint32_t*>(samples), previous};
     const F32x4 current =
         convert::with_channel<F32x4>(in, 0, 0, [&](auto read) { return read(x, y); });
-    return {four_bytes_of(current), four_bytes_of(as_f32x4(previous_luma.at(x, y)))};
+    return {four_bytes_of(current), previous};
   }
-#endif
 
   HOST_DEVICE void store(int word, int row, uint32_t current, uint32_t previous) const {
     reinterpret_cast<uint32_t&>(level.current.at(4 * word, row)) = current;
@@ -59,12 +65,10 @@ struct BuildPyramid {
   HOST_DEVICE void operator()(int word, int row, int /*z*/) const {
     const int left = 4 * word - PyramidLevel::kMargin;
     const int y = clamp(row - PyramidLevel::kMargin, 0, level.height - 1);
-#ifndef __CUDACC__
     if (left >= 0 && left + 4 <= level.width) {
       const auto [current, previous] = inner_words(left, y);
       return store(word, row, current, previous);
     }
-#endif
     const auto word_of = [&](auto byte_at) {
       uint32_t bytes = 0;
       UNROLL

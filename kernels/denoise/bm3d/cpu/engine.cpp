@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace cudafilters::denoise::bm3d::cpu {
 
@@ -77,12 +78,24 @@ std::bitset<kCellBlocks> CpuEngine::skipped_groups(const Layer& layer, int cell_
   return skipped;
 }
 
+bool CpuEngine::is_unchanged(const Layer& layer, int cell_x, int cell_y) const {
+  for (int i = 0; i < kCellBlocks * layer.channels; i++) {
+    const Settling settling = noise()[layer.first_channel + i / kCellBlocks].settling_at(
+        layer.x, layer.y, cell_x * kCellSide + i % kCellSide,
+        cell_y * kCellSide + i / kCellSide % kCellSide);
+    if (settling != Settling::kUnchanged) return false;
+  }
+  return true;
+}
+
 void CpuEngine::match_cells(int layer_index, const Layer& layer, const StoreMatches& store) {
+  const bool has_groups = std::exchange(has_groups_[layer_index], is_noisy(layer));
   if (!is_noisy(layer)) return;
   executor().threads().for_each(layer.x.cells * layer.rows, [&](int cell, int /*slot*/) {
     if (executor().should_stop()) return;
     const int cell_x = cell % layer.x.cells;
     const int cell_y = layer.first_row + cell / layer.x.cells;
+    if (has_groups && is_unchanged(layer, cell_x, cell_y)) return;
     CellMatches matches;
     match_cell({layer, cell_x, cell_y, guides_[layer_index], plan().group_size,
                 executor().cpu_targets(), skipped_groups(layer, cell_x, cell_y)},

@@ -15,7 +15,8 @@ class CpuEngine : public Engine {
   [[nodiscard]] int layer_count() const { return static_cast<int>(plan().layers.size()); }
   [[nodiscard]] Layer layer_in(int pass, int layer, Batch batch) const;
 
-  // Matches each cell of the layer's batch and search window, unless the layer has no noise.
+  // Matches each cell of the layer's batch and search window, unless the layer has no noise. An
+  // unchanged cell keeps its groups.
   using StoreMatches = std::function<void(int cell_x, int cell_y, const CellMatches& matches)>;
   void match_cells(int layer_index, const Layer& layer, const StoreMatches& store);
 
@@ -37,10 +38,12 @@ class CpuEngine : public Engine {
   // Those that every channel of the layer leaves out.
   [[nodiscard]] std::bitset<kCellBlocks> skipped_groups(const Layer& layer, int cell_x,
                                                         int cell_y) const;
+  [[nodiscard]] bool is_unchanged(const Layer& layer, int cell_x, int cell_y) const;
   template <typename Work>
   void for_each_band(const Layer& layer, const Work& work);
 
   PerLayer<Guide> guides_;
+  PerLayer<bool> has_groups_{};  // from the latest frame
   Planes noisy_, pilot_;
   TakeNoise take_noise_;
 };

@@ -30,14 +30,14 @@ void load_tile(const FilterJob& job, const Area& area, const TileScratch& tile) 
 // Collects groups, and filters them whenever there are enough.
 class GroupQueue {
  public:
-  GroupQueue(const FilterJob& job, const Area& area, const TileScratch& tile)
-      : filter_(job), job_(job), area_(area), tile_(tile) {}
+  GroupQueue(const FilterJob& job, int group_size, const Area& area, const TileScratch& tile)
+      : filter_(job, group_size), group_size_(group_size), job_(job), area_(area), tile_(tile) {}
 
   // The search window starts at (x, y) of the frame.
   void add(const Offset* blocks, int x, int y) {
     Group& group = groups_[count_++];
     const int window = (y - area_.y) * TileScratch::kPitch + x - area_.x;
-    for (int i = 0, size = job_.plan.group_size; i < size; i++) {
+    for (int i = 0, size = group_size_; i < size; i++) {
       group.corners[i] =
           static_cast<uint16_t>(window + blocks[i].y * TileScratch::kPitch + blocks[i].x);
     }
@@ -48,7 +48,7 @@ class GroupQueue {
   void flush() {
     const std::span groups = std::span(groups_).first(std::exchange(count_, 0));
     filter_(groups, tile_);
-    const int aggregated = job_.aggregated();
+    const int aggregated = aggregated_blocks(job_.pass().shrinker, group_size_);
     for (const Group& group : groups) {
       for (int i = 0; i < aggregated; i++) tile_.weights.data[group.corners[i]] += group.weight;
     }
@@ -56,6 +56,7 @@ class GroupQueue {
 
  private:
   GroupFilter filter_;
+  int group_size_;
   const FilterJob& job_;
   const Area& area_;
   const TileScratch& tile_;
@@ -89,7 +90,8 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
                   std::min(layer.y.extent(cells.height), layer.y.size - top)};
   load_tile(job, area, tile);
 
-  GroupQueue queue(job, area, tile);
+  GroupQueue queue(job, job.plan.group_size, area, tile);
+  GroupQueue settled_queue(job, tuning::kSettledGroupSize, area, tile);
   const int end_x = std::min(job.cell_x + cells.width, layer.x.cells);
   const int end_y = std::min(job.cell_y + cells.height, layer.first_row + layer.rows);
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
@@ -103,14 +105,19 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
       // other.
       for (int column = 0; column < columns; column++) {
         for (int row = 0; row < rows; row++) {
-          if (!job.noise.skips(layer.x, layer.y, cell_x * kCellSide + column,
-                               cell_y * kCellSide + row))
-            queue.add(groups.row(first + row * kCellSide + column), x, y);
+          const int across = cell_x * kCellSide + column;
+          const int down = cell_y * kCellSide + row;
+          if (job.noise.skips(layer.x, layer.y, across, down)) continue;
+          const bool is_settled =
+              job.noise.settling_at(layer.x, layer.y, across, down) != Settling::kUnsettled;
+          (is_settled ? settled_queue : queue)
+              .add(groups.row(first + row * kCellSide + column), x, y);
         }
       }
     }
   }
   queue.flush();
+  settled_queue.flush();
   add_to_frame(job, area, tile, accumulator);
 }
 

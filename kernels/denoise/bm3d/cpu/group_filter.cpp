@@ -86,13 +86,13 @@ namespace cudafilters::denoise::bm3d::cpu {
 
 HWY_EXPORT(choose);
 
-GroupFilter::GroupFilter(const FilterJob& job) {
+GroupFilter::GroupFilter(const FilterJob& job, int group_size) {
   const Pass& pass = job.pass();
   float gains[kBlock];
   float round_trips[kBlock];
   function_ = HWY_DYNAMIC_DISPATCH(choose)(pass, gains, round_trips);
   constants_.pass = &pass;
-  constants_.group_size = job.plan.group_size;
+  constants_.group_size = group_size;
   constants_.max_weight = job.layer.max_weight;
   constants_.sigma = job.noise.sigma();
   for (int at = 0; at < kBlockSize; at++) {

@@ -32,7 +32,7 @@ class GroupFilter {
   };
   using Function = void (*)(const Constants&, std::span<Group>, const TileScratch&);
 
-  explicit GroupFilter(const FilterJob& job);
+  GroupFilter(const FilterJob& job, int group_size);
 
   // Adds to the tile's numerator. It is fastest for a multiple of 4 groups.
   void operator()(std::span<Group> groups, const TileScratch& tile) const {

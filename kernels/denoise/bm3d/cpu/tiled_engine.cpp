@@ -12,7 +12,7 @@ class TiledEngine final : public CpuEngine {
     workspace.allocate(nullptr, [&](Workspace::Arenas& arenas) {
       for (int i = 0; i < layer_count(); i++) {
         const Layer& layer = plan.layers[i];
-        groups_[i] = arenas.scratch.table<Offset>(plan.group_size, plan.max_groups(layer));
+        groups_[i] = arenas.history.table<Offset>(plan.group_size, plan.max_groups(layer));
         for (int channel = layer.first_channel; channel < layer.end_channel(); channel++)
           accumulators_[channel].allocate(arenas.history, layer);
       }

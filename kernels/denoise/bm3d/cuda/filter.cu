@@ -12,7 +12,8 @@ namespace {
 // The most warps on a multiprocessor. A kernel that needs more registers gets fewer warps.
 HOST_DEVICE constexpr int max_warps(Shrinker shrinker, int group_size, bool is_fixed) {
   if (group_size > kFewMatches) return kMaxTileWarps;
-  return shrinker == Shrinker::kLearned || is_fixed ? kMaxTileWarps * 3 / 2 : kMaxTileWarps * 2;
+  if (shrinker == Shrinker::kLearned) return kMaxTileWarps * 5 / 4;
+  return is_fixed ? kMaxTileWarps * 3 / 2 : kMaxTileWarps * 2;
 }
 
 // Planes of words, one after another: the numerator, pairs of corner weights, and each plane of
@@ -151,11 +152,14 @@ __device__ void list_groups(const Layer& layer, const Tiling& tiling, const Tile
         column < layer.x.references && row < layer.y.references &&
         !(kMayVary && noise.skips(layer.x, layer.y, column, row));
     if (!is_wanted) continue;
+    const bool is_settled =
+        kMayVary && noise.settling_at(layer.x, layer.y, column, row) != Settling::kUnsettled;
     const uint32_t x = layer.x.window_start(cell_x);
     const uint32_t y = layer.y.window_start(cell_y) - tile.y;
     shared.groups[atomicAdd(&shared.group_count(), 1)] = {
-        layer.first_group(cell_x, cell_y) + i % kCellBlocks, 4 * (y * shared.pitch + x - tile.x),
-        y * shared.weight_pitch() + x - weights_x(tile), relative_sigma};
+        layer.first_group(cell_x, cell_y) + i % kCellBlocks, is_settled,
+        4 * (y * shared.pitch + x - tile.x), y * shared.weight_pitch() + x - weights_x(tile),
+        relative_sigma};
   }
 }
 
@@ -180,7 +184,7 @@ __device__ void filter_group(const Offset* groups, const ListedGroup listed,
     }
   }
 
-  const int weight = filter(
+  const int weight = filter.template apply<kSize>(
       listed.relative_sigma,
       [&](int plane, int block) { return at_byte(shared.samples(plane), at[block]); },
       [&](int block, int left, int right) {
@@ -188,7 +192,7 @@ __device__ void filter_group(const Offset* groups, const ListedGroup listed,
         atomicAdd(sum, left);
         atomicAdd(sum + kLaneColumnGap, right);
       });
-  if (lane_index() < Filter::kAggregated) {
+  if (lane_index() < Filter::aggregated(kSize)) {
     const uint32_t offset = __ldg(reinterpret_cast<const uint16_t*>(group) + lane_index());
     const uint32_t corner = __dp2a_lo(weights_per_offset, offset, listed.weights);
     atomicAdd(shared.weight_pairs() + corner / 2, weight << corner % 2 * 16);
@@ -219,14 +223,22 @@ __global__ __launch_bounds__(
   if (sigma == 0) return;
   load_samples<kShrinker, kIsFixed>(layer, input.noisy[channel], input.pilot[channel], tile, sigma,
                                     shared);
-  const GroupFilter<kShrinker, kSize, kIsFixed, kMayVary> filter(
-      input.pass, noise, sigma, geometry.fixed_scale, layer.max_weight);
+  const GroupFilter<kShrinker, kIsFixed, kMayVary> filter(input.pass, noise, sigma,
+                                                          geometry.fixed_scale, layer.max_weight);
   __syncthreads();
 
   const int count = shared.group_count();
 #pragma unroll 1
-  for (int i = warp_index(); i < count; i += warp_count())
-    filter_group<kSize>(groups[block.layer], shared.groups[i], shared, filter);
+  for (int i = warp_index(); i < count; i += warp_count()) {
+    const ListedGroup listed = shared.groups[i];
+    if constexpr (kMayVary && kSize == tuning::kGroupSize && kShrinker != Shrinker::kLearned) {
+      if (listed.is_settled) {
+        filter_group<tuning::kSettledGroupSize>(groups[block.layer], listed, shared, filter);
+        continue;
+      }
+    }
+    filter_group<kSize>(groups[block.layer], listed, shared, filter);
+  }
   add_to_frame(shared, layer, tile, accumulators[channel]);
 }
 

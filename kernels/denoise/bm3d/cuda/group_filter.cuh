@@ -11,12 +11,14 @@ namespace cudafilters::denoise::bm3d::cuda {
 // If they are halves, the caller has already put them through GroupInput, once for a whole tile. In
 // fixed point they are the noisy and the pilot's samples themselves. Without kMayVary the noise is
 // white, which saves scaling each coefficient.
-template <Shrinker kShrinker, int kSize, bool kIsFixed, bool kMayVary = true>
+template <Shrinker kShrinker, bool kIsFixed, bool kMayVary = true>
 class GroupFilter {
  public:
   using Input = GroupInput<kShrinker>;
   static constexpr int kPlanes = Input::kPlanes;
-  static constexpr int kAggregated = aggregated_blocks(kShrinker, kSize);
+  HOST_DEVICE static constexpr int aggregated(int size) {
+    return aggregated_blocks(kShrinker, size);
+  }
 
   __device__ GroupFilter(const PassConstants& pass, const ChannelNoise& noise, float sigma,
                          float fixed_scale, int max_weight)
@@ -33,8 +35,8 @@ class GroupFilter {
 
   // Reads each word by load(plane, block). Calls add(block, left, right) with this lane's two
   // terms of each aggregated block, and returns the group's weight.
-  template <typename Load, typename Add>
-  __device__ int operator()(float relative_sigma, Load load, Add add) const {
+  template <int kSize, typename Load, typename Add>
+  __device__ int apply(float relative_sigma, Load load, Add add) const {
     Blocks<kSize> planes[kPlanes];
     if constexpr (kIsFixed) {
       const FixedToHalves convert(load(0, 0));
@@ -54,7 +56,7 @@ class GroupFilter {
     const float kept =
         shrinker_.remove(planes[0], planes[kPlanes - 1], noise_share(relative_sigma));
     const int weight = group_weight(kShrinker, kept, max_weight_);
-    transform_.inverse<kAggregated>(planes[0], weight, add);
+    transform_.inverse<aggregated(kSize)>(planes[0], weight, add);
     return weight;
   }
 
@@ -73,7 +75,7 @@ class GroupFilter {
   }
 
   Input input_;
-  GroupShrinker<kShrinker, kSize> shrinker_;
+  GroupShrinker<kShrinker> shrinker_;
   GroupTransform transform_;
   int max_weight_;
   float2 sqrt_psd_;

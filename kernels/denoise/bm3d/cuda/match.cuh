@@ -130,17 +130,24 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
 // In a settled cell only four references are wanted: those in even rows and columns.
 constexpr int kMainReferences = kCellBlocks / 4;
 
-// Whether every channel leaves out all the other references of the cell.
-__device__ inline bool is_settled(const Layer& layer, const Noise& noise, int cell_x, int cell_y) {
-  if (noise[layer.first_channel].settled.empty()) return false;
+// A cell has settled if every channel leaves out all its other references. One that lies past the
+// plane's edge needs no work, and so counts as unchanged.
+__device__ inline Settling cell_settling(const Layer& layer, const Noise& noise, int cell_x,
+                                         int cell_y) {
   const int column = cell_x * kCellSide + lane_index() % kCellSide;
   const int row = cell_y * kCellSide + lane_index() / kCellSide % kCellSide;
   bool is_wanted = false;
-  for (int i = lane_index() / kCellBlocks; i < layer.channels; i += kWarpSize / kCellBlocks)
-    is_wanted |= !noise[layer.first_channel + i].skips(layer.x, layer.y, column, row);
+  bool has_changed = false;
+  for (int i = lane_index() / kCellBlocks; i < layer.channels; i += kWarpSize / kCellBlocks) {
+    const ChannelNoise& own = noise[layer.first_channel + i];
+    is_wanted |= !own.skips(layer.x, layer.y, column, row);
+    has_changed |= own.settling_at(layer.x, layer.y, column, row) != Settling::kUnchanged;
+  }
   const bool is_main = column % 2 == 0 && row % 2 == 0;
-  return !__any_sync(
-      kAllLanes, is_wanted && !is_main && column < layer.x.references && row < layer.y.references);
+  const bool exists = column < layer.x.references && row < layer.y.references;
+  if (!__any_sync(kAllLanes, has_changed && exists)) return Settling::kUnchanged;
+  return __any_sync(kAllLanes, is_wanted && !is_main && exists) ? Settling::kUnsettled
+                                                                : Settling::kSettled;
 }
 
 // The same as scan_window(), for the main references. Each is in the product four times, moved down
@@ -303,14 +310,20 @@ __global__ __launch_bounds__(
   const int cell_y = tile.cell_y + threadIdx.z;
 
   await_previous_kernel();
-  const bool has_settled =
-      kSide == tuning::kBalancedArea && is_settled(layer, noise, cell_x, cell_y);
+  Settling settling = Settling::kUnsettled;
+  if (!noise[layer.first_channel].settling.empty()) {
+    settling = cell_settling(layer, noise, cell_x, cell_y);
+    if (__syncthreads_and(settling == Settling::kUnchanged)) return;
+  }
+  const bool has_settled = kSide == tuning::kBalancedArea && settling == Settling::kSettled;
   load_words<kPitch, kRows>(layer, guide, tile, words);
   __syncthreads();
   compute_keys<kPitch, kRows>(layer, tile, words, keys);
   __syncthreads();
 
-  if (cell_x >= layer.x.cells || cell_y >= layer.first_row + layer.rows) return;
+  if (cell_x >= layer.x.cells || cell_y >= layer.first_row + layer.rows ||
+      settling == Settling::kUnchanged)
+    return;
   const int window_x = layer.x.window_start(cell_x);
   const int window_y = layer.y.window_start(cell_y);
   const auto index = [&](int x, int y) { return (y - tile.y) * kPitch + x - tile.x; };

@@ -2,6 +2,7 @@
 // few rows, and a lane a quad of pixels in each, so that every store is a vector.
 #include "kernels/denoise/bm3d/cuda/quad.cuh"
 #include "kernels/denoise/bm3d/guide.h"
+#include "kernels/denoise/tile.h"
 
 namespace cudafilters::denoise::bm3d::cuda {
 namespace {
@@ -204,6 +205,20 @@ __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
   const Writer write(layer, x, top);
   write.channel(out, channel, geometry.fixed_scale, [&](int row, int i) { return rows[row][i]; });
   if (block.z > 0) return;
+  // In 4:2:0, chroma's guide comes from whole tiles of luma.
+  if (channel > 0 && chroma_shift.y == 1 && has_tile(in[0], x / 2 + 1, top / 2 + 1)) {
+    denoise::Tile luma[2][2];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      luma[i / 2][i % 2] = load_tile(in[0], x / 2 + i % 2, top / 2 + i / 2);
+    return write.guide(out.guides[block.layer], [&](int row, int i) {
+      const F32x4* pair = &luma[row / 2][i / 2].rows[row % 2 * 2];
+      const int left = i % 2 * 2;
+      return guide_of_value(
+          (pair[0][left] + pair[0][left + 1] + pair[1][left] + pair[1][left + 1]) / 4,
+          Colour::kYuv);
+    });
+  }
   write.guide(out.guides[block.layer], [&](int row, int i) {
     return channel == 0 ? guide_of_value(rows[row][i], geometry.colour)
                         : chroma_guide(in[0], chroma_shift, x + i, top + row);

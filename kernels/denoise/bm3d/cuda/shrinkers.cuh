@@ -97,16 +97,17 @@ struct WhiteNoise {
   __device__ static half2 divide(half2 value) { return value; }
 };
 
-template <Shrinker kShrinker, int kSize>
+template <Shrinker kShrinker>
 class GroupShrinker;
 
-template <int kSize>
-class GroupShrinker<Shrinker::kThreshold, kSize> {
+template <>
+class GroupShrinker<Shrinker::kThreshold> {
  public:
   __device__ GroupShrinker(const PassConstants& /*pass*/, float sigma, float units_per_level)
       : threshold_(splat(hard_threshold(sigma) * units_per_level)) {}
 
   // This works on bit masks, because half-precision arithmetic is what limits the kernel.
+  template <int kSize>
   __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& /*pilot*/,
                           const auto& shares) const {
     const half2 threshold = shares.times(threshold_);
@@ -130,12 +131,13 @@ class GroupShrinker<Shrinker::kThreshold, kSize> {
   half2 threshold_;
 };
 
-template <int kSize>
-class GroupShrinker<Shrinker::kWiener, kSize> {
+template <>
+class GroupShrinker<Shrinker::kWiener> {
  public:
   __device__ GroupShrinker(const PassConstants& /*pass*/, float /*sigma*/,
                            float /*units_per_level*/) {}
 
+  template <int kSize>
   __device__ float remove(Blocks<kSize>& spectrum, const Blocks<kSize>& pilot,
                           const auto& shares) const {
     half2 kept = {};
@@ -152,8 +154,8 @@ class GroupShrinker<Shrinker::kWiener, kSize> {
 };
 
 // In the terms of curves.h, the signal is q and the pilot is p * kPilotSigma.
-template <int kSize>
-class GroupShrinker<Shrinker::kLearned, kSize> {
+template <>
+class GroupShrinker<Shrinker::kLearned> {
  public:
   __device__ GroupShrinker(const PassConstants& pass, float sigma, float /*units_per_level*/)
       : weights_(pass.half_weights) {
@@ -165,7 +167,9 @@ class GroupShrinker<Shrinker::kLearned, kSize> {
     }
   }
 
+  template <int kSize>
   __device__ float remove(Blocks<kSize>& q, Blocks<kSize>& pilot, const auto& shares) const {
+    constexpr int kSlots = shrunk_slots(Shrinker::kLearned, kSize);
     pilot[0] = without(pilot[0], mean_bits());
 #pragma unroll
     for (int i = 0; i < kSize; i++) {
@@ -210,8 +214,6 @@ class GroupShrinker<Shrinker::kLearned, kSize> {
   }
 
  private:
-  static constexpr int kSlots = shrunk_slots(Shrinker::kLearned, kSize);
-
   template <int kCount>
   __device__ static half2 weighted_sum(const half2 (&features)[kCount],
                                        const uint32_t (&weights)[kCount], half2 sum,

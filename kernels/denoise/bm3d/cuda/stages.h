@@ -79,7 +79,8 @@ void prepare(const Queue& queue, const Geometry& geometry, const Image& in, cons
 void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
              Subsampling chroma_shift, const Prepared& out);
 
-// Each group of the batch gets match_count() offsets, but those that `noise` skips may get none.
+// Each group of the batch gets match_count() offsets, but those that `noise` skips may get none,
+// and an unchanged cell keeps those that it has.
 using Groups = PerLayer<Offset*>;
 void match(const Queue& queue, const Geometry& geometry, const MatchTiling& tiling,
            const Guides& guides, const Noise& noise, const Groups& groups);

@@ -19,7 +19,8 @@ constexpr int kMaxPitch = 32 * kQuad;
 
 // A group that a thread block is to filter.
 struct alignas(16) ListedGroup {
-  uint32_t number;  // within the batch
+  uint32_t number : 31;  // within the batch
+  uint32_t is_settled : 1;
   // Where its search window starts: in bytes among the samples, and as an index among the corner
   // weights.
   uint32_t samples, weights;

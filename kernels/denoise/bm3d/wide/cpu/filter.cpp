@@ -41,7 +41,7 @@ void filter_cell(const FilterJob& job, const Groups& groups, const TileScratch& 
       copies[count].corners[i] = copy_block(job, blocks[i], count * size + i, tile);
     copies[count++].relative_sigma = job.noise.relative_sigma(blocks->x, blocks->y);
   }
-  const bm3d::cpu::GroupFilter filter(job);
+  const bm3d::cpu::GroupFilter filter(job, size);
   filter(std::span(copies).first(count), tile);
 
   const std::lock_guard lock(accumulator.lock);

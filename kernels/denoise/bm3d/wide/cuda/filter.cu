@@ -13,7 +13,7 @@ template <Shrinker kShrinker, int kSize>
 __global__ __launch_bounds__(kThreads) void filter_kernel(
     const __grid_constant__ GlobalChannel channel, const __grid_constant__ PassConstants pass,
     float fixed_scale) {
-  using Filter = GroupFilter<kShrinker, kSize, true>;
+  using Filter = GroupFilter<kShrinker, true>;
   const PitchedLayer& layer = channel.layer;
   const int first = (blockIdx.x * kWarps + warp_index()) * kCellBlocks;
   const int lane = lane_index();
@@ -31,7 +31,7 @@ __global__ __launch_bounds__(kThreads) void filter_kernel(
     int at[kSize];
 #pragma unroll
     for (int i = 0; i < kSize; i++) at[i] = __shfl_sync(kAllLanes, corner, i) + in_block;
-    const int weight = filter(
+    const int weight = filter.template apply<kSize>(
         channel.relative_sigma(group, kSize),
         [&](int plane, int block) {
           const Sample* left = (plane == 0 ? channel.noisy : channel.pilot) + at[block];
@@ -41,7 +41,7 @@ __global__ __launch_bounds__(kThreads) void filter_kernel(
           add_to(channel.accumulator.numerator, at[block], left);
           add_to(channel.accumulator.numerator, at[block] + kLaneColumnGap, right);
         });
-    if (lane < Filter::kAggregated) add_to(channel.accumulator.weights, corner, weight);
+    if (lane < Filter::aggregated(kSize)) add_to(channel.accumulator.weights, corner, weight);
   }
 }
 
