@@ -46,8 +46,8 @@ OPTIONS = [
     *(Method(search_radius=radius) for radius in (2, 5, 13, 21, 22, 64, 16384)),
     Method("fast", "fft"),
     Method("best", "dct"),
-    Method("best", block_step=2),
-    Method("best", block_step=4),
+    Method("best", block_step=3),
+    Method("best", block_step=5),
     Method("best", group_size=32),
 ]
 

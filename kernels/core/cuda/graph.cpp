@@ -39,6 +39,12 @@ cudaError_t add_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to
 #endif
 }
 
+// Such a kernel takes little from any other, and would hold up its frame if it waited for one.
+bool is_small(const KernelCall& call) {
+  constexpr size_t kFewBlocks = 200;
+  return size_t{call.grid[0]} * call.grid[1] * call.grid[2] < kFewBlocks;
+}
+
 void give_priority(cudaGraphNode_t node) {
   cudaKernelNodeAttrValue highest{};
   check(cudaDeviceGetStreamPriorityRange(nullptr, &highest.priority), "make a graph");
@@ -54,8 +60,7 @@ void Graph::add(const KernelCall& call, std::span<const Argument> arguments) {
   Node& node = nodes_[added_];
   if (node.call != call || node.predecessors != last_) executable_ = nullptr;
   node.call = call;
-  node.has_priority = is_in_first_branch_ ||
-                      (getenv("X_SMALL") && call.grid[0] * call.grid[1] * call.grid[2] < 200);
+  node.has_priority = is_in_first_branch_ || is_small(call);
   node.predecessors = std::exchange(last_, Nodes().set(added_++));
   node.arguments.resize(arguments.size());
   node.addresses.resize(arguments.size());

@@ -30,7 +30,7 @@ PICTURES = [
 ]
 CROP, BATCH = 104, 12
 LEAST_SIGMA, MOST_SIGMA = 3, 100
-STAR_WEIGHT, WALL_WEIGHT = 0.03, 1
+STAR_WEIGHT, WALL_WEIGHT = 0.3, 1
 
 DCT = np.cos(np.pi * np.outer(np.arange(8), np.arange(8) + 0.5) / 8)
 BIOR = model.wavelet(8, [3, -3, -22, 22, 128, 128, 22, -22, -3, 3])
