@@ -28,7 +28,7 @@ concept HasConstants = requires(const Kernel& kernel) {
 };
 
 // On the GPU, a kernel with `kNeedsWholeWarps` is also called past the end of a row, up to a whole
-// warp. It begins with join_warp().
+// warp. It begins with clamp_lane_to_row().
 template <typename Kernel>
 concept NeedsWholeWarps = Kernel::kNeedsWholeWarps;
 

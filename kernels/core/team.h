@@ -64,7 +64,7 @@ using Warp = Team<kWarpSize>;
 // For a kernel that needs whole warps, and makes the elements of `table`. Returns whether the warp
 // has any. A lane that has none is moved to the last of the row, and repeats that one's work.
 template <typename T>
-HOST_DEVICE bool join_warp(const Table<T>& table, int& x, int y) {
+HOST_DEVICE bool clamp_lane_to_row(const Table<T>& table, int& x, int y) {
   if (!table.contains(x - Warp::rank(), y)) return false;
   x = min(x, table.width - 1);
   return true;

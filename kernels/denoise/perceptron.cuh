@@ -1,7 +1,7 @@
 // Runs a perceptron on the tensor cores, for all the lanes of a warp at once.
 //
-// Each lane's input is a row of a matrix. Every number is split into two halves, a rounded one and
-// the rest, which makes the products nearly as exact as those of floats.
+// Each lane's input is a row of a matrix. Every number is split into two half-precision numbers,
+// its rounded value and the rest, which makes the products nearly as exact as those of floats.
 #pragma once
 
 #include "kernels/core/cuda/for_each.h"
@@ -12,7 +12,7 @@ namespace cudafilters::denoise::tensor {
 
 using namespace cudafilters::cuda;
 
-// One product takes this many columns, and two such squares of rows.
+// The matrix is held in squares of this side. One product takes two, one above the other.
 constexpr int kSide = 8;
 constexpr int kSquares = kWarpSize / kSide;
 

@@ -54,22 +54,23 @@ void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, 
   const bool has_new_stages = !takes_direct_path(params) && add_stages_for(in, params);
   // A slow frame waits between its kernels, so that it can be stopped. A graph cannot do that.
   const bool uses_graphs = !bm3d_->plan().is_slow;
-  const auto run_steady_frame = [&] { run_stages(in, out, params, params.temporal); };
+  // The graphs are for every frame but the first of a history, which has fewer stages.
+  const auto run_usual_frame = [&] { run_stages(in, out, params, params.temporal); };
   if (has_new_stages && uses_graphs) {
-    executor_.prepare_graphs(run_steady_frame);
-    // Those calls have shown the estimator no frame.
+    executor_.prepare_graphs(run_usual_frame);
+    // No kernel has run, but the estimator now believes that it has seen a frame.
     if (noise_estimator_) noise_estimator_->reset();
   }
 
   const TraceRange range("denoise");
   const SharedScratch::Turn turn = workspace_.take_turn(stream);
-  const bool continues = params.temporal && has_previous_frame_;
+  const bool starts_history = params.temporal && !has_previous_frame_;
   if (takes_direct_path(params)) {
     bm3d_->denoise(in, params, out);
-  } else if (uses_graphs && continues == params.temporal) {
-    executor_.run_as_graph(run_steady_frame);
+  } else if (uses_graphs && !starts_history) {
+    executor_.run_as_graph(run_usual_frame);
   } else {
-    run_stages(in, out, params, continues);
+    run_stages(in, out, params, params.temporal && !starts_history);
   }
   has_previous_frame_ = params.temporal;
 }

@@ -232,14 +232,15 @@ constexpr int kMaxNoisyArea = 32;
 constexpr float kSettledVariance = 0.25F;
 constexpr float kSettledSigma = 4;
 constexpr int kSettledGroupSize = 8;
-// The next two are mean squared differences from the previous frame, in variances of the noise.
-// Fresh noise alone gives 2. Below this one a codec has repeated most of the noise. The merge
-// cannot lower that, so the block settles at any variance, and the blend steadies it. [harm.py]
+// A block's mean squared difference from the previous frame is 2 variances of the noise if only the
+// noise is new. Below this, a codec has repeated most of the noise. The merge cannot lower such
+// noise, so the block settles at any variance, and the blend steadies it. [harm.py]
 constexpr float kRepeatedDifference = 1;
-// Below this one a settled block counts as unchanged, and keeps its group. [camera.py]
+// A settled block whose difference is below this counts as unchanged, and keeps its group.
+// [camera.py]
 constexpr float kUnchangedDifference = 4;
 // Groups are still found again after this many frames, in bands that are this many blocks high. A
-// band is as high as a GPU's tile, which is then spared as a whole. [camera.py]
+// band is as high as a GPU's tile, so that whole tiles have nothing to match. [camera.py]
 constexpr int kRematchFrames = 8;
 constexpr int kRematchBandBlocks = 16;
 // Blocks in a group. Fewer leave more noise, and more gain little. [published]

@@ -64,7 +64,7 @@ double max_weight(const Matrix& noisy, const Method& method) {
 // Where the picture has settled, the default step is 8, and groups have their 8 nearest blocks.
 std::vector<Group> needed(std::vector<Group> groups, const Channel& channel, const Method& method) {
   if (!channel.is_settled || method.preset != Preset::kBalanced || method.block_step > 0 ||
-      method.group_size > 0 || is_wide(method))
+      search_of(method, false).group_size != 16 || is_wide(method))
     return groups;
   const auto is_on_grid = [](int at, int size) { return at % 8 == 0 || at == size - kBlock; };
   std::erase_if(groups, [&](const Group& group) {

@@ -37,9 +37,8 @@ class Graph {
   }
   // The kernel waits for the one that was added before it.
   void add(const KernelCall& call, std::span<const Argument> arguments);
-  // These three come in this order. What is added between the first two runs beside what is added
-  // between the last two, and has priority over it. The next kernel waits for both. They do not
-  // nest.
+  // The kernels from fork() to switch_branch() run beside those from there to join(), and have
+  // priority over them. The next kernel waits for both branches. Forks do not nest.
   void fork() {
     other_branch_ = last_;
     is_in_first_branch_ = true;
@@ -52,7 +51,7 @@ class Graph {
   // `overlaps_launches` is as in Queue.
   void end(bool overlaps_launches);
 
-  // Gives the GPU what the first launch() would otherwise allocate for.
+  // Allocates on the GPU now, so that the first launch() need not.
   void upload(Stream stream) const;
   void launch(Stream stream) const;
 

@@ -24,18 +24,21 @@ Blender::Blender(const Layout& layout, const Fitted* fitted, Executor& executor,
 
 const Planes& Blender::blend(const Planes& input, const Planes& estimate,
                              const bm3d::Denoised& coarse, const Evidence& evidence,
-                             const convert::Output& image) {
+                             const convert::Output& destination) {
   const TraceRange range("blend");
   for_each(executor_, layout_.all_tiles(),
            MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
   for_each(executor_, layout_.all_regions(),
            ChooseWeights{{evidence, removals_}, fitted_, weights_});
-  const bool writes = image.is_written_by_channel();
-  for_each(
-      executor_, layout_.all_tiles(),
-      MixTiles{
-          input, removed_, removals_, weights_, output_, {writes ? image : convert::Output{}}});
-  if (!writes) convert::write(executor_, layout_, input, output_, image);
+  const bool writes = destination.is_written_by_channel();
+  for_each(executor_, layout_.all_tiles(),
+           MixTiles{input,
+                    removed_,
+                    removals_,
+                    weights_,
+                    output_,
+                    {writes ? destination : convert::Output{}}});
+  if (!writes) convert::write(executor_, layout_, input, output_, destination);
   return output_;
 }
 

@@ -36,9 +36,9 @@ class Blender {
   Blender(const Layout& layout, const Fitted* fitted, Executor& executor, Workspace& workspace);
 
   // `estimate` is BM3D's at full size. The result is valid until the next call. It is also written
-  // to `image`, which saves a pass over the frame.
+  // to `destination`, which saves a pass over the frame.
   const Planes& blend(const Planes& input, const Planes& estimate, const bm3d::Denoised& coarse,
-                      const Evidence& evidence, const convert::Output& image = {});
+                      const Evidence& evidence, const convert::Output& destination = {});
 
   // What the latest call found for each tile. The fit reads it.
   [[nodiscard]] const PerChannel<Removals>& removals() const { return removals_; }

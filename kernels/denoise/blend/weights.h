@@ -114,7 +114,7 @@ struct ChooseWeights {
   PerChannel<Table<Weights>> weights;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
-    if (!join_warp(weights[channel], x, y)) return;
+    if (!clamp_lane_to_row(weights[channel], x, y)) return;
     if (!features.evidence.noise.profiles[channel].is_measured) {
       weights[channel].at(x, y) = {0, 0, 0, 0, 1, 1};
       return;

@@ -5,7 +5,8 @@
 // coefficient less p, and let r = 1 / (1 + p^2). The Wiener gain would remove r * (4 q + p). A
 // curve removes r * (a q + b p) + c q. It takes a and b from a network with four hidden units, each
 // of which is a weighted sum of features, saturated to between 0 and 1. The carry c is one more
-// such sum. It goes on removing what the earlier passes removed in their bases, even where r is 0.
+// such sum. It carries over a share of what the earlier passes removed in their bases, even where r
+// is 0.
 #pragma once
 
 #include <cmath>
@@ -27,7 +28,8 @@ constexpr int kGroupFeatures = 5;
 // others.
 constexpr int kCurves = 2;
 
-// Each shrunk slot of a group of 16 weighs the units in its own way. A larger group repeats them.
+// A group of 16 shrinks nine slots, and each weighs the units in its own way. A larger group
+// repeats the weights.
 constexpr int kOutputSlots = 9;
 HOST_DEVICE constexpr int output_slot(int slot) {
   return slot == 0 ? 0 : (slot - 1) % (kOutputSlots - 1) + 1;

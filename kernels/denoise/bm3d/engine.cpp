@@ -19,7 +19,7 @@ void Engine::denoise(const Image& in, const Params& params, const Image& out) {
 void Engine::denoise(const Planes& in, const Noise& noise, Estimate estimate, const Planes& out) {
   const TraceRange range("BM3D");
   noise_ = noise;
-  if (!plan_.spares_settled) {
+  if (!plan_.uses_settling) {
     for (ChannelNoise& channel : noise_) channel.settling = {};
   }
   prepare(in);

@@ -17,7 +17,7 @@ struct ChannelNoise {
   // These two are in the back end's memory, and null for white noise.
   const NoiseSpectrum* spectrum = nullptr;
   Table<float> sigma_map;    // for each block, a share of sigma that is at most 1
-  Table<Settling> settling;  // empty if no block is to be spared any work
+  Table<Settling> settling;  // empty if every block gets the full work
 
   [[nodiscard]] HOST_DEVICE bool varies() const { return spectrum != nullptr; }
   // Unlike the others, the host may call this for noise that is on the GPU.

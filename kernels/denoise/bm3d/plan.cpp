@@ -91,7 +91,8 @@ int grid_shift(const Method& method, int step) {
   return method.search_radius > 0 ? min(shift, method.search_radius) : shift;
 }
 
-// Among noisy blocks, a larger area finds few better matches. So only a pilot's is the preset's.
+// Among noisy blocks, a larger area finds few better matches. So only matching on a pilot searches
+// the preset's full area.
 void set_grids(const Method& method, Plan& plan) {
   std::vector<Layer> layers = plan.layers;
   for (Pass& pass : plan.passes) {
@@ -134,8 +135,8 @@ Plan make_tiled_plan(const Image& shape, const Method& method) {
   set_grids(method, plan);
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(Offset));
   static_assert(2 * tuning::kBalancedStep <= kBlock);
-  plan.spares_settled =
-      method.preset == Preset::kBalanced && method.block_step == 0 && method.group_size == 0;
+  plan.uses_settling = method.preset == Preset::kBalanced && method.block_step == 0 &&
+                       plan.group_size == tuning::kGroupSize;
   plan.is_slow = search.step <= kMaxSlowStep;
   return plan;
 }

@@ -81,8 +81,8 @@ struct Plan {
   std::vector<Layer> layers;
   std::vector<Pass> passes;
   int batches = 1;
-  // Whether the blocks that have settled are spared some work. Groups then outlast the frame.
-  bool spares_settled = false;
+  // Whether blocks that have settled get less work. Groups then outlast the frame.
+  bool uses_settling = false;
   // Whether a frame may take so long that a stop should not wait for it.
   bool is_slow = false;
   // Whether a much larger picture waits for this one, so that finishing early is worth extra work.

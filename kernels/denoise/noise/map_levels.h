@@ -124,7 +124,7 @@ struct MapLevels {
   PerChannel<Table<Levels>> levels;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
-    if (!join_warp(levels[channel], x, y)) return;
+    if (!clamp_lane_to_row(levels[channel], x, y)) return;
     const NoiseProfile& profile = features.noise.profiles[channel];
     if (!profile.is_measured) {
       levels[channel].at(x, y) = Levels::uniform();

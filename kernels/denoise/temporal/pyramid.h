@@ -24,14 +24,26 @@ struct BuildPyramid {
     return static_cast<int>(clamp(brightness_of(centred, in.colour) + 0.5F, 0.0F, 255.0F));
   }
 
+  template <typename Word>
+  HOST_DEVICE static Word load_aligned(const uint8_t* bytes) {
+#ifdef __CUDACC__
+    // nvcc would compile a memcpy to single bytes.
+    return *reinterpret_cast<const Word*>(bytes);
+#else
+    Word word;
+    memcpy(&word, bytes, sizeof(word));
+    return word;
+#endif
+  }
+
   // The four sums are the 16-bit parts of one number.
   HOST_DEVICE static uint32_t four_halved(const Table<uint8_t>& bytes, int x, int y) {
     constexpr uint64_t kEachPart = 0x0001'0001'0001'0001;
     constexpr uint64_t kLowBytes = 0xff * kEachPart;
     uint64_t sums = 2 * kEachPart;
     for (int row = 2 * y; row < 2 * y + 2; row++) {
-      const auto pairs = reinterpret_cast<const uint64_t&>(
-          bytes.at(2 * x + PyramidLevel::kMargin, row + PyramidLevel::kMargin));
+      const auto pairs = load_aligned<uint64_t>(
+          &bytes.at(2 * x + PyramidLevel::kMargin, row + PyramidLevel::kMargin));
       sums += (pairs & kLowBytes) + (pairs >> 8 & kLowBytes);
     }
     uint64_t means = sums >> 2 & kLowBytes;
@@ -51,7 +63,7 @@ struct BuildPyramid {
     const uint8_t* samples = &in.planes[0].at(x, y);
     if (in.colour != Colour::kRgb && in.planes[0].step == 1 &&
         reinterpret_cast<uintptr_t>(samples) % 4 == 0)
-      return {*reinterpret_cast<const uint32_t*>(samples), previous};
+      return {load_aligned<uint32_t>(samples), previous};
     const F32x4 current =
         convert::with_channel<F32x4>(in, 0, 0, [&](auto read) { return read(x, y); });
     return {four_bytes_of(current), previous};

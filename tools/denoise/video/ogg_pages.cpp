@@ -3,6 +3,7 @@
 #include <ogg/ogg.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <string_view>
 
@@ -12,6 +13,7 @@ bool ends_within_ogg_page(AVIOContext& file) {
   // No page is longer than 64 KiB, so the search finds a whole one before it reaches the last.
   constexpr int64_t kTailBytes = 3 << 16;
   const auto size = static_cast<int>(std::clamp<int64_t>(avio_size(&file), 0, kTailBytes));
+  if (size == 0) return false;
   ogg_sync_state search;
   ogg_sync_init(&search);
   const std::unique_ptr<ogg_sync_state, decltype(&ogg_sync_clear)> owner(&search, ogg_sync_clear);

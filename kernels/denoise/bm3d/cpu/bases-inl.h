@@ -190,10 +190,10 @@ void measure_scales(const Basis& basis, const Transform& transform, float (&gain
     for (int i = 0; i < kBlock; i++) line[i] = splat(i == frequency ? 1 : 0);
     basis.inverse(line);
     basis.forward(line);
-    float meant = 0;
+    float intended = 0;
     for (int i = 0; i < kBlock; i++)
-      meant += transform.forward[frequency][i] * transform.inverse[i][frequency];
-    round_trips[frequency] = hn::GetLane(line[frequency]) / meant;
+      intended += transform.forward[frequency][i] * transform.inverse[i][frequency];
+    round_trips[frequency] = hn::GetLane(line[frequency]) / intended;
   }
 }
 

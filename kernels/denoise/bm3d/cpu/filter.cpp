@@ -1,6 +1,7 @@
 // Filters the groups of one tile. The loops are plain, for the compiler to vectorise for each
 // instruction set.
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "kernels/denoise/bm3d/cpu/group_filter.h"
@@ -91,7 +92,9 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
   load_tile(job, area, tile);
 
   GroupQueue queue(job, job.plan.group_size, area, tile);
-  GroupQueue settled_queue(job, tuning::kSettledGroupSize, area, tile);
+  std::optional<GroupQueue> settled_queue;
+  if (!job.noise.settling.empty())
+    settled_queue.emplace(job, tuning::kSettledGroupSize, area, tile);
   const int end_x = std::min(job.cell_x + cells.width, layer.x.cells);
   const int end_y = std::min(job.cell_y + cells.height, layer.first_row + layer.rows);
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
@@ -110,14 +113,14 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
           if (job.noise.skips(layer.x, layer.y, across, down)) continue;
           const bool is_settled =
               job.noise.settling_at(layer.x, layer.y, across, down) != Settling::kUnsettled;
-          (is_settled ? settled_queue : queue)
+          (settled_queue && is_settled ? *settled_queue : queue)
               .add(groups.row(first + row * kCellSide + column), x, y);
         }
       }
     }
   }
   queue.flush();
-  settled_queue.flush();
+  if (settled_queue) settled_queue->flush();
   add_to_frame(job, area, tile, accumulator);
 }
 

@@ -16,7 +16,7 @@ namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
 using Constants = GroupFilter::Constants;
 
-// The group's mean is never shrunk. It is the first lane of its piece in the first vector.
+// The group's mean always has a gain of 1. It is the first lane of its piece in the first vector.
 HWY_INLINE auto is_mean() {
   const hn::RebindToSigned<Floats> ints;
   return hn::RebindMask(Floats(),

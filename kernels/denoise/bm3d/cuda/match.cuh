@@ -130,8 +130,8 @@ __device__ void scan_window(const BytePair (&references)[kQuarter], const uint32
 // In a settled cell only four references are wanted: those in even rows and columns.
 constexpr int kMainReferences = kCellBlocks / 4;
 
-// A cell has settled if every channel leaves out all its other references. One that lies past the
-// plane's edge needs no work, and so counts as unchanged.
+// A cell has settled if every channel leaves out all but its main references. One that lies past
+// the plane's edge needs no work, and so counts as unchanged.
 __device__ inline Settling cell_settling(const Layer& layer, const Noise& noise, int cell_x,
                                          int cell_y) {
   const int column = cell_x * kCellSide + lane_index() % kCellSide;

@@ -32,8 +32,8 @@ __device__ inline QuadValues from_samples(uint2 quad, float fixed_scale) {
   return {left.x, left.y, right.x, right.y};
 }
 
-// Halves are too coarse for deep samples, but not for their differences from a nearby value. A
-// group's mean is never shrunk, so any one value can be subtracted from all its blocks.
+// Halves are too coarse for deep samples, but not for their differences from a nearby value. No
+// shrinker depends on a group's mean, so any one value can be subtracted from all its blocks.
 class FixedToHalves {
  public:
   // A half of 1 stands for this many fixed-point steps.

@@ -8,7 +8,7 @@
 
 namespace cudafilters::denoise::bm3d::cuda {
 
-// The group's mean is never shrunk. It is the low half of lane 0's first register.
+// The group's mean always has a gain of 1. It is the low half of lane 0's first register.
 __device__ inline uint32_t mean_bits() { return lane_index() == 0 ? 0xffff : 0; }
 
 __device__ inline half2 without(half2 value, uint32_t bits) {

@@ -20,7 +20,7 @@ class TiledEngine final : public CudaEngine<TiledPrecision> {
     workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
       for (size_t i = 0; i < plan.layers.size(); i++) {
         const size_t groups = plan.max_groups(plan.layers[i]);
-        Workspace::Arena& arena = plan.spares_settled ? arenas.history : arenas.scratch;
+        Workspace::Arena& arena = plan.uses_settling ? arenas.history : arenas.scratch;
         groups_[i] = arena.array<Offset>(groups * match_count(plan.group_size));
       }
     });

@@ -17,7 +17,7 @@ Plan adapted(Plan tiled_plan) {
   }
   plan.batches = plan.batches_for(match_count(plan.group_size) * sizeof(uint32_t) +
                                   plan.group_size * sizeof(GlobalBlock));
-  plan.spares_settled = false;
+  plan.uses_settling = false;
   plan.is_slow = true;
   return plan;
 }
