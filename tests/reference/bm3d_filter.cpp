@@ -110,8 +110,9 @@ double dot(const float (&weights)[kCount], const std::array<double, kCount>& fea
 
 // A row of the Haar transform compares two halves of some blocks. Its slot is the first block of
 // the second half.
-int first_of_second_half(int row, int size) {
-  const auto rows_in_level = static_cast<int>(std::bit_floor(static_cast<unsigned>(row)));
+int slot_of(int row, int size) {
+  if (row == 0) return 0;
+  const auto rows_in_level = 1 << (std::bit_width(static_cast<unsigned>(row)) - 1);
   const int blocks = size / rows_in_level;
   return (row - rows_in_level) * blocks + blocks / 2;
 }
@@ -143,8 +144,7 @@ void follow_curves(Matrix& spectrum, const Matrix& pilot, const GroupNoise& nois
         return bias.by_frequency[in_triangle] + bias.per_log_sigma * log_sigma +
                dot(weights.group[curve][i], group);
       };
-      const auto& outputs =
-          weights.outputs[y == 0 ? 0 : (first_of_second_half(y, size) - 1) % 8 + 1];
+      const auto& outputs = weights.outputs[y == 0 ? 0 : (slot_of(y, size) - 1) % 8 + 1];
       const double r = x == 0 && y == 0 ? 0 : 1 / (1 + p(x, y) * p(x, y));
       const std::array own = {r, std::clamp(q(x, y) * p(x, y) * r + 0.5, 0.0, 1.0),
                               std::min(q(x, y) * q(x, y), 1.0)};

@@ -28,9 +28,11 @@ Event make_event() { throw_absent(); }
 void record(const Event& /*event*/, Stream /*stream*/) {}
 void queue_wait(const Event& /*event*/, Stream /*stream*/) {}
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the real ones use their members
 void Graph::end(bool /*overlaps_launches*/) { throw_absent(); }
 void Graph::upload(Stream /*stream*/) const { throw_absent(); }
 void Graph::launch(Stream /*stream*/) const { throw_absent(); }
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 void begin_range(const char* /*name*/) {}
 void end_range() {}

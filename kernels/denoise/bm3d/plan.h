@@ -68,7 +68,7 @@ struct Pass {
   Transform transform;
   const LearnedCurves* curves = nullptr;  // for kLearned
   // They differ from the plan's only in their grids, which may be shifted or have smaller areas.
-  std::vector<Layer> layers{};
+  std::vector<Layer> layers{};  // NOLINT(readability-redundant-member-init): GCC wants it
 };
 
 struct Plan {

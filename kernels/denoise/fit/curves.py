@@ -237,11 +237,11 @@ def fit(
     rate = optax.warmup_cosine_decay_schedule(0, peak, steps // 20 + 1, steps + 1)
     optimiser = optax.chain(optax.clip_by_global_norm(0.3), optax.adam(rate, b2=0.98))
 
-    @jax.jit
     def step(variables: list[Constants], state: Array, *batch: Array) -> tuple[Array, Array]:
         change, state = optimiser.update(jax.grad(loss)(variables, *batch), state)
         return optax.apply_updates(variables, change), state
 
+    compiled_step = jax.jit(step)
     random = np.random.default_rng(0)
     variables = jax.tree.map(jnp.asarray, earlier or [first_guess(random) for _ in matches])
     state = optimiser.init(variables)
@@ -249,7 +249,7 @@ def fit(
         drawings = [draw(random) for draw in (draw_star, draw_star, draw_wall)]
         drawn = jax.tree.map(lambda *parts: np.array(parts), *drawings)
         batch = (drawn, draw_faint_groups(random), *draw_batch(pictures, random))
-        variables, state = step(variables, state, *batch)
+        variables, state = compiled_step(variables, state, *batch)
     return constants_of(variables)
 
 
