@@ -224,7 +224,7 @@ constexpr int kBalancedStep = 4;
 constexpr int kBalancedArea = 32;
 constexpr int kBestStep = 4;   // [curves.py]
 constexpr int kBestArea = 48;  // [curves.py]
-// No preset searches a larger area of the noisy frame. [curves.py]
+// The first matching, which is on the noisy frame, searches at most this area. [curves.py]
 constexpr int kMaxNoisyArea = 32;
 // A block has settled once the merge leaves less than this share of the noise's variance, and a
 // sigma of less than this many levels. There, `balanced` doubles its step and takes smaller groups.
@@ -240,7 +240,7 @@ constexpr float kRepeatedDifference = 1;
 // [camera.py]
 constexpr float kUnchangedDifference = 4;
 // Groups are still found again after this many frames, in bands that are this many blocks high. A
-// band is as high as a GPU's tile, so that whole tiles have nothing to match. [camera.py]
+// band is as high as a GPU's tile, so the tiles of other bands can be skipped. [camera.py]
 constexpr int kRematchFrames = 8;
 constexpr int kRematchBandBlocks = 16;
 // Blocks in a group. Fewer leave more noise, and more gain little. [published]

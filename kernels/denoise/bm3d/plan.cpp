@@ -84,7 +84,7 @@ std::vector<Pass> passes_of(const Method& method) {
   return passes;
 }
 
-// Two matchings gain more if they share no reference block. The shifted blocks must still cover the
+// Two matchings gain more if their reference blocks differ. The shifted blocks must still cover the
 // picture, and lie in their search areas.
 int grid_shift(const Method& method, int step) {
   const int shift = min(step / 2, kBlock - step);

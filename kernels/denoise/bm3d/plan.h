@@ -67,7 +67,7 @@ struct Pass {
   Basis basis;  // kPreset for a learned one
   Transform transform;
   const LearnedCurves* curves = nullptr;  // for kLearned
-  // They differ from the plan's only in their grids, which may be shifted or have smaller areas.
+  // The plan's layers with this pass's grid, which may be shifted or have a smaller search area.
   std::vector<Layer> layers{};  // NOLINT(readability-redundant-member-init): GCC wants it
 };
 

@@ -184,18 +184,19 @@ def constants_of(variables: list[Constants]) -> list[Constants]:
 
 def read_curves(numbers: Array) -> Constants:
     """The variables of one pass's curves."""
-    shapes = first_guess(np.random.default_rng(0))
-    own, group, outputs = (shapes[name] for name in ("own", "group", "slot_outputs"))
-    ends = np.cumsum([own.size, group.size, outputs.size])
-    own.flat, group.flat, outputs.flat, rest = np.split(numbers, ends)
+    guess = first_guess(np.random.default_rng(0))
+    shapes = [guess[name].shape for name in ("own", "group", "slot_outputs")]
+    *parts, rest = np.split(numbers, np.cumsum([np.prod(shape) for shape in shapes]))
+    own, group, outputs = (part.reshape(shape) for part, shape in zip(parts, shapes, strict=True))
     biases = rest.reshape(2, model.UNITS + 1, -1)
     triangle = (biases[..., :-1] + centring(own, group)) / (2 * TABLE_SCALE * SUM_SCALES)
-    table = shapes["by_frequency"]
+    table = np.zeros_like(guess["by_frequency"])
     table[..., *TRIANGLE] = table[..., *TRIANGLE[::-1]] = triangle
-    return shapes | {
+    return guess | {
         "own": own / OWN_STRETCHES,
         "group": group / (GROUP_STRETCHES * SUM_SCALES),
-        "bias": 0 * shapes["bias"],
+        "bias": np.zeros_like(guess["bias"]),
+        "by_frequency": table,
         "per_log_sigma": biases[..., -1] / (BIAS_SCALE * SUM_SCALES.T),
         "slot_outputs": 2 * (outputs - WIENER_OUTPUTS) / OUTPUT_SCALES,
     }

@@ -17,7 +17,7 @@ struct MapSigma {
   // Output.
   SigmaMaps maps;
 
-  // `variance` is the share of the noise's that the merge has left.
+  // `variance` is the variance that the merge has left, as a share of one frame's.
   [[nodiscard]] HOST_DEVICE Settling settling(int x, int y, int channel, float relative_sigma,
                                               float variance) const {
     const NoiseProfile& profile = profiles[channel];

@@ -36,7 +36,7 @@ MotionField MotionEstimator::estimate(const Image& in, const Table<float>& previ
   const TraceRange range("estimate motion");
   PyramidLevel finer;
   for (const PyramidLevel& level : pyramid_) {
-    // The other levels get no image, so that their arguments are the same in every frame.
+    // Only the finest level gets the image, so a graph need not update the others in every frame.
     for_each(executor_, {level.current.width / 4, level.current.height},
              BuildPyramid{finer.width == 0 ? in : Image{}, previous_luma, finer, level});
     finer = level;

@@ -38,7 +38,7 @@ class GroupQueue {
   void add(const Offset* blocks, int x, int y) {
     Group& group = groups_[count_++];
     const int window = (y - area_.y) * TileScratch::kPitch + x - area_.x;
-    for (int i = 0, size = group_size_; i < size; i++) {
+    for (int i = 0; i < group_size_; i++) {
       group.corners[i] =
           static_cast<uint16_t>(window + blocks[i].y * TileScratch::kPitch + blocks[i].x);
     }
