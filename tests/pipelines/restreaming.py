@@ -11,6 +11,7 @@ PLAYING = "door: playing"
 # would have no room for the words "no signal", by which Viewer knows that frame.
 SMALL = ("--size", 96, 72, "--fps", 10)
 SMALL_CLIP = "testsrc2=s=96x72:r=25:d=1"
+FFPROBE = ("ffprobe", "-v", "error", "-analyzeduration", "500000", "-rtsp_transport", "tcp")
 
 
 def frames_of(name, log, with_drops=False):
@@ -21,11 +22,17 @@ def frames_of(name, log, with_drops=False):
 
 
 def streams(url):
-    command = ["ffprobe", "-v", "error", "-analyzeduration", "500000", "-rtsp_transport", "tcp"]
     result = subprocess.run(
-        [*command, "-show_streams", "-of", "json", url], capture_output=True, timeout=TIMEOUT
+        [*FFPROBE, "-show_streams", "-of", "json", url], capture_output=True, timeout=TIMEOUT
     )
     return {item["codec_type"]: item for item in json.loads(result.stdout).get("streams", [])}
+
+
+def frame_sizes(url, count):
+    """The bytes in each of the stream's next frames."""
+    options = ["-read_intervals", f"%+#{count}", "-show_entries", "packet=size", "-of", "json"]
+    output = subprocess.check_output([*FFPROBE, *options, url], timeout=TIMEOUT)
+    return [int(packet["size"]) for packet in json.loads(output)["packets"]]
 
 
 def record(url, path, seconds, transport="tcp"):

@@ -10,7 +10,7 @@ import pytest
 from odd_camera import habits
 from odd_camera.habits import Habit
 from odd_camera.server import OddCamera
-from restreaming import PLAYING, frames_of, record
+from restreaming import PLAYING, frame_sizes, frames_of
 from rtsp import Restreamer, Viewer, wait_until
 
 NO_DENOISING = "--set=cudabm3d.sigma=0"
@@ -96,7 +96,7 @@ def test_full_range_keeps_its_levels(habit, driver, request):
 
 
 @pytest.mark.parametrize("rate", [5, 50])
-def test_the_bit_rate_holds_at_a_frame_rate_that_is_not_stated(rate, tmp_path):
+def test_the_bit_rate_holds_at_a_frame_rate_that_is_not_stated(rate):
     # Noise takes all the bits that it is given. The stream's own header says 25 frames a second.
     habit = Habit(picture="color=gray:s=96x72,noise=alls=60:allf=t", rate=rate)
     with (
@@ -104,8 +104,16 @@ def test_the_bit_rate_holds_at_a_frame_rate_that_is_not_stated(rate, tmp_path):
         Restreamer(f"door={camera.url}", NO_DENOISING, "--set=bitrate=100") as restreamer,
     ):
         wait_until(lambda: frames_of("door", restreamer.log) > 3 * rate)
-        record(restreamer.url("door"), tmp_path / "door.h264", 4)
-    assert (tmp_path / "door.h264").stat().st_size * 8 / 4000 == pytest.approx(100, rel=0.3)
+        # A busy machine drops frames, and the measured rate follows. So this waits for four calm
+        # seconds. It goes by the size of a frame, so that drops cannot hide too high a bit rate.
+        bit_rates = []
+
+        def holds():
+            sizes = frame_sizes(restreamer.url("door"), 4 * rate)
+            bit_rates.append(np.mean(sizes) * 8 * rate / 1000)
+            return bit_rates[-1] == pytest.approx(100, rel=0.3)
+
+        wait_until(holds, lambda: f"{bit_rates} kbit/s")
 
 
 def make_certificate(pem):

@@ -118,7 +118,8 @@ TEST(a_source_has_ten_seconds_or_its_timeout_to_start) {
   const std::string cause = "the camera does not answer, or sends no video";
   ck_assert(expires(Watchdog(source(3), at(0)), 10, cause, Kind::kSourceAbsent));
   ck_assert(expires(Watchdog(source(25), at(0)), 25, cause, Kind::kSourceAbsent));
-  ck_assert(expires(Watchdog(source(3, true), at(0)), 10, "the file has no video", Kind::kOther));
+  ck_assert(expires(Watchdog(source(3, true), at(0)), 10,
+                    "the file has no video, or is too slow to open", Kind::kOther));
 }
 
 TEST(a_camera_times_out_after_its_last_data) {
@@ -201,6 +202,21 @@ TEST(one_pause_does_not_change_the_frame_rate) {
     meter.believed({25, 1});
     for (int frame = 0; frame < 200; frame++)
       ck_assert(!meter.count(at(frame / 25.0 + (frame > before ? 2.7 : 0))));
+  }
+}
+
+TEST(a_wrong_frame_rate_is_corrected_once_while_frames_are_being_dropped) {
+  for (const int stated : {25, 100}) {
+    FrameRateMeter meter;
+    double believed = meter.believed({stated, 1}).value();
+    int changed = 0;
+    for (int frame = 0; frame < 500; frame++) {
+      const bool is_dropped = frame % 100 > 10 && frame % 100 < 25;
+      if (is_dropped || !meter.count(at(frame / 50.0))) continue;
+      changed++;
+      believed = meter.believed({stated, 1}).value();
+    }
+    ck_assert(changed == 1 && std::abs(believed - 50) < 1);
   }
 }
 

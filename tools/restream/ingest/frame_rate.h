@@ -37,10 +37,15 @@ class FrameRateMeter {
         frames_ * static_cast<double>(GST_SECOND) / static_cast<double>(time - start_);
     restart(time);
     frames_ = 1;
-    // A single pause must not count as a low rate, so two windows in a row have to agree.
-    const bool is_steady = is_close(rate, std::exchange(last_rate_, rate));
-    if (!is_steady || is_close(rate, believed_.value())) return false;
-    measured_ = {std::max(static_cast<int>(std::lround(rate * 10)), 1), 10};
+    const std::optional<double> before = std::exchange(last_rate_, rate);
+    if (!before) return false;
+    // A single pause or burst must not count, so two windows in a row have to be off the same way.
+    // They need not agree, because a busy machine drops more frames in one than in the other.
+    const auto [lower, higher] = std::minmax(rate, *before);
+    const double believed = believed_.value();
+    if (lower < believed * kToleratedRatio && higher > believed / kToleratedRatio) return false;
+    // The higher rate errs towards fewer bits than were allowed.
+    measured_ = {std::max(static_cast<int>(std::lround(higher * 10)), 1), 10};
     return true;
   }
 
@@ -49,10 +54,6 @@ class FrameRateMeter {
   static constexpr GstClockTime kWindow = GST_SECOND;
   // Each change restarts the encoder, which costs a key frame.
   static constexpr double kToleratedRatio = 1.15;
-
-  static bool is_close(double a, double b) {
-    return std::max(a, b) < kToleratedRatio * std::min(a, b);
-  }
 
   void restart(GstClockTime time) {
     start_ = time;
@@ -63,7 +64,7 @@ class FrameRateMeter {
   std::optional<FrameRate> measured_;
   GstClockTime start_ = GST_CLOCK_TIME_NONE;
   int frames_ = 0;  // since then
-  double last_rate_ = 0;
+  std::optional<double> last_rate_;
 };
 
 // Thins frames out to a rate. A source that is no faster keeps all its frames, despite jitter.

@@ -22,7 +22,7 @@ void Watchdog::check(GstClockTime now) const {
   const bool has_data = GST_CLOCK_TIME_IS_VALID(last_data);
   if (!has_data &&
       now > started_ + std::max(timeout, has_answered_ ? kTimeToDecode : kMinTimeToConnect)) {
-    if (is_file_) throw Failure("the file has no video");
+    if (is_file_) throw Failure("the file has no video, or is too slow to open");
     throw Failure("the camera does not answer, or sends no video", Failure::Kind::kSourceAbsent);
   }
   // A file is read ahead, so a pause in its data means nothing.
