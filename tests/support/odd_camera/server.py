@@ -136,7 +136,9 @@ class Session(socketserver.StreamRequestHandler):
         last_number = None
         with contextlib.suppress(OSError):
             for packet in habit.packets(clip.packets(habit.frames(clip.frames(habit.rate)))):
-                time.sleep(max(start + packet.frame.due - time.monotonic(), 0))
+                # Even a sleep of no time gives up the core, and on a busy machine the camera lags.
+                if (wait := start + packet.frame.due - time.monotonic()) > 0:
+                    time.sleep(wait)
                 if habit.keep_alive and time.monotonic() > self.kept_alive + KEEP_ALIVE_SECONDS:
                     self.connection.shutdown(socket.SHUT_RDWR)
                 self.send_packet(packet)
