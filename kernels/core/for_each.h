@@ -38,7 +38,11 @@ template <typename Kernel>
 void for_each_on_cpu(Executor& executor, Range range, const Kernel& kernel) {
   const auto run_row = cpu::best_row_loop<Kernel>(executor.cpu_targets());
   executor.threads().for_each(range.height * range.depth, [&](int row, int /*slot*/) {
-    run_row(kernel, range.width, row % range.height, row / range.height);
+    const int y = row % range.height;
+    const int z = row / range.height;
+    const bool is_chroma = range.depth == 3 && z > 0 && range.chroma_width > 0;
+    if (!is_chroma || y < range.chroma_height)
+      run_row(kernel, is_chroma ? range.chroma_width : range.width, y, z);
   });
 }
 

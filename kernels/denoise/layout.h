@@ -51,12 +51,11 @@ struct Layout {
       tables[i] = arena.table<T>(ceil_div(tiles[i].width, 2), ceil_div(tiles[i].height, 2));
     return tables;
   }
-  // Each block gets `rows` elements, one below another.
   template <typename T>
-  [[nodiscard]] PerChannel<Table<T>> per_block(Workspace::Arena& arena, int rows = 1) const {
+  [[nodiscard]] PerChannel<Table<T>> per_block(Workspace::Arena& arena) const {
     PerChannel<Table<T>> tables;
     for (int i = 0; i < channels; i++)
-      tables[i] = arena.table<T>(tiles[i].width - 1, (tiles[i].height - 1) * rows);
+      tables[i] = arena.table<T>(tiles[i].width - 1, tiles[i].height - 1);
     return tables;
   }
 

@@ -23,6 +23,7 @@ kernel_sources += files(
   'noise/estimator.cpp',
   'noise/profiler.cpp',
   'pipeline.cpp',
+  'temporal/cpu/merge.cpp',
   'temporal/filter.cpp',
   'temporal/motion.cpp',
 )

@@ -44,7 +44,17 @@ HOST_DEVICE inline bool has_tile(const Table<float>& plane, int x, int y) {
   return x * kTile < plane.width && y * kTile < plane.height;
 }
 
+// A CPU goes along rows of tiles, and fetches too little of their short lines ahead by itself. A
+// tile is as large as a cache line, so each one asks for a line of the next row.
+HOST_DEVICE inline void prefetch_next_row([[maybe_unused]] const Table<float>& plane,
+                                          [[maybe_unused]] int x, [[maybe_unused]] int y) {
+#ifndef __CUDACC__
+  __builtin_prefetch(plane.row((y + 1) * kTile) + ptrdiff_t{x} * kTile * kTile, 0, 2);
+#endif
+}
+
 HOST_DEVICE inline Tile load_tile(const Table<float>& plane, int x, int y) {
+  prefetch_next_row(plane, x, y);
   Tile tile;
   UNROLL
   for (int row = 0; row < kTile; row++)
@@ -53,6 +63,7 @@ HOST_DEVICE inline Tile load_tile(const Table<float>& plane, int x, int y) {
 }
 
 HOST_DEVICE inline void store_tile(const Table<float>& plane, int x, int y, const Tile& tile) {
+  prefetch_next_row(plane, x, y);
   UNROLL
   for (int row = 0; row < kTile; row++)
     as_f32x4(plane.at(x * kTile, y * kTile + row)) = tile.rows[row];

@@ -6,7 +6,6 @@
 
 // Its wide vectors are passed only to inline functions.
 #pragma GCC diagnostic ignored "-Wpsabi"
-#include "kernels/core/cpu/bf16x8.h"
 #include "kernels/denoise/features.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"
@@ -135,15 +134,6 @@ TEST(the_inline_log_is_the_librarys) {
     ck_assert_msg(
         std::abs(denoise::inline_log(value) - expected) < 2e-7 * std::max(1.0, std::abs(expected)),
         "%g", value);
-  }
-}
-
-TEST(bfloat16_lanes_keep_eight_bits_and_no_denormals) {
-  const F32x8 given = {1.003F, -0.37F, 255.4F, -1e8F, 0, 1e-20F, -1e-40F, 0.01F};
-  const F32x8 kept = Bf16x8(given).unpacked();
-  for (int i = 0; i < 8; i++) {
-    const float expected = std::abs(given[i]) < 1e-9F ? 0 : given[i];
-    ck_assert_msg(std::abs(kept[i] - expected) <= std::abs(expected) / 256, "lane %d", i);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "kernels/core/trace.h"
 #include "kernels/denoise/temporal/compensate.h"
-#include "kernels/denoise/temporal/cpu/merge.h"
+#include "kernels/denoise/temporal/kalman.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
 #include "kernels/core/for_each.h"
@@ -22,9 +22,6 @@ TemporalFilter::TemporalFilter(const Layout& layout, Executor& executor, Workspa
       residual_.tiles = layout.per_tile<HalfTile>(arenas.scratch);
     } else {
       residual_.planes = layout.planes(arenas.scratch);
-      spectra_ = layout.per_block<Bf16x8>(arenas.scratch, kBlock);
-      corrections_ = layout.per_block<Bf16x8>(arenas.scratch, kBlock);
-      gains_ = layout.per_block<BlockGain>(arenas.scratch);
     }
   });
 }
@@ -51,14 +48,9 @@ const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& 
   }
   if (executor_.is_cuda()) {
     cuda::merge(executor_.queue(), in, mean_);
-    return mean_;
+  } else {
+    cpu::merge(executor_, in, mean_);
   }
-  const Range tiles = layout_.all_tiles();
-  if (!prediction_.motion.empty()) {
-    for_each_on_cpu(executor_, tiles, cpu::TransformResidual{in, spectra_});
-    for_each_on_cpu(executor_, tiles, cpu::FilterResidual{in, spectra_, corrections_, gains_});
-  }
-  for_each_on_cpu(executor_, tiles, cpu::UpdateMean{in, corrections_, gains_, mean_});
   return mean_;
 }
 

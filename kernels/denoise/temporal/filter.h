@@ -5,16 +5,7 @@
 #include "kernels/denoise/layout.h"
 #include "kernels/denoise/temporal/merge.h"
 
-namespace cudafilters {
-class Bf16x8;
-}
-
 namespace cudafilters::denoise::temporal {
-
-struct BlockGain;
-
-// The eight rows of each block, one below another.
-using BlockRows = PerChannel<Table<Bf16x8>>;
 
 class TemporalFilter {
  public:
@@ -35,9 +26,6 @@ class TemporalFilter {
   Residual residual_;
   Prediction prediction_;
   SceneChange scene_change_;
-  // Only the CPU has these.
-  BlockRows spectra_, corrections_;
-  PerChannel<Table<BlockGain>> gains_;
 };
 
 }  // namespace cudafilters::denoise::temporal

@@ -145,39 +145,4 @@ HOST_DEVICE inline F32x4 own_block_weights(int tile, int blocks) {
   return F32x4{0.03806023F, 0.30865828F, 0.69134172F, 0.96193977F};
 }
 
-// Blends the corrections of the four blocks that overlap a tile, and subtracts them from the input.
-//
-// A correction is the residual times 1 - K. For block (x - left, y - above), gain(left, above) is
-// its BlockGain, and correction(left, above) is its correction within this tile, divided by `unit`.
-template <typename Correction, typename Gain>
-HOST_DEVICE void update_tile(const MergeInput& in, int x, int y, int channel, float continuity,
-                             float unit, Correction correction, Gain gain, const RunningMean& out) {
-  const Tile samples = load_tile(in.input[channel], x, y);
-  Tile sum{};
-  float variance = 1;
-  if (continuity > 0) {
-    const Size blocks = in.blocks(channel);
-    const F32x4 own_across = own_block_weights(x, blocks.width);
-    const F32x4 own_down = own_block_weights(y, blocks.height);
-    const float prior = max(in.prediction.priors[channel].at(x, y).variance, kMinVariance);
-    variance = 0;
-    UNROLL
-    for (int i = 0; i < 4; i++) {
-      const int left = i % 2;
-      const int above = i / 2;
-      if (x < left || y < above || x - left >= blocks.width || y - above >= blocks.height) continue;
-      const F32x4 across = left == 0 ? own_across : own_across * -1.0F + 1.0F;
-      const F32x4 down = above == 0 ? own_down : own_down * -1.0F + 1.0F;
-      const Tile part = correction(left, above);
-      UNROLL
-      for (int row = 0; row < kTile; row++)
-        sum.rows[row] = sum.rows[row] + part.rows[row] * across * down[row];
-      variance += sum_lanes(across) * sum_lanes(down) / (kTile * kTile) *
-                  gain(left, above).posterior_variance(prior, continuity);
-    }
-  }
-  store_tile(out.mean[channel], x, y, samples + sum * (-continuity * unit));
-  out.variances[channel].at(x, y) = clamp(variance, 0.0F, 1.0F);
-}
-
 }  // namespace cudafilters::denoise::temporal

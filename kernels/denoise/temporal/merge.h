@@ -45,6 +45,12 @@ struct MergeInput {
   }
 };
 
+namespace cpu {
+
+void merge(Executor& executor, const MergeInput& in, const RunningMean& out);
+
+}  // namespace cpu
+
 namespace cuda {
 
 void merge(const cudafilters::cuda::Queue& queue, const MergeInput& in, const RunningMean& out);

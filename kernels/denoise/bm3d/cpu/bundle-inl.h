@@ -12,15 +12,13 @@
 #include <array>
 
 #include "kernels/denoise/bm3d/cpu/group_filter.h"
+#include "kernels/denoise/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace denoise::HWY_NAMESPACE;
 
-using Floats = hn::CappedTag<float, 16>;
-using Vector = hn::Vec<Floats>;
-constexpr int kLanes = hn::MaxLanes(Floats());
 // Without vectors, a piece is one sample.
 constexpr int kPiece = min(kLanes, 4);
 constexpr int kBundle = kLanes / kPiece;
@@ -38,8 +36,6 @@ using Slots = Slot[Method::kMaxGroupSize];
 
 template <typename T>
 using PerGroup = std::array<T, kBundle>;
-
-HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 
 // Vector `i` of a block's values, for every group.
 HWY_INLINE Vector shared(const BlockValues& block, ptrdiff_t i) {

@@ -242,6 +242,41 @@ class GridFilter {
   float2 gain_weights_;
 };
 
+// Blends the corrections of the four blocks that overlap a tile, and subtracts them from the input.
+//
+// A correction is the residual times 1 - K. For block (x - left, y - above), gain(left, above) is
+// its BlockGain, and correction(left, above) is its correction within this tile.
+template <typename Correction, typename Gain>
+__device__ void update_tile(const MergeInput& in, int x, int y, int channel, float continuity,
+                            Correction correction, Gain gain, const RunningMean& out) {
+  const Tile samples = load_tile(in.input[channel], x, y);
+  Tile sum{};
+  float variance = 1;
+  if (continuity > 0) {
+    const Size blocks = in.blocks(channel);
+    const F32x4 own_across = own_block_weights(x, blocks.width);
+    const F32x4 own_down = own_block_weights(y, blocks.height);
+    const float prior = max(in.prediction.priors[channel].at(x, y).variance, kMinVariance);
+    variance = 0;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const int left = i % 2;
+      const int above = i / 2;
+      if (x < left || y < above || x - left >= blocks.width || y - above >= blocks.height) continue;
+      const F32x4 across = left == 0 ? own_across : own_across * -1.0F + 1.0F;
+      const F32x4 down = above == 0 ? own_down : own_down * -1.0F + 1.0F;
+      const Tile part = correction(left, above);
+#pragma unroll
+      for (int row = 0; row < kTile; row++)
+        sum.rows[row] = sum.rows[row] + part.rows[row] * across * down[row];
+      variance += sum_lanes(across) * sum_lanes(down) / (kTile * kTile) *
+                  gain(left, above).posterior_variance(prior, continuity);
+    }
+  }
+  store_tile(out.mean[channel], x, y, samples + sum * -continuity);
+  out.variances[channel].at(x, y) = clamp(variance, 0.0F, 1.0F);
+}
+
 __device__ void update_tiles(const MergeInput& in, const Area& area, float continuity,
                              const Shared& shared, const RunningMean& out) {
   share_out<kWidth, kTilesDown>([&](int column, int row) {
@@ -269,7 +304,7 @@ __device__ void update_tiles(const MergeInput& in, const Area& area, float conti
       return BlockGain{own.one_minus_gain / kGainSteps, own.squared / kGainSteps,
                        own.decorrelation};
     };
-    update_tile(in, x, y, area.channel, continuity, 1, correction, gain, out);
+    update_tile(in, x, y, area.channel, continuity, correction, gain, out);
   });
 }
 
