@@ -19,6 +19,7 @@ kernel_sources += files(
   'bm3d/wide/cpu/fourier.cpp',
   'bm3d/wide/wide.cpp',
   'convert/convert.cpp',
+  'cpu/regions.cpp',
   'fitted.cpp',
   'noise/estimator.cpp',
   'noise/profiler.cpp',

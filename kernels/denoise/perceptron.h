@@ -27,24 +27,6 @@ struct alignas(16) Layer {
   float weights[kInputs][kOutputs];
   float biases[kOutputs];
 
-  HOST_DEVICE Values<kOutputs> operator()(Values<kInputs> in) const {
-    constexpr int kVectors = kOutputs / 4;
-    keep_in_memory(in);
-    F32x4 sums[kVectors];
-    UNROLL
-    for (ptrdiff_t j = 0; j < kVectors; j++) sums[j] = as_f32x4(biases[4 * j]);
-    UNROLL
-    for (int i = 0; i < kInputs; i++) {
-      UNROLL
-      for (ptrdiff_t j = 0; j < kVectors; j++)
-        sums[j] = sums[j] + as_f32x4(weights[i][4 * j]) * in[i];
-    }
-    Values<kOutputs> out;
-    UNROLL
-    for (ptrdiff_t j = 0; j < kVectors; j++) store_unaligned(sums[j], &out[4 * j]);
-    return out;
-  }
-
   HOST_DEVICE float output(const float* in, int j) const {
     float sum = biases[j];
     UNROLL_ON_GPU
@@ -72,16 +54,11 @@ struct Perceptron {
 #ifdef __CUDA_ARCH__
     static_assert(kFirst % tensor::kSide == 0 && kSecond % tensor::kSide == 0 && kOutputs == 4);
     const F32x8 outputs = tensor::evaluate(*this, in);
-    return {outputs[0], outputs[1], outputs[2], outputs[3]};
 #else
-    const auto rectified = [](auto values) {
-      UNROLL
-      for (size_t i = 0; i < values.size(); i += 4)
-        store_unaligned(max_lanes(load_unaligned<F32x4>(&values[i]), 0), &values[i]);
-      return values;
-    };
-    return last(rectified(second(rectified(first(in)))));
+    Activations units;
+    const float* outputs = (*this)(in, units);
 #endif
+    return {outputs[0], outputs[1], outputs[2], outputs[3]};
   }
 
   // A whole warp calls this together with one input, and shares out each layer.

@@ -6,7 +6,7 @@
 
 // Its wide vectors are passed only to inline functions.
 #pragma GCC diagnostic ignored "-Wpsabi"
-#include "kernels/denoise/features.h"
+#include "kernels/denoise/cpu/regions.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"
 
@@ -131,9 +131,9 @@ TEST(the_inline_log_is_the_librarys) {
     const float value = std::exp(std::uniform_real_distribution<float>(-80, 80)(random) /
                                  (i % 2 == 0 ? 1.0F : 80.0F));
     const double expected = std::log(static_cast<double>(value));
-    ck_assert_msg(
-        std::abs(denoise::inline_log(value) - expected) < 2e-7 * std::max(1.0, std::abs(expected)),
-        "%g", value);
+    ck_assert_msg(std::abs(denoise::cpu::inline_log(value) - expected) <
+                      2e-7 * std::max(1.0, std::abs(expected)),
+                  "%g", value);
   }
 }
 

@@ -27,7 +27,8 @@ struct Removal {
   }
 };
 
-HOST_DEVICE inline Removal removal_at(const Removals& tiles, int x, int y) {
+template <typename Tiles>
+HOST_DEVICE Removal removal_at(const Tiles& tiles, int x, int y) {
   return {tiles.removed.nearest(x, y), tiles.change.nearest(x, y), tiles.products.nearest(x, y)};
 }
 

@@ -13,6 +13,8 @@ struct alignas(16) Weights {
   float previous;         // the previous output's small differences from the estimate
   // The variance of the region's noise, in a sample and in the sum of 2x2 samples.
   float variance, spot_variance;
+
+  HOST_DEVICE static Weights none() { return {0, 0, 0, 0, 1, 1}; }
 };
 
 // The statistics of a region, relative to what noise alone would give.
@@ -32,18 +34,25 @@ struct BlendFeatures {
   }
 
   HOST_DEVICE Values<kBlendFeatures> operator()(int x, int y, int channel) const {
+    Features<kBlendFeatures> features;
+    add(x, y, channel, removals[channel], features);
+    return features.values();
+  }
+
+  // `tiles` are the channel's removals, or a copy of those round the region.
+  template <typename Tiles, typename List>
+  HOST_DEVICE void add(int x, int y, int channel, const Tiles& tiles, List& features) const {
     const Context local = local_noise(x, y, channel);
     const Levels levels = evidence.levels.regions[channel].at(x, y);
-    const Removal own = pooled<2>(x, y, channel);
-    const Removal around = pooled<4>(x, y, channel);
-    Features<kBlendFeatures> features;
+    const Removal own = pooled<2>(tiles, x, y);
+    const Removal around = pooled<4>(tiles, x, y);
     UNROLL
     for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
     features.add(
         log_share(squared(evidence.noise.profiles[channel].boost * levels.fine / levels.noise), 1));
     add_removed(own, 4, local, features);
     add_removed(around, 16, local, features);
-    if (!continues(channel)) return features.values();
+    if (!continues(channel)) return;
 
     add_change(own, 4, local, features);
     add_change(around, 16, local, features);
@@ -59,21 +68,21 @@ struct BlendFeatures {
     features.add(Logarithm{levels.merge / levels.noise}, log_share(variance, 1),
                  log_share(frame_difference, squared(local.sigma)), motion.speed,
                  motion.wide_speed);
-    return features.values();
   }
 
  private:
-  template <int kSide>
-  [[nodiscard]] HOST_DEVICE Removal pooled(int x, int y, int channel) const {
+  template <int kSide, typename Tiles>
+  HOST_DEVICE static Removal pooled(const Tiles& tiles, int x, int y) {
     Removal mean{};
     visit_tiles<kSide>(x, y, [&](int across, int down) {
-      mean.add(removal_at(removals[channel], across, down), 1.0F / (kSide * kSide));
+      mean.add(removal_at(tiles, across, down), 1.0F / (kSide * kSide));
     });
     return mean;
   }
 
+  template <typename List>
   HOST_DEVICE static void add_moments(const Moments& moments, float tiles, const Context& local,
-                                      Features<kBlendFeatures>& features) {
+                                      List& features) {
     const float tile_variance = local.variances[kLowest] / (kTile * kTile);
     // A steady output changes by far less than the noise, so the references are lowered.
     features.add(log_share(moments.square, squared(local.sigma) / 4),
@@ -88,16 +97,18 @@ struct BlendFeatures {
     return product / sqrtf((first + floor) * (second + floor));
   }
 
+  template <typename List>
   HOST_DEVICE static void add_removed(const Removal& of, float tiles, const Context& local,
-                                      Features<kBlendFeatures>& features) {
+                                      List& features) {
     add_moments(of.removed, tiles, local, features);
     features.add(log_share(of.products.detail, squared(local.sigma)),
                  correlation(of.products.removed_times_detail, of.removed.square,
                              of.products.detail, local));
   }
 
+  template <typename List>
   HOST_DEVICE static void add_change(const Removal& of, float tiles, const Context& local,
-                                     Features<kBlendFeatures>& features) {
+                                     List& features) {
     add_moments(of.change, tiles, local, features);
     features.add(
         correlation(of.products.removed_times_change, of.removed.square, of.change.square, local));
@@ -116,11 +127,15 @@ struct ChooseWeights {
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!clamp_lane_to_row(weights[channel], x, y)) return;
     if (!features.evidence.noise.profiles[channel].is_measured) {
-      weights[channel].at(x, y) = {0, 0, 0, 0, 1, 1};
+      weights[channel].at(x, y) = Weights::none();
       return;
     }
     const Context local = features.local_noise(x, y, channel);
-    const auto outputs = fitted->blend(features(x, y, channel));
+    store(x, y, channel, local, fitted->blend(features(x, y, channel)));
+  }
+
+  HOST_DEVICE void store(int x, int y, int channel, const Context& local,
+                         const Values<4>& outputs) const {
     // Where a video's noise is well known, what stands out from it is likely to be real.
     const float lean = features.continues(channel)
                            ? 1 - ramp(local.uncertainty, tuning::kLeanFadeFrom, tuning::kLeanFadeTo)

@@ -34,40 +34,49 @@ struct LevelFeatures {
   }
 
   HOST_DEVICE Values<kLevelFeatures> operator()(int x, int y, int channel) const {
-    const NoiseProfile& profile = noise.profiles[channel];
-    const float relative_level = level(x, y, channel) * profile.peak;
-    const Context local = profile.context.scaled(relative_level);
     Features<kLevelFeatures> features;
-    UNROLL
-    for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
-    const float mean = textures[channel].nearest(2 * x, 2 * y).mean;
-    features.add(Logarithm{relative_level},
-                 channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
-    add_texture<2>(x, y, channel, local, features);
-    add_texture<4>(x, y, channel, local, features);
-    if (!prediction.continues(profile)) return features.values();
-
-    add_residual<2>(x, y, channel, local, features);
-    add_residual<4>(x, y, channel, local, features);
-    const RegionMotion motion(prediction.motion, noise.subsampling[channel], x, y);
-    features.add(motion.speed, motion.spread, motion.wide_speed);
+    add(x, y, channel, textures[channel], prediction.residuals[channel], prediction.priors[channel],
+        features);
     return features.values();
   }
 
+  // The tiles are the channel's tables, or copies of their parts round the region.
+  template <template <typename> class Tiles, typename List>
+  HOST_DEVICE void add(int x, int y, int channel, const Tiles<Texture>& tiles,
+                       const Tiles<Moments>& residuals, const Tiles<TilePrior>& priors,
+                       List& features) const {
+    const NoiseProfile& profile = noise.profiles[channel];
+    const float relative_level = level(x, y, channel) * profile.peak;
+    const Context local = profile.context.scaled(relative_level);
+    UNROLL
+    for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
+    const float mean = tiles.nearest(2 * x, 2 * y).mean;
+    features.add(Logarithm{relative_level},
+                 channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
+    add_texture<2>(tiles, x, y, local, features);
+    add_texture<4>(tiles, x, y, local, features);
+    if (!prediction.continues(profile)) return;
+
+    add_residual<2>(residuals, priors, x, y, local, features);
+    add_residual<4>(residuals, priors, x, y, local, features);
+    const RegionMotion motion(prediction.motion, noise.subsampling[channel], x, y);
+    features.add(motion.speed, motion.spread, motion.wide_speed);
+  }
+
  private:
-  template <int kSide>
-  HOST_DEVICE void add_texture(int x, int y, int channel, const Context& local,
-                               Features<kLevelFeatures>& features) const {
+  template <int kSide, typename Tiles, typename List>
+  HOST_DEVICE static void add_texture(const Tiles& tiles, int x, int y, const Context& local,
+                                      List& features) {
     constexpr float kTiles = kSide * kSide;
     // The means are relative to one of them, which keeps their variance from cancelling.
-    const float origin = textures[channel].nearest(2 * x, 2 * y).mean;
+    const float origin = tiles.nearest(2 * x, 2 * y).mean;
     Texture sum{};
     float squared_means = 0;
     Values<4> middle_by_quadrant{};
     Values<4> fine_by_quadrant{};
     int index = 0;
     visit_tiles<kSide>(x, y, [&](int across, int down) {
-      const Texture tile = textures[channel].nearest(across, down);
+      const Texture tile = tiles.nearest(across, down);
       sum = {sum.mean + (tile.mean - origin), sum.middle + tile.middle, sum.fine + tile.fine,
              sum.diagonal + tile.diagonal};
       squared_means += squared(tile.mean - origin);
@@ -91,15 +100,16 @@ struct LevelFeatures {
     }
   }
 
-  template <int kSide>
-  HOST_DEVICE void add_residual(int x, int y, int channel, const Context& local,
-                                Features<kLevelFeatures>& features) const {
+  template <int kSide, template <typename> class Tiles, typename List>
+  HOST_DEVICE static void add_residual(const Tiles<Moments>& residuals,
+                                       const Tiles<TilePrior>& priors, int x, int y,
+                                       const Context& local, List& features) {
     constexpr float kTiles = kSide * kSide;
     Moments residual{};
     TilePrior prior{};
     visit_tiles<kSide>(x, y, [&](int across, int down) {
-      add_scaled(residual, prediction.residuals[channel].nearest(across, down), 1 / kTiles);
-      const TilePrior own = prediction.priors[channel].nearest(across, down);
+      add_scaled(residual, residuals.nearest(across, down), 1 / kTiles);
+      const TilePrior own = priors.nearest(across, down);
       prior = {prior.variance + own.variance / kTiles,
                prior.frame_difference + own.frame_difference / kTiles};
     });
@@ -125,13 +135,16 @@ struct MapLevels {
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!clamp_lane_to_row(levels[channel], x, y)) return;
-    const NoiseProfile& profile = features.noise.profiles[channel];
-    if (!profile.is_measured) {
+    if (!features.noise.profiles[channel].is_measured) {
       levels[channel].at(x, y) = Levels::uniform();
       return;
     }
     const float level = features.level(x, y, channel);
-    const auto outputs = fitted->levels(features(x, y, channel));
+    store(x, y, channel, level, fitted->levels(features(x, y, channel)));
+  }
+
+  HOST_DEVICE void store(int x, int y, int channel, float level, const Values<4>& outputs) const {
+    const NoiseProfile& profile = features.noise.profiles[channel];
     const float limit = logf(tuning::kMaxMergeFactor);
     const float merge = profile.is_plain ? 1 : expf(clamp(outputs[0], -limit, limit));
     const float fine = profile.is_plain ? 1 : sigmoid(outputs[1]);

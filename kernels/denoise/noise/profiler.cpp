@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "kernels/core/trace.h"
+#include "kernels/denoise/noise/cpu/map_levels.h"
 #include "kernels/denoise/noise/make_profile.h"
-#include "kernels/denoise/noise/map_levels.h"
 #include "kernels/denoise/noise/sigma_map.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
@@ -57,8 +57,13 @@ LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& m
                                    const Prediction& prediction) {
   const TraceRange range("map the levels");
   if (measurement.tracks == nullptr) return {};
-  for_each(executor_, layout_.all_regions(),
-           MapLevels{{noise, measurement.textures, prediction}, fitted_, levels_.regions});
+  const MapLevels map{{noise, measurement.textures, prediction}, fitted_, levels_.regions};
+  if (executor_.is_cuda()) {
+    cudafilters::cuda::for_each(executor_.queue(), layout_.all_regions(), map);
+  } else {
+    for_each_on_cpu(executor_, cpu::RegionBatch::all_of(layout_.all_regions()),
+                    cpu::MapLevelsInBatches{map});
+  }
   return levels_;
 }
 

@@ -1,0 +1,40 @@
+// Chooses the weights on the CPU.
+#pragma once
+
+#include "kernels/denoise/blend/weights.h"
+#include "kernels/denoise/cpu/regions.h"
+
+namespace cudafilters::denoise::blend::cpu {
+
+using denoise::cpu::FeatureBatch;
+using denoise::cpu::RegionBatch;
+using denoise::cpu::TileWindow;
+
+// Runs for each batch of regions of each channel.
+struct ChooseWeightsInBatches : ChooseWeights {
+  struct RemovalWindows {
+    TileWindow<Moments> removed, change;
+    TileWindow<Products> products;
+  };
+
+  void operator()(int number, int y, int channel) const {
+    const RegionBatch batch(weights[channel], number, y);
+    if (!features.evidence.noise.profiles[channel].is_measured) {
+      for (int x = batch.first; x < batch.end; x++) weights[channel].at(x, y) = Weights::none();
+      return;
+    }
+    const Removals& tiles = features.removals[channel];
+    const RemovalWindows windows{
+        {tiles.removed, batch}, {tiles.change, batch}, {tiles.products, batch}};
+    FeatureBatch<kBlendFeatures> inputs(batch);
+    for (int x = batch.first; x < batch.end; x++) {
+      auto column = inputs.column(x);
+      features.add(x, y, channel, windows, column);
+    }
+    inputs.evaluate(fitted->blend);
+    for (int x = batch.first; x < batch.end; x++)
+      store(x, y, channel, features.local_noise(x, y, channel), inputs.outputs(x));
+  }
+};
+
+}  // namespace cudafilters::denoise::blend::cpu

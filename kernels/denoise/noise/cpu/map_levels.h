@@ -1,0 +1,35 @@
+// Chooses the noise levels on the CPU.
+#pragma once
+
+#include "kernels/denoise/cpu/regions.h"
+#include "kernels/denoise/noise/map_levels.h"
+
+namespace cudafilters::denoise::noise::cpu {
+
+using denoise::cpu::FeatureBatch;
+using denoise::cpu::RegionBatch;
+using denoise::cpu::TileWindow;
+
+// Runs for each batch of regions of each channel.
+struct MapLevelsInBatches : MapLevels {
+  void operator()(int number, int y, int channel) const {
+    const RegionBatch batch(levels[channel], number, y);
+    if (!features.noise.profiles[channel].is_measured) {
+      for (int x = batch.first; x < batch.end; x++) levels[channel].at(x, y) = Levels::uniform();
+      return;
+    }
+    const TileWindow textures(features.textures[channel], batch);
+    const TileWindow residuals(features.prediction.residuals[channel], batch);
+    const TileWindow priors(features.prediction.priors[channel], batch);
+    FeatureBatch<kLevelFeatures> inputs(batch);
+    for (int x = batch.first; x < batch.end; x++) {
+      auto column = inputs.column(x);
+      features.add(x, y, channel, textures, residuals, priors, column);
+    }
+    inputs.evaluate(fitted->levels);
+    for (int x = batch.first; x < batch.end; x++)
+      store(x, y, channel, features.level(x, y, channel), inputs.outputs(x));
+  }
+};
+
+}  // namespace cudafilters::denoise::noise::cpu
