@@ -181,21 +181,10 @@ HOST_DEVICE void add_scaled(Floats& sum, const Floats& other, float weight) {
   store_unaligned(lanes(sum) + lanes(other) * weight, reinterpret_cast<float*>(&sum));
 }
 
-// A CPU reads or broadcasts a float for free from memory, but GCC would shuffle it out of a vector.
-template <typename T>
-HOST_DEVICE void keep_in_memory([[maybe_unused]] T& values) {
-#ifndef __CUDACC__
-  asm("" : "+m"(values));
-#endif
-}
-
 // `first` is aligned to four floats.
 HOST_DEVICE inline F32x4& as_f32x4(float& first) { return reinterpret_cast<F32x4&>(first); }
 HOST_DEVICE inline const F32x4& as_f32x4(const float& first) {
   return reinterpret_cast<const F32x4&>(first);
-}
-HOST_DEVICE inline const F32x8& as_f32x8(const float& first) {
-  return reinterpret_cast<const F32x8&>(first);
 }
 
 }  // namespace cudafilters

@@ -21,6 +21,7 @@ kernel_sources += files(
   'convert/convert.cpp',
   'cpu/regions.cpp',
   'fitted.cpp',
+  'noise/cpu/spectra.cpp',
   'noise/estimator.cpp',
   'noise/profiler.cpp',
   'pipeline.cpp',

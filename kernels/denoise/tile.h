@@ -1,6 +1,7 @@
 // One tile of a plane, in registers.
 #pragma once
 
+#include "kernels/core/cpu/prefetch.h"
 #include "kernels/core/lanes.h"
 #include "kernels/denoise/planes.h"
 
@@ -49,7 +50,7 @@ HOST_DEVICE inline bool has_tile(const Table<float>& plane, int x, int y) {
 HOST_DEVICE inline void prefetch_next_row([[maybe_unused]] const Table<float>& plane,
                                           [[maybe_unused]] int x, [[maybe_unused]] int y) {
 #ifndef __CUDACC__
-  __builtin_prefetch(plane.row((y + 1) * kTile) + ptrdiff_t{x} * kTile * kTile, 0, 2);
+  prefetch(plane.row((y + 1) * kTile) + ptrdiff_t{x} * kTile * kTile);
 #endif
 }
 

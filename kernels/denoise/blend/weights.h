@@ -33,26 +33,21 @@ struct BlendFeatures {
                                   profile.strength);
   }
 
-  HOST_DEVICE Values<kBlendFeatures> operator()(int x, int y, int channel) const {
-    Features<kBlendFeatures> features;
-    add(x, y, channel, removals[channel], features);
-    return features.values();
-  }
-
   // `tiles` are the channel's removals, or a copy of those round the region.
-  template <typename Tiles, typename List>
-  HOST_DEVICE void add(int x, int y, int channel, const Tiles& tiles, List& features) const {
+  template <typename Tiles, typename MakeList>
+  HOST_DEVICE auto of(int x, int y, int channel, const Tiles& tiles, MakeList make_list) const {
     const Context local = local_noise(x, y, channel);
     const Levels levels = evidence.levels.regions[channel].at(x, y);
     const Removal own = pooled<2>(tiles, x, y);
     const Removal around = pooled<4>(tiles, x, y);
+    auto features = make_list();
     UNROLL
     for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
     features.add(
         log_share(squared(evidence.noise.profiles[channel].boost * levels.fine / levels.noise), 1));
     add_removed(own, 4, local, features);
     add_removed(around, 16, local, features);
-    if (!continues(channel)) return;
+    if (!continues(channel)) return features.values();
 
     add_change(own, 4, local, features);
     add_change(around, 16, local, features);
@@ -68,6 +63,11 @@ struct BlendFeatures {
     features.add(Logarithm{levels.merge / levels.noise}, log_share(variance, 1),
                  log_share(frame_difference, squared(local.sigma)), motion.speed,
                  motion.wide_speed);
+    return features.values();
+  }
+
+  HOST_DEVICE Values<kBlendFeatures> operator()(int x, int y, int channel) const {
+    return of(x, y, channel, removals[channel], [] { return Features<kBlendFeatures>(); });
   }
 
  private:

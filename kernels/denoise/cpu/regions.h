@@ -96,6 +96,8 @@ class FeatureBatch {
     void add(Numbers... more) {
       (add_one(more), ...);
     }
+    // There is nothing to return, because they are in the batch.
+    void values() const {}
 
    private:
     void add_one(float value) { batch_.features_[size_++].of[lane_] = value; }

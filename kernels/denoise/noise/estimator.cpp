@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/core/trace.h"
-#include "kernels/denoise/noise/cpu/spectra.h"
+#include "kernels/denoise/noise/spectra.h"
 #include "kernels/denoise/noise/track.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
@@ -75,7 +75,7 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
   if (executor_.is_cuda()) {
     cuda::sum_spectra(executor_.queue(), source, channels, sums_);
   } else {
-    for_each_on_cpu(executor_, {1, 1, Sum::count(channels)}, cpu::SumSpectra{source, sums_});
+    cpu::sum_spectra(executor_, source, channels, sums_);
   }
   for_each(executor_, {kSignals, kSets, channels},
            Summarise{sums_, static_cast<int>(patches_.size()), summaries_});

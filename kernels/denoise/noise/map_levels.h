@@ -33,21 +33,15 @@ struct LevelFeatures {
     return mix(values[0], values[1], position - static_cast<float>(bin));
   }
 
-  HOST_DEVICE Values<kLevelFeatures> operator()(int x, int y, int channel) const {
-    Features<kLevelFeatures> features;
-    add(x, y, channel, textures[channel], prediction.residuals[channel], prediction.priors[channel],
-        features);
-    return features.values();
-  }
-
   // The tiles are the channel's tables, or copies of their parts round the region.
-  template <template <typename> class Tiles, typename List>
-  HOST_DEVICE void add(int x, int y, int channel, const Tiles<Texture>& tiles,
-                       const Tiles<Moments>& residuals, const Tiles<TilePrior>& priors,
-                       List& features) const {
+  template <template <typename> class Tiles, typename MakeList>
+  HOST_DEVICE auto of(int x, int y, int channel, const Tiles<Texture>& tiles,
+                      const Tiles<Moments>& residuals, const Tiles<TilePrior>& priors,
+                      MakeList make_list) const {
     const NoiseProfile& profile = noise.profiles[channel];
     const float relative_level = level(x, y, channel) * profile.peak;
     const Context local = profile.context.scaled(relative_level);
+    auto features = make_list();
     UNROLL
     for (int i = 0; i < kContextFeatures; i++) features.add(local.features[i]);
     const float mean = tiles.nearest(2 * x, 2 * y).mean;
@@ -55,12 +49,18 @@ struct LevelFeatures {
                  channel == 0 ? brightness_of(mean, noise.colour) / kMidLevel : 0);
     add_texture<2>(tiles, x, y, local, features);
     add_texture<4>(tiles, x, y, local, features);
-    if (!prediction.continues(profile)) return;
+    if (!prediction.continues(profile)) return features.values();
 
     add_residual<2>(residuals, priors, x, y, local, features);
     add_residual<4>(residuals, priors, x, y, local, features);
     const RegionMotion motion(prediction.motion, noise.subsampling[channel], x, y);
     features.add(motion.speed, motion.spread, motion.wide_speed);
+    return features.values();
+  }
+
+  HOST_DEVICE Values<kLevelFeatures> operator()(int x, int y, int channel) const {
+    return of(x, y, channel, textures[channel], prediction.residuals[channel],
+              prediction.priors[channel], [] { return Features<kLevelFeatures>(); });
   }
 
  private:
@@ -135,16 +135,17 @@ struct MapLevels {
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!clamp_lane_to_row(levels[channel], x, y)) return;
-    if (!features.noise.profiles[channel].is_measured) {
+    const NoiseProfile& profile = features.noise.profiles[channel];
+    if (!profile.is_measured) {
       levels[channel].at(x, y) = Levels::uniform();
       return;
     }
     const float level = features.level(x, y, channel);
-    store(x, y, channel, level, fitted->levels(features(x, y, channel)));
+    store(x, y, channel, profile, level, fitted->levels(features(x, y, channel)));
   }
 
-  HOST_DEVICE void store(int x, int y, int channel, float level, const Values<4>& outputs) const {
-    const NoiseProfile& profile = features.noise.profiles[channel];
+  HOST_DEVICE void store(int x, int y, int channel, const NoiseProfile& profile, float level,
+                         const Values<4>& outputs) const {
     const float limit = logf(tuning::kMaxMergeFactor);
     const float merge = profile.is_plain ? 1 : expf(clamp(outputs[0], -limit, limit));
     const float fine = profile.is_plain ? 1 : sigmoid(outputs[1]);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "kernels/core/executor.h"
 #include "kernels/core/range.h"
 #include "kernels/denoise/convert/read.h"
 #include "kernels/denoise/moments.h"
@@ -179,9 +180,15 @@ struct PatchSource {
   }
 };
 
+// Both read the number of selected patches from `sums`.
+namespace cpu {
+
+void sum_spectra(Executor& executor, const PatchSource& source, int channels, FrameSums* sums);
+
+}  // namespace cpu
+
 namespace cuda {
 
-// The number of selected patches is read from `sums`.
 void sum_spectra(const cudafilters::cuda::Queue& queue, const PatchSource& source, int channels,
                  FrameSums* sums);
 

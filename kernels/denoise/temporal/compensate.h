@@ -1,6 +1,8 @@
 // Motion compensation: moves the running mean to where things are in the new frame.
 #pragma once
 
+#include <algorithm>
+
 #ifdef __CUDACC__
 #include <cuda_fp16.h>
 #endif
@@ -39,7 +41,7 @@ struct CompensateMotion {
     return ((quarters >> subsampling) + kQuartersPerPixel * kTile / 2) >> 4;
   }
 
-  HOST_DEVICE void store_residual(int x, int y, int channel, const Tile& tile) const {
+  HOST_DEVICE void store(int x, int y, int channel, const Tile& tile, TilePrior prior) const {
 #ifdef __CUDA_ARCH__
     HalfTile halves;
     UNROLL
@@ -52,6 +54,8 @@ struct CompensateMotion {
 #else
     store_tile(residual.planes[channel], x, y, tile);
 #endif
+    residual_moments[channel].at(x, y) = Moments::of(tile);
+    priors[channel].at(x, y) = prior;
   }
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
@@ -78,6 +82,15 @@ struct CompensateMotion {
     // A tile that repeats the previous frame has not moved. Its vectors may say otherwise, because
     // they were found against the denoised frame.
     for (MotionVector& corner : corners) corner = frame_difference == 0 ? MotionVector{} : corner;
+
+#ifndef __CUDACC__
+    // Most of a fixed camera's picture is still. On a GPU, a warp would seldom be spared the rest.
+    if (std::ranges::all_of(corners,
+                            [](MotionVector corner) { return corner == MotionVector{}; })) {
+      return store(x, y, channel, difference - load_tile(previous.mean[channel], x, y),
+                   {previous.variances[channel].at(x, y), frame_difference});
+    }
+#endif
 
     // Corners often agree, so each vector's prediction is made once, for all that have it.
     float variance = 0;
@@ -113,9 +126,7 @@ struct CompensateMotion {
       subtract(motion, interpolate_tile(previous.mean[channel], shift, left, top, motion));
       waiting &= corners_without(motion);
     }
-    store_residual(x, y, channel, difference);
-    residual_moments[channel].at(x, y) = Moments::of(difference);
-    priors[channel].at(x, y) = {variance, frame_difference};
+    store(x, y, channel, difference, {variance, frame_difference});
   }
 };
 

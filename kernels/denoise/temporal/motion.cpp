@@ -1,7 +1,7 @@
 #include "kernels/denoise/temporal/motion.h"
 
 #include "kernels/core/trace.h"
-#include "kernels/denoise/temporal/pyramid.h"
+#include "kernels/denoise/temporal/cpu/pyramid.h"
 #include "kernels/denoise/temporal/search.h"
 
 // This must be the last include: it compiles this file again for each instruction set.
@@ -37,8 +37,12 @@ MotionField MotionEstimator::estimate(const Image& in, const Table<float>& previ
   PyramidLevel finer;
   for (const PyramidLevel& level : pyramid_) {
     // Only the finest level gets the image, so a graph need not update the others in every frame.
-    for_each(executor_, {level.current.width / 4, level.current.height},
-             BuildPyramid{finer.width == 0 ? in : Image{}, previous_luma, finer, level});
+    const BuildPyramid build{finer.width == 0 ? in : Image{}, previous_luma, finer, level};
+    if (executor_.is_cuda()) {
+      cuda::for_each(executor_.queue(), {level.current.width / 4, level.current.height}, build);
+    } else {
+      for_each_on_cpu(executor_, {1, level.current.height}, cpu::BuildPyramidRow{build});
+    }
     finer = level;
   }
   MotionField coarser;

@@ -27,10 +27,8 @@ struct ChooseWeightsInBatches : ChooseWeights {
     const RemovalWindows windows{
         {tiles.removed, batch}, {tiles.change, batch}, {tiles.products, batch}};
     FeatureBatch<kBlendFeatures> inputs(batch);
-    for (int x = batch.first; x < batch.end; x++) {
-      auto column = inputs.column(x);
-      features.add(x, y, channel, windows, column);
-    }
+    for (int x = batch.first; x < batch.end; x++)
+      features.of(x, y, channel, windows, [&] { return inputs.column(x); });
     inputs.evaluate(fitted->blend);
     for (int x = batch.first; x < batch.end; x++)
       store(x, y, channel, features.local_noise(x, y, channel), inputs.outputs(x));

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include "kernels/core/cpu/prefetch.h"
 #include "kernels/denoise/bm3d/cpu/stages.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,6 +23,9 @@ void divide(const Accumulator<Precision>& accumulator, float sigma, Run run, Run
   std::array<float, Run::kMaxLength + kBlock - 1> columns;
   const auto* corners = &accumulator.weights.at(run.x, run.y);
   const ptrdiff_t pitch = accumulator.weights.width;
+  auto* numerator = &accumulator.numerator.at(run.x, run.y);
+  prefetch(numerator + 2 * accumulator.numerator.width, run.length);
+  prefetch(corners + (kBlock + 1) * pitch, run.length);
   for (int x = 0; x < run.length + kBlock - 1; x++) {
     float sum = 0;
     for (int i = 0; i < kBlock / 2; i++) {
@@ -30,7 +34,6 @@ void divide(const Accumulator<Precision>& accumulator, float sigma, Run run, Run
     }
     columns[x] = sum;
   }
-  auto* numerator = &accumulator.numerator.at(run.x, run.y);
   for (int x = 0; x < run.length; x++) {
     float denominator = 0;
     for (int i = 0; i < kBlock; i++) denominator += kKaiser.at[i] * columns[x + i];

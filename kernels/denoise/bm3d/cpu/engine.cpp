@@ -15,7 +15,7 @@ CpuEngine::CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace)
       const Layer& layer = plan.layers[i];
       guides_[i] = allocate_guide(arenas.history, layer);
       for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
-        noisy_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
+        converted_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
         pilot_[channel] = arenas.scratch.table<float>(layer.x.size, layer.y.size);
       }
     }
@@ -48,20 +48,22 @@ void CpuEngine::for_each_band(const Layer& layer, const Work& work) {
 }
 
 void CpuEngine::prepare(const Image& in) {
+  noisy_ = converted_;
   for (int i = 0; i < layer_count(); i++) {
     const Layer& layer = plan().layers[i];
     if (!is_noisy(layer)) continue;
-    for_each_band(layer,
-                  [&](int band) { prepare_band(layer, band, in, noise(), noisy_, guides_[i]); });
+    for_each_band(
+        layer, [&](int band) { prepare_band(layer, band, in, noise(), converted_, guides_[i]); });
   }
 }
 
 void CpuEngine::prepare(const Planes& in) {
+  noisy_ = in;
   for (int i = 0; i < layer_count(); i++) {
     const Layer& layer = plan().layers[i];
     if (!is_noisy(layer)) continue;
     for_each_band(layer,
-                  [&](int band) { prepare_band(layer, band, in, plan(), noisy_, guides_[i]); });
+                  [&](int band) { make_guide_band(layer, band, in[0], plan(), guides_[i]); });
   }
 }
 
@@ -125,7 +127,7 @@ void CpuEngine::normalise_to_pilot(bool renews_guide) {
       normalise_band(layer, band, noisy_, take_noise_, pilot_);
       // Subsampled chroma keeps its guide, which is luma scaled down.
       if (renews_guide && layer.first_channel == 0)
-        renew_guide_band(layer, band, pilot_[0], plan().colour, guides_[0]);
+        make_guide_band(layer, band, pilot_[0], plan(), guides_[0]);
     });
   }
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/core/cpu/prefetch.h"
 #include "kernels/denoise/bm3d/cpu/group_filter.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -81,6 +82,15 @@ void add_to_frame(const FilterJob& job, const Area& area, const TileScratch& til
   }
 }
 
+// Filtering leaves the memory idle. So it asks, a few rows at a time, for the sums that the tile
+// will be added to.
+void prefetch_sums(const Area& area, const Accumulator<TiledPrecision>& frame, int first, int end) {
+  for (int y = area.y + first; y < area.y + end; y++) {
+    prefetch(&frame.numerator.at(area.x, y), area.width);
+    prefetch(frame.weight_at(area.x, y), area.width);
+  }
+}
+
 void filter_groups(const FilterJob& job, const Table<Offset>& groups, const TileScratch& tile,
                    Accumulator<TiledPrecision>& accumulator) {
   const Layer& layer = job.layer;
@@ -100,6 +110,10 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
   for (int cell_y = job.cell_y; cell_y < end_y; cell_y++) {
     for (int cell_x = job.cell_x; cell_x < end_x; cell_x++) {
       const int first = layer.first_group(cell_x, cell_y);
+      const int done = (cell_y - job.cell_y) * (end_x - job.cell_x) + cell_x - job.cell_x;
+      const int all = (end_y - job.cell_y) * (end_x - job.cell_x);
+      prefetch_sums(area, accumulator, area.height * done / all, area.height * (done + 1) / all);
+      prefetch(groups.row(first + kCellBlocks), kCellBlocks * groups.width);
       const int x = layer.x.window_start(cell_x);
       const int y = layer.y.window_start(cell_y);
       const int columns = min(layer.x.references - cell_x * kCellSide, kCellSide);

@@ -27,10 +27,10 @@ void divide_tiled(const Accumulator<TiledPrecision>& accumulator, float sigma, R
 
 void copy_beyond_layer(const Layer& layer, int band, const Table<float>& in,
                        const Table<float>& out) {
-  const int end = band_end(layer, band) == layer.y.size ? in.height : band_end(layer, band);
+  const int end = band_end(layer, band) == layer.y.size ? out.height : band_end(layer, band);
   for (int y = band * kBandRows; y < end; y++) {
     const int first = y < layer.y.size ? layer.x.size : 0;
-    std::copy(in.row(y) + first, in.row(y + 1), out.row(y) + first);
+    std::copy(in.row(y) + first, in.row(y) + out.width, out.row(y) + first);
   }
 }
 
@@ -39,9 +39,11 @@ void normalise_planes(const Layer& layer, int band, const Planes& in, const Take
   for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
     for_each_run(layer, band, [&](Run run) HWY_ATTR {
       RunValues noise;
-      take(channel, run, noise);
       const float* from = &in[channel].at(run.x, run.y);
       float* to = &out[channel].at(run.x, run.y);
+      prefetch(from + in[channel].width, run.length);
+      prefetch(to + out[channel].width, run.length);
+      take(channel, run, noise);
       for (int x = 0; x < run.length; x++) to[x] = from[x] - noise[x];
     });
     copy_beyond_layer(layer, band, in[channel], out[channel]);

@@ -1,4 +1,4 @@
-// Makes the noisy planes and the guide, from an image of any format or from planes. The loops are
+// Makes the noisy planes and the guide, from an image of any format. The loops are
 // plain, for the compiler to vectorise for each instruction set.
 #include "kernels/denoise/bm3d/cpu/stages.h"
 #include "kernels/denoise/bm3d/guide.h"
@@ -101,12 +101,9 @@ void prepare_image(const Layer& layer, int band, const Image& in, const Noise& n
     prepare(layer, y, in, noise, noisy, guide);
 }
 
-void prepare_planes(const Layer& layer, int band, const Planes& in, const Plan& plan,
-                    const Planes& noisy, const Guide& guide) {
-  const Table<float> luma = in[0];
+void make_guide(const Layer& layer, int band, const Table<float>& luma, const Plan& plan,
+                const Guide& guide) {
   for (int y = band * kBandRows; y < band_end(layer, band); y++) {
-    for (int i = layer.first_channel; i < layer.end_channel(); i++)
-      std::copy_n(in[i].row(y), layer.x.size, noisy[i].row(y));
     if (layer.first_channel == 0) {
       fill_guide_row(layer, guide, y,
                      [&](int x) HWY_ATTR { return guide_of_value(luma.at(x, y), plan.colour); });
@@ -117,15 +114,6 @@ void prepare_planes(const Layer& layer, int band, const Planes& in, const Plan& 
   }
 }
 
-void renew_guide(const Layer& layer, int band, const Table<float>& luma, Colour colour,
-                 const Guide& guide) {
-  for (int y = band * kBandRows; y < band_end(layer, band); y++) {
-    const float* values = luma.row(y);
-    fill_guide_row(layer, guide, y,
-                   [&](int x) HWY_ATTR { return guide_of_value(values[x], colour); });
-  }
-}
-
 }  // namespace cudafilters::denoise::bm3d::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -133,22 +121,16 @@ HWY_AFTER_NAMESPACE();
 namespace cudafilters::denoise::bm3d::cpu {
 
 HWY_EXPORT(prepare_image);
-HWY_EXPORT(prepare_planes);
-HWY_EXPORT(renew_guide);
+HWY_EXPORT(make_guide);
 
 void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
                   const Planes& noisy, const Guide& guide) {
   HWY_DYNAMIC_DISPATCH(prepare_image)(layer, band, in, noise, noisy, guide);
 }
 
-void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& plan,
-                  const Planes& noisy, const Guide& guide) {
-  HWY_DYNAMIC_DISPATCH(prepare_planes)(layer, band, in, plan, noisy, guide);
-}
-
-void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Colour colour,
-                      const Guide& guide) {
-  HWY_DYNAMIC_DISPATCH(renew_guide)(layer, band, luma, colour, guide);
+void make_guide_band(const Layer& layer, int band, const Table<float>& luma, const Plan& plan,
+                     const Guide& guide) {
+  HWY_DYNAMIC_DISPATCH(make_guide)(layer, band, luma, plan, guide);
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu

@@ -30,13 +30,12 @@ inline Guide allocate_guide(Workspace::Arena& arena, const Layer& layer) {
   return arena.table<int8_t>(layer.x.size + kKeySide + kGuideOverhang, layer.y.size + kKeySide);
 }
 
-// Each fills the planes of the layer's channels, and its guide.
+// Fills the planes of the layer's channels, and its guide.
 void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
                   const Planes& noisy, const Guide& guide);
-void prepare_band(const Layer& layer, int band, const Planes& in, const Plan& plan,
-                  const Planes& noisy, const Guide& guide);
-void renew_guide_band(const Layer& layer, int band, const Table<float>& luma, Colour colour,
-                      const Guide& guide);
+// Fills only the guide.
+void make_guide_band(const Layer& layer, int band, const Table<float>& luma, const Plan& plan,
+                     const Guide& guide);
 
 // For each of a cell's groups, the keys of its match_count() best blocks, in order.
 using CellMatches = std::array<std::array<uint32_t, kManyMatches>, kCellBlocks>;
@@ -129,8 +128,8 @@ void take_noise(const Accumulator<TiledPrecision>& accumulator, float sigma, Run
                 RunValues& noise);
 using TakeNoise = std::function<void(int channel, Run run, RunValues& noise)>;
 
-// Each writes its input less the noise. The planes are at least the layer's size, and what lies
-// beyond the layer is copied.
+// Each writes its input less the noise. The planes are at least the layer's size, and what `out`
+// has beyond the layer is copied.
 void normalise_band(const Layer& layer, int band, const Planes& in, const TakeNoise& take,
                     const Planes& out);
 void normalise_band(const Layer& layer, int band, const Image& in, const TakeNoise& take,

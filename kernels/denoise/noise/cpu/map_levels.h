@@ -14,7 +14,8 @@ using denoise::cpu::TileWindow;
 struct MapLevelsInBatches : MapLevels {
   void operator()(int number, int y, int channel) const {
     const RegionBatch batch(levels[channel], number, y);
-    if (!features.noise.profiles[channel].is_measured) {
+    const NoiseProfile& profile = features.noise.profiles[channel];
+    if (!profile.is_measured) {
       for (int x = batch.first; x < batch.end; x++) levels[channel].at(x, y) = Levels::uniform();
       return;
     }
@@ -22,13 +23,11 @@ struct MapLevelsInBatches : MapLevels {
     const TileWindow residuals(features.prediction.residuals[channel], batch);
     const TileWindow priors(features.prediction.priors[channel], batch);
     FeatureBatch<kLevelFeatures> inputs(batch);
-    for (int x = batch.first; x < batch.end; x++) {
-      auto column = inputs.column(x);
-      features.add(x, y, channel, textures, residuals, priors, column);
-    }
+    for (int x = batch.first; x < batch.end; x++)
+      features.of(x, y, channel, textures, residuals, priors, [&] { return inputs.column(x); });
     inputs.evaluate(fitted->levels);
     for (int x = batch.first; x < batch.end; x++)
-      store(x, y, channel, features.level(x, y, channel), inputs.outputs(x));
+      store(x, y, channel, profile, features.level(x, y, channel), inputs.outputs(x));
   }
 };
 

@@ -2,6 +2,7 @@
 // shuffle. The planes are cut into areas that are narrow enough for their spectra to stay in cache.
 #include <algorithm>
 
+#include "kernels/core/cpu/prefetch.h"
 #include "kernels/denoise/temporal/kalman.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -100,9 +101,9 @@ class AreaMerge {
         transform_across(next + 1);
         transform_down(next);
       }
-      prefetch(in_.residual.planes[channel_], next + 1);
-      prefetch(in_.input[channel_], y);
-      prefetch(out_.mean[channel_], y);
+      prefetch_tiles(in_.residual.planes[channel_], next + 1);
+      prefetch_tiles(in_.input[channel_], y);
+      prefetch_tiles(out_.mean[channel_], y);
       filter(y);
       if (y < top) continue;
       update_mean(y);
@@ -119,13 +120,9 @@ class AreaMerge {
   Spectra& spectra_of(int y) { return spectra_[block_row(y) % std::size(spectra_)]; }
 
   // An area's rows are too short for the CPU to fetch them ahead by itself.
-  void prefetch(const Table<float>& plane, int y) const {
-    constexpr int kFloatsInCacheLine = 16;
-    for (int row = 0; row < kTile; row++) {
-      const float* first = &plane.nearest(left_ * kTile, y * kTile + row);
-      for (int x = 0; x < tiles_ * kTile; x += kFloatsInCacheLine)
-        __builtin_prefetch(first + x, 0, 2);
-    }
+  void prefetch_tiles(const Table<float>& plane, int y) const {
+    for (int row = 0; row < kTile; row++)
+      prefetch(&plane.nearest(left_ * kTile, y * kTile + row), ptrdiff_t{tiles_} * kTile);
   }
 
   // A row of tiles is the lower half of one row of blocks, and the upper half of the next.
