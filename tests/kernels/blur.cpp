@@ -1,12 +1,11 @@
 // A back end's whole-frame blur against the plain reference.
 #include "tests/support/blur.h"
 
-#include <hwy/targets.h>
-
 #include <cmath>
 #include <random>
 
 #include "tests/reference/blur.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/suite.h"
 
 namespace cudafilters::test {
@@ -209,15 +208,13 @@ TEST_IF(backend_under_test() == Backend::Kind::kCpu, any_thread_count_gives_the_
 }
 
 TEST_IF(backend_under_test() == Backend::Kind::kCpu, every_instruction_set_is_like_the_reference) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  in_every_instruction_set([&] {
     for (const GstVideoFormat format : {GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_P010_10LE}) {
       // An odd stride leaves 16-bit samples at odd addresses.
       const Picture picture = noise(format, 75, 41).with_padding(3);
       for (const Params& params : every_kind()) expect_like_reference(picture, params);
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 }  // namespace

@@ -1,6 +1,4 @@
 // A BM3D back end against the plain reference, and the properties that any denoiser must have.
-#include <hwy/targets.h>
-
 #include <cmath>
 #include <map>
 #include <random>
@@ -8,6 +6,7 @@
 
 #include "kernels/denoise/bm3d/grid.h"
 #include "tests/kernels/bm3d_checks.h"
+#include "tests/support/instruction_sets.h"
 
 namespace cudafilters::test {
 namespace {
@@ -82,12 +81,9 @@ TEST(every_instruction_set_is_like_the_reference) {
   for (const Method& method : {Method{}, Method{Preset::kBest}, Method{.basis = Basis::kFourier},
                                Method{.search_radius = 30, .group_size = 32}}) {
     const Picture expected = run_reference(noisy, params, method);
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-      hwy::SetSupportedTargetsForTest(target);
-      expect_like(denoise(noisy, params, method, {}), expected, params, method);
-    }
+    in_every_instruction_set(
+        [&] { expect_like(denoise(noisy, params, method, {}), expected, params, method); });
   }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(flat_pictures_are_unchanged) {

@@ -2,6 +2,7 @@
 #include "kernels/denoise/bm3d/bm3d.h"
 #include "tests/kernels/denoise_stage.h"
 #include "tests/reference/regions.h"
+#include "tests/support/instruction_sets.h"
 
 namespace cudafilters::test {
 namespace {
@@ -198,17 +199,37 @@ class MeasuredStages {
   std::vector<Matrix> previous_inputs_, outputs_;
 };
 
-TEST(the_levels_and_the_blend_are_like_the_reference_at_every_sample) {
-  for (const GstVideoFormat format : kFormats) {
-    // The planes end in half a region.
-    MeasuredStages stages(Picture(format, 88, 68));
-    for (int time = 0; time < 2; time++) {
-      const Picture clean = scene_at(format, 88, 68, time, 1.3);
-      stages.expect_like_reference(
-          clean, with_blotches(
-                     clean, 0.6, [](int, double level) { return 4 + level / 20; }, time + 1));
-    }
+void expect_levels_and_blend_like_reference(GstVideoFormat format, int width, int height) {
+  MeasuredStages stages(Picture(format, width, height));
+  for (int time = 0; time < 2; time++) {
+    const Picture clean = scene_at(format, width, height, time, 1.3);
+    stages.expect_like_reference(
+        clean, with_blotches(
+                   clean, 0.6, [](int, double level) { return 4 + level / 20; }, time + 1));
   }
+}
+
+TEST(the_levels_and_the_blend_are_like_the_reference_at_every_sample) {
+  // The planes end in half a region.
+  for (const GstVideoFormat format : kFormats)
+    expect_levels_and_blend_like_reference(format, 88, 68);
+}
+
+// The CPU takes 32 regions at a time. Luma has two such batches and a part, and chroma has one and
+// half a region.
+TEST_IF(backend_under_test() == Backend::Kind::kCpu,
+        the_levels_and_the_blend_have_no_seams_in_any_instruction_set) {
+  in_every_instruction_set(
+      [] { expect_levels_and_blend_like_reference(GST_VIDEO_FORMAT_I420, 520, 40); });
+}
+
+TEST_IF(backend_under_test() == Backend::Kind::kCpu,
+        the_estimate_is_like_the_reference_in_every_instruction_set) {
+  in_every_instruction_set([] {
+    expect_estimates_like_reference(2, 1.3, [](int time) {
+      return scene_at(GST_VIDEO_FORMAT_NV12, 150, 118, time, 1.3).with_noise(6, time + 1);
+    });
+  });
 }
 
 }  // namespace

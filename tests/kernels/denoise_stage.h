@@ -14,13 +14,13 @@ namespace cudafilters::test {
 using denoise::MotionVector;
 using denoise::Planes;
 
-constexpr std::array kFormats = {kGrey,
-                                 GST_VIDEO_FORMAT_NV12,
-                                 GST_VIDEO_FORMAT_YUY2,
-                                 GST_VIDEO_FORMAT_BGRA,
-                                 GST_VIDEO_FORMAT_P010_10LE,
-                                 GST_VIDEO_FORMAT_Y41B,
-                                 GST_VIDEO_FORMAT_GBR_12LE};
+inline constexpr std::array kFormats = {kGrey,
+                                        GST_VIDEO_FORMAT_NV12,
+                                        GST_VIDEO_FORMAT_YUY2,
+                                        GST_VIDEO_FORMAT_BGRA,
+                                        GST_VIDEO_FORMAT_P010_10LE,
+                                        GST_VIDEO_FORMAT_Y41B,
+                                        GST_VIDEO_FORMAT_GBR_12LE};
 
 // What a stage runs on, and conversions between its planes and the reference's matrices.
 struct Stage {

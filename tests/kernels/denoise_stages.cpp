@@ -5,6 +5,7 @@
 
 #include "kernels/denoise/bm3d/bm3d.h"
 #include "tests/kernels/denoise_stage.h"
+#include "tests/support/instruction_sets.h"
 
 namespace cudafilters::test {
 namespace {
@@ -39,46 +40,72 @@ TEST(every_motion_vector_is_the_references) {
   }
 }
 
-TEST(the_merge_is_like_the_reference_at_every_sample) {
+void expect_merge_like_reference(const Picture& shape, std::initializer_list<int> times,
+                                 std::mt19937& random) {
   constexpr double kSigma = 12;
-  std::mt19937 random(6);
-  for (const GstVideoFormat format : kFormats) {
-    const Picture shape(format, 96, 72);
-    Stage stage(shape);
-    denoise::noise::NoiseProfiler profiler(stage.layout, stage.upload(denoise::kFitted),
-                                           stage.executor, stage.workspace);
-    denoise::temporal::TemporalFilter filter(stage.layout, stage.executor, stage.workspace);
-    const denoise::FrameNoise noise = profiler.profile(
-        {}, {.sigma = kSigma}, denoise::bm3d::make_plan(shape.image(), {}).passes, {});
-    const Matrix factors(12, 9, [](int x, int y) { return 0.7 + (3 * x + y) % 5 * 0.2; });
-    denoise::LevelMap levels;
-    levels.regions.fill(stage.upload<denoise::Levels>(12, 9, [&](int x, int y) {
-      return denoise::Levels{1, static_cast<float>(factors(x, y)), 1, 1};
-    }));
-    reference::TemporalFilter expected;
-    Planes previous;
-    // Frame 2 is repeated, and then comes a cut.
-    int frames = 0;
-    for (const int time : {0, 1, 2, 2, 3, 90, 91}) {
-      const Picture noisy = scene_at(format, 96, 72, time, 1.3).with_noise(kSigma, time + 1);
-      const std::vector<Matrix> channels = channels_of(noisy);
-      const reference::MotionField motion = rough_pan(noisy, 1.3, random);
-      expected.merge(noisy.image(), channels, {kSigma, kSigma, kSigma}, motion, factors);
+  const Size size{shape.info().width, shape.info().height};
+  // On the GPU, residuals pass through half precision.
+  const bool is_cpu = backend_under_test() == Backend::Kind::kCpu;
+  const double max_error = is_cpu ? 0.005 : 0.2;
+  const double max_variance_error = is_cpu ? 0.0001 : 0.003;
+  Stage stage(shape);
+  denoise::noise::NoiseProfiler profiler(stage.layout, stage.upload(denoise::kFitted),
+                                         stage.executor, stage.workspace);
+  denoise::temporal::TemporalFilter filter(stage.layout, stage.executor, stage.workspace);
+  const denoise::FrameNoise noise = profiler.profile(
+      {}, {.sigma = kSigma}, denoise::bm3d::make_plan(shape.image(), {}).passes, {});
+  const Size regions{ceil_div(stage.layout.tiles[0].width, 2),
+                     ceil_div(stage.layout.tiles[0].height, 2)};
+  const Matrix factors(regions.width, regions.height,
+                       [](int x, int y) { return 0.7 + (3 * x + y) % 5 * 0.2; });
+  denoise::LevelMap levels;
+  levels.regions.fill(
+      stage.upload<denoise::Levels>(regions.width, regions.height, [&](int x, int y) {
+        return denoise::Levels{1, static_cast<float>(factors(x, y)), 1, 1};
+      }));
+  reference::TemporalFilter expected;
+  Planes previous;
+  int frames = 0;
+  for (const int time : times) {
+    const Picture noisy =
+        scene_at(GST_VIDEO_INFO_FORMAT(&shape.info()), size.width, size.height, time, 1.3)
+            .with_noise(kSigma, time + 1);
+    const std::vector<Matrix> channels = channels_of(noisy);
+    const reference::MotionField motion = rough_pan(noisy, 1.3, random);
+    expected.merge(noisy.image(), channels, {kSigma, kSigma, kSigma}, motion, factors);
 
-      const Planes input = stage.upload(channels);
-      filter.predict(input, previous, frames++ > 0 ? stage.upload(motion) : denoise::MotionField{});
-      const denoise::temporal::RunningMean& actual = filter.merge(input, noise, levels);
-      previous = input;
-      for (int i = 0; i < stage.layout.channels; i++) {
-        // On the CPU, residuals pass through bfloat16, which is good to one part in 256.
-        const double error = max_difference(actual.mean[i], expected.means[i], stage.centre_of(i));
-        const double variance = max_difference(actual.variances[i], expected.variances[i]);
-        ck_assert_msg(error < 0.2 && variance < 0.003,
-                      "%s, frame %d, channel %d: off by %.3f levels, and %.4f in variance",
-                      noisy.describe().c_str(), frames, i, error, variance);
-      }
+    const Planes input = stage.upload(channels);
+    filter.predict(input, previous, frames++ > 0 ? stage.upload(motion) : denoise::MotionField{});
+    const denoise::temporal::RunningMean& actual = filter.merge(input, noise, levels);
+    previous = input;
+    for (int i = 0; i < stage.layout.channels; i++) {
+      const double error = max_difference(actual.mean[i], expected.means[i], stage.centre_of(i));
+      const double variance = max_difference(actual.variances[i], expected.variances[i]);
+      ck_assert_msg(error < max_error && variance < max_variance_error,
+                    "%s, frame %d, channel %d: off by %.3f levels, and %.4f in variance",
+                    noisy.describe().c_str(), frames, i, error, variance);
     }
   }
+}
+
+TEST(the_merge_is_like_the_reference_at_every_sample) {
+  std::mt19937 random(6);
+  // Frame 2 is repeated, and then comes a cut.
+  for (const GstVideoFormat format : kFormats)
+    expect_merge_like_reference(Picture(format, 96, 72), {0, 1, 2, 2, 3, 90, 91}, random);
+}
+
+// The CPU merges areas of 59x48 tiles. These sizes end at the edge of one, or a few tiles from it.
+TEST_IF(backend_under_test() == Backend::Kind::kCpu,
+        the_merge_has_no_seams_in_any_instruction_set) {
+  std::mt19937 random(9);
+  in_every_instruction_set([&] {
+    for (const int beyond : {-1, 0, 1, 2, 3, 4}) {
+      expect_merge_like_reference(Picture(kGrey, 4 * (59 + beyond), 12), {0, 1, 2}, random);
+      expect_merge_like_reference(Picture(kGrey, 12, 4 * (48 + beyond)), {0, 1, 2}, random);
+    }
+  });
+  expect_merge_like_reference(Picture(GST_VIDEO_FORMAT_NV12, 498, 202), {0, 1}, random);
 }
 
 TEST(no_frame_needs_the_scratch_of_the_one_before) {

@@ -1,6 +1,4 @@
 // Denoising with earlier frames: against the reference, and against each frame alone.
-#include <hwy/targets.h>
-
 #include <cmath>
 #include <random>
 
@@ -9,6 +7,7 @@
 #include "kernels/denoise/cpu/regions.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"
+#include "tests/support/instruction_sets.h"
 
 namespace cudafilters::test {
 namespace {
@@ -48,11 +47,7 @@ TEST(video_is_like_the_reference) {
 
 TEST_IF(backend_under_test() == Backend::Kind::kCpu,
         video_is_like_the_reference_in_every_instruction_set) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    expect_like_reference_video(kGrey, 132, 100);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  in_every_instruction_set([&] { expect_like_reference_video(kGrey, 132, 100); });
 }
 
 // The GPU shares out its work in other ways for a frame this large, and to measure the noise.

@@ -1,8 +1,6 @@
 // A HOG back end against the plain reference.
 #include "tests/support/hog.h"
 
-#include <hwy/targets.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -10,6 +8,7 @@
 #include "kernels/hog/cpu/blocks.h"
 #include "kernels/hog/grouping.h"
 #include "tests/reference/hog.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/suite.h"
 
 namespace cudafilters::test {
@@ -291,12 +290,10 @@ TEST(glyphs_run_along_edges_in_every_format) {
 
 TEST_IF(backend_under_test() == Backend::Kind::kCpu, every_instruction_set_is_like_the_reference) {
   const Picture picture = noise(GST_VIDEO_FORMAT_RGB, 150, 140);
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  in_every_instruction_set([&] {
     for (const Params& params : kStandard) expect_like_reference(picture, params);
     expect_like_reference(picture, random_model({48, 96}), {.scale_step = 1.3});
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 }  // namespace

@@ -6,5 +6,5 @@ kernel_tests = {
   'denoise': files('denoise_harm.cpp', 'denoise_noise.cpp', 'denoise_temporal.cpp'),
   'hog': files('hog.cpp'),
   'stages': files('bm3d_match.cpp', 'bm3d_varying.cpp', 'denoise_measured.cpp',
-    'denoise_stages.cpp'),
+    'denoise_settling.cpp', 'denoise_stages.cpp'),
 }
