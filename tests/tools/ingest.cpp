@@ -205,19 +205,24 @@ TEST(one_pause_does_not_change_the_frame_rate) {
   }
 }
 
-TEST(a_wrong_frame_rate_is_corrected_once_while_frames_are_being_dropped) {
-  for (const int stated : {25, 100}) {
-    FrameRateMeter meter;
-    double believed = meter.believed({stated, 1}).value();
-    int changed = 0;
-    for (int frame = 0; frame < 500; frame++) {
-      const bool is_dropped = frame % 100 > 10 && frame % 100 < 25;
-      if (is_dropped || !meter.count(at(frame / 50.0))) continue;
-      changed++;
-      believed = meter.believed({stated, 1}).value();
-    }
-    ck_assert(changed == 1 && std::abs(believed - 50) < 1);
+TEST(two_stalls_in_a_row_do_not_lower_the_frame_rate) {
+  FrameRateMeter meter;
+  meter.believed({25, 1});
+  for (int frame = 0; frame < 200; frame++)
+    ck_assert(!meter.count(at(frame / 25.0 + (frame > 60 ? 2.5 : 0) + (frame > 64 ? 1.9 : 0))));
+}
+
+TEST(too_low_a_frame_rate_is_raised_once_while_frames_are_being_dropped) {
+  FrameRateMeter meter;
+  double believed = meter.believed({25, 1}).value();
+  int changed = 0;
+  for (int frame = 0; frame < 500; frame++) {
+    const bool is_dropped = frame % 100 > 10 && frame % 100 < 25;
+    if (is_dropped || !meter.count(at(frame / 50.0))) continue;
+    changed++;
+    believed = meter.believed({25, 1}).value();
   }
+  ck_assert(changed == 1 && std::abs(believed - 50) < 1);
 }
 
 TEST(key_frames_come_on_request_and_two_seconds_after_the_last) {

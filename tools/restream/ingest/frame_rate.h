@@ -37,14 +37,15 @@ class FrameRateMeter {
         frames_ * static_cast<double>(GST_SECOND) / static_cast<double>(time - start_);
     restart(time);
     frames_ = 1;
-    const std::optional<double> before = std::exchange(last_rate_, rate);
-    if (!before) return false;
-    // A single pause or burst must not count, so two windows in a row have to be off the same way.
-    // They need not agree, because a busy machine drops more frames in one than in the other.
-    const auto [lower, higher] = std::minmax(rate, *before);
+    // A single pause or burst must not count, so it takes two windows in a row. Too low a rate
+    // overspends the bit rate, so any two faster windows raise it. To lower it, they must agree.
+    const double before = std::exchange(last_rate_, rate);
+    const double lower = std::min(rate, before);
+    const double higher = std::max(rate, before);
     const double believed = believed_.value();
-    if (lower < believed * kToleratedRatio && higher > believed / kToleratedRatio) return false;
-    // The higher rate errs towards fewer bits than were allowed.
+    const bool is_faster = exceeds(lower, believed);
+    const bool is_slower = exceeds(believed, higher) && !exceeds(higher, lower);
+    if (!is_faster && !is_slower) return false;
     measured_ = {std::max(static_cast<int>(std::lround(higher * 10)), 1), 10};
     return true;
   }
@@ -55,6 +56,8 @@ class FrameRateMeter {
   // Each change restarts the encoder, which costs a key frame.
   static constexpr double kToleratedRatio = 1.15;
 
+  static bool exceeds(double rate, double other) { return rate >= other * kToleratedRatio; }
+
   void restart(GstClockTime time) {
     start_ = time;
     frames_ = 0;
@@ -64,7 +67,7 @@ class FrameRateMeter {
   std::optional<FrameRate> measured_;
   GstClockTime start_ = GST_CLOCK_TIME_NONE;
   int frames_ = 0;  // since then
-  std::optional<double> last_rate_;
+  double last_rate_ = 0;
 };
 
 // Thins frames out to a rate. A source that is no faster keeps all its frames, despite jitter.
