@@ -81,7 +81,7 @@ using F32x4 = float __attribute__((vector_size(16)));
 using F32x8 = float __attribute__((vector_size(32), aligned(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
 
-// The functions on eight lanes are templates, so that only their callers need -Wno-psabi.
+// This is a template, so that only its callers need -Wno-psabi.
 template <typename Half>
 auto joined(Half a, Half b) {
 #ifdef __SIZEOF_INT128__
@@ -94,30 +94,10 @@ auto joined(Half a, Half b) {
 #endif
 }
 
-// GCC compares lane by lane in a vector that is wider than the CPU's, so this takes four at a time.
-template <typename Vector, typename Function>
-Vector by_halves(Vector lanes, Function function) {
-  const F32x4 first = function(__builtin_shufflevector(lanes, lanes, 0, 1, 2, 3));
-  if constexpr (sizeof(Vector) == sizeof(F32x4)) {
-    return first;
-  } else {
-    return joined(first, function(__builtin_shufflevector(lanes, lanes, 4, 5, 6, 7)));
-  }
-}
-
 inline F32x4 max_lanes(F32x4 lanes, F32x4 others) { return lanes > others ? lanes : others; }
-template <typename Vector>
-Vector max_lanes(Vector lanes, float minimum) {
-  return by_halves(lanes, [=](F32x4 half) { return half > minimum ? half : F32x4{} + minimum; });
-}
-template <typename Vector>
-Vector min_lanes(Vector lanes, float maximum) {
-  return by_halves(lanes, [=](F32x4 half) { return half < maximum ? half : F32x4{} + maximum; });
-}
-template <typename Vector>
-Vector abs_lanes(Vector lanes) {
-  using Bits = decltype(lanes < 0);
-  return reinterpret_cast<Vector>(reinterpret_cast<Bits>(lanes) & INT32_MAX);
+inline F32x4 max_lanes(F32x4 lanes, float minimum) { return max_lanes(lanes, F32x4{} + minimum); }
+inline F32x4 min_lanes(F32x4 lanes, float maximum) {
+  return lanes < maximum ? lanes : F32x4{} + maximum;
 }
 inline F32x4 equal_lanes(F32x4 lanes, float other) {
   return lanes == other ? F32x4{} + 1 : F32x4{};

@@ -14,7 +14,7 @@ struct Range {
   int height = 1;
   int depth = 1;
   // If the depth is 3 and these are not 0, the kernel does nothing past them where z is 1 or 2.
-  // That is so for subsampled chroma, and the kernel is then not called there.
+  // That is so for subsampled chroma, and a back end may skip the kernel there.
   int chroma_width = 0;
   int chroma_height = 0;
 };

@@ -45,8 +45,9 @@ HOST_DEVICE inline bool has_tile(const Table<float>& plane, int x, int y) {
   return x * kTile < plane.width && y * kTile < plane.height;
 }
 
-// A CPU goes along rows of tiles, and fetches too little of their short lines ahead by itself. A
-// tile is as large as a cache line, so each one asks for a line of the next row.
+// A CPU's own prefetcher does not keep up with kernels that read four rows of several planes. A
+// tile has as many bytes as a cache line, so each tile prefetches one cache line of the next row of
+// tiles.
 HOST_DEVICE inline void prefetch_next_row([[maybe_unused]] const Table<float>& plane,
                                           [[maybe_unused]] int x, [[maybe_unused]] int y) {
 #ifndef __CUDACC__

@@ -108,6 +108,33 @@ TEST_IF(backend_under_test() == Backend::Kind::kCpu,
   expect_merge_like_reference(Picture(GST_VIDEO_FORMAT_NV12, 498, 202), {0, 1}, random);
 }
 
+// Denormals are slow on many CPUs. Mid-grey is 0 in a plane, so the mean of neutral chroma decays
+// towards them.
+TEST_IF(backend_under_test() == Backend::Kind::kCpu, the_running_mean_never_decays_into_denormals) {
+  const Picture grey = Picture::flat(kGrey, 32, 16, 128);
+  Stage stage(grey);
+  denoise::noise::NoiseProfiler profiler(stage.layout, &denoise::kFitted, stage.executor,
+                                         stage.workspace);
+  denoise::temporal::TemporalFilter filter(stage.layout, stage.executor, stage.workspace);
+  const denoise::FrameNoise noise =
+      profiler.profile({}, {.sigma = 5}, denoise::bm3d::make_plan(grey.image(), {}).passes, {});
+  const Planes noisy = stage.upload(channels_of(grey.with_noise(5, 1)));
+  const Planes flat = stage.upload(channels_of(grey));
+  const denoise::MotionField still =
+      stage.upload(reference::MotionField{Matrix(5, 3), Matrix(5, 3)});
+  filter.predict(noisy, {}, {});
+  filter.merge(noisy, noise, {});
+  for (int frame = 1; frame < 1000; frame++) {
+    filter.predict(flat, frame == 1 ? noisy : flat, still);
+    const Table<float> mean = filter.merge(flat, noise, {}).mean[0];
+    // BM3D squares these.
+    for (const float value : std::span(mean.data, mean.size())) {
+      if (value != 0 && !std::isnormal(value * value))
+        ck_abort_msg("frame %d has %g", frame, value);
+    }
+  }
+}
+
 TEST(no_frame_needs_the_scratch_of_the_one_before) {
   const Picture shape(GST_VIDEO_FORMAT_NV12, 150, 118);
   for (const Method& method : {Method{}, Method{Preset::kFast, Basis::kFourier}}) {

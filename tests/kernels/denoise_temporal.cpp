@@ -2,8 +2,6 @@
 #include <cmath>
 #include <random>
 
-// Its wide vectors are passed only to inline functions.
-#pragma GCC diagnostic ignored "-Wpsabi"
 #include "kernels/denoise/cpu/regions.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/kernels/denoise_scenes.h"

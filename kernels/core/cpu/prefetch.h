@@ -5,7 +5,7 @@
 
 namespace cudafilters {
 
-// Brings these values into the second level of cache. They need not exist.
+// Brings these values into the second level of cache. They may lie past the end of a buffer.
 template <typename T>
 void prefetch(const T* first, ptrdiff_t count = 1) {
   constexpr ptrdiff_t kInCacheLine = 64 / sizeof(T);

@@ -96,7 +96,7 @@ class FeatureBatch {
     void add(Numbers... more) {
       (add_one(more), ...);
     }
-    // There is nothing to return, because they are in the batch.
+    // Features returns its array here. A column has already written to the batch.
     void values() const {}
 
    private:
@@ -133,7 +133,7 @@ class FeatureBatch {
  private:
   PerRegion features_[kCount]{};
   PerRegion outputs_[4];
-  Values<kCount> factors_{};  // 0 where the value is final
+  Values<kCount> factors_{};  // 0 for a feature that is not a logarithm
   int first_;
 };
 

@@ -84,7 +84,8 @@ struct CompensateMotion {
     for (MotionVector& corner : corners) corner = frame_difference == 0 ? MotionVector{} : corner;
 
 #ifndef __CUDACC__
-    // Most of a fixed camera's picture is still. On a GPU, a warp would seldom be spared the rest.
+    // Most of a fixed camera's picture is still. A warp's tiles are seldom all still, so the GPU
+    // has no such shortcut.
     if (std::ranges::all_of(corners,
                             [](MotionVector corner) { return corner == MotionVector{}; })) {
       return store(x, y, channel, difference - load_tile(previous.mean[channel], x, y),

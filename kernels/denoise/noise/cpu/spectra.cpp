@@ -107,7 +107,7 @@ void measure_moments(const Blocks& blocks, int lane, Measures& out) {
   store(cubes, out.cubes[lane]);
 }
 
-// Makes one Sum. No two share anything that they add to.
+// Makes one Sum. No two Sums add to the same counter, so they need no lock.
 class Summation {
  public:
   Summation(const PatchSource& source, Sum sum, FrameSums& sums)

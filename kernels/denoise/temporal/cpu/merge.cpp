@@ -1,6 +1,7 @@
 // The merge on the CPU. Each lane of a vector is one block of a row, so no transform needs a
 // shuffle. The planes are cut into areas that are narrow enough for their spectra to stay in cache.
 #include <algorithm>
+#include <memory>
 
 #include "kernels/core/cpu/prefetch.h"
 #include "kernels/denoise/temporal/kalman.h"
@@ -77,6 +78,8 @@ class AreaMerge {
         left_(left),
         tiles_(min(kAreaTiles.width, blocks_.width + 1 - left)),
         lanes_(round_up(kOwn + tiles_ + kNeighbourStep, kLanes)) {
+    // Lanes that hold no block are divided by this too.
+    models_.variance.fill(1);
     for (int k = 0; k < kBlockSize; k++) {
       const int u = k % kBlock;
       const int v = k / kBlock;
@@ -246,7 +249,10 @@ class AreaMerge {
         Line line;
         for (int u = 0; u < kBlock; u++) line[u] = load(corrections_[y % 2][row][u][lane]);
         FastDct::inverse(line);
-        for (int i = 0; i < kBlock; i++) store(line[i], corrections_[y % 2][row][i][lane]);
+        // Adding 1 flushes tiny values to 0. A mean that decays would otherwise reach denormals,
+        // which are slow.
+        for (int i = 0; i < kBlock; i++)
+          store(line[i] + splat(1) - splat(1), corrections_[y % 2][row][i][lane]);
       }
     }
     for (int row = 0; row < kTile; row++) {
@@ -280,7 +286,7 @@ class AreaMerge {
     std::copy_n(variances.begin(), tiles_, &out_.variances[channel_].at(left_, y));
   }
 
-  // Lanes that hold no block are computed too, so all start with numbers in them.
+  // Lanes that hold no block are computed too, so none is left uninitialised.
   alignas(64) PerBlock samples_[kTile][kTile]{};  // by row, and by column of the tile
   HalfBlocks halves_[2]{}, corrections_[2]{};     // of the even rows of tiles, and of the odd
   Models models_{};
@@ -302,12 +308,14 @@ class AreaMerge {
 void merge_channel(Executor& executor, const MergeInput& in, int channel, const RunningMean& out) {
   const Table<float>& tiles = out.variances[channel];
   const int columns = ceil_div(tiles.width, kAreaTiles.width);
-  executor.threads().for_each(columns * ceil_div(tiles.height, kAreaTiles.height),
-                              [&](int area, int /*slot*/) HWY_ATTR {
-                                const int top = area / columns * kAreaTiles.height;
-                                AreaMerge(in, channel, area % columns * kAreaTiles.width, out)
-                                    .run(top, min(top + kAreaTiles.height, tiles.height));
-                              });
+  const auto merge_area = [&](int number, int /*slot*/) HWY_ATTR {
+    const int left = number % columns * kAreaTiles.width;
+    const int top = number / columns * kAreaTiles.height;
+    // It is too large for a small stack.
+    const auto area = std::make_unique<AreaMerge>(in, channel, left, out);
+    area->run(top, min(top + kAreaTiles.height, tiles.height));
+  };
+  executor.threads().for_each(columns * ceil_div(tiles.height, kAreaTiles.height), merge_area);
 }
 
 }  // namespace cudafilters::denoise::temporal::cpu::HWY_NAMESPACE

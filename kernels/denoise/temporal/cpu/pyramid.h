@@ -11,8 +11,8 @@ namespace cudafilters::denoise::temporal::cpu {
 struct BuildPyramidRow : BuildPyramid {
   template <typename ByteAt>
   void fill(const Table<uint8_t>& bytes, int row, ByteAt byte_at) const {
-    // A store of a byte might change anything else, which would keep the loop from being
-    // vectorised.
+    // The row is built in a local array. A store through uint8_t* may alias anything, which would
+    // keep the loop from being vectorised.
     std::array<uint8_t, kMaxImageSide> own;
     const int width = level.width;
     for (int x = 0; x < width; x++) own[x] = static_cast<uint8_t>(byte_at(x));
