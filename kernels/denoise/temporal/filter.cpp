@@ -22,6 +22,7 @@ TemporalFilter::TemporalFilter(const Layout& layout, Executor& executor, Workspa
       residual_.tiles = layout.per_tile<HalfTile>(arenas.scratch);
     } else {
       residual_.planes = layout.planes(arenas.scratch);
+      area_scratch_ = arenas.scratch.array<cpu::AreaScratch>(executor.threads().size());
     }
   });
 }
@@ -49,7 +50,7 @@ const RunningMean& TemporalFilter::merge(const Planes& input, const FrameNoise& 
   if (executor_.is_cuda()) {
     cuda::merge(executor_.queue(), in, mean_);
   } else {
-    cpu::merge(executor_, in, mean_);
+    cpu::merge(executor_, in, area_scratch_, mean_);
   }
   return mean_;
 }

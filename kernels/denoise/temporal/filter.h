@@ -26,6 +26,7 @@ class TemporalFilter {
   Residual residual_;
   Prediction prediction_;
   SceneChange scene_change_;
+  cpu::AreaScratch* area_scratch_ = nullptr;
 };
 
 }  // namespace cudafilters::denoise::temporal

@@ -47,7 +47,13 @@ struct MergeInput {
 
 namespace cpu {
 
-void merge(Executor& executor, const MergeInput& in, const RunningMean& out);
+// One thread's memory for merging an area of a plane.
+struct alignas(64) AreaScratch {
+  std::byte bytes[160 << 10];
+};
+
+// `scratch` has an element for each of the executor's threads.
+void merge(Executor& executor, const MergeInput& in, AreaScratch* scratch, const RunningMean& out);
 
 }  // namespace cpu
 

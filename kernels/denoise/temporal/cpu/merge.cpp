@@ -1,7 +1,7 @@
 // The merge on the CPU. Each lane of a vector is one block of a row, so no transform needs a
 // shuffle. The planes are cut into areas that are narrow enough for their spectra to stay in cache.
 #include <algorithm>
-#include <memory>
+#include <new>
 
 #include "kernels/core/cpu/prefetch.h"
 #include "kernels/denoise/temporal/kalman.h"
@@ -305,14 +305,16 @@ class AreaMerge {
   int left_, tiles_, lanes_;
 };
 
-void merge_channel(Executor& executor, const MergeInput& in, int channel, const RunningMean& out) {
+void merge_channel(Executor& executor, const MergeInput& in, int channel, AreaScratch* scratch,
+                   const RunningMean& out) {
+  static_assert(sizeof(AreaMerge) <= sizeof(AreaScratch) &&
+                std::is_trivially_destructible_v<AreaMerge>);
   const Table<float>& tiles = out.variances[channel];
   const int columns = ceil_div(tiles.width, kAreaTiles.width);
-  const auto merge_area = [&](int number, int /*slot*/) HWY_ATTR {
+  const auto merge_area = [&](int number, int slot) HWY_ATTR {
     const int left = number % columns * kAreaTiles.width;
     const int top = number / columns * kAreaTiles.height;
-    // It is too large for a small stack.
-    const auto area = std::make_unique<AreaMerge>(in, channel, left, out);
+    auto* area = new (&scratch[slot]) AreaMerge(in, channel, left, out);
     area->run(top, min(top + kAreaTiles.height, tiles.height));
   };
   executor.threads().for_each(columns * ceil_div(tiles.height, kAreaTiles.height), merge_area);
@@ -326,10 +328,10 @@ namespace cudafilters::denoise::temporal::cpu {
 
 HWY_EXPORT(merge_channel);
 
-void merge(Executor& executor, const MergeInput& in, const RunningMean& out) {
+void merge(Executor& executor, const MergeInput& in, AreaScratch* scratch, const RunningMean& out) {
   for (int channel = 0; channel < kMaxChannels && !in.input[channel].empty(); channel++) {
     if (in.continuity(channel) > 0) {
-      HWY_DYNAMIC_DISPATCH(merge_channel)(executor, in, channel, out);
+      HWY_DYNAMIC_DISPATCH(merge_channel)(executor, in, channel, scratch, out);
     } else {
       std::copy_n(in.input[channel].data, in.input[channel].size(), out.mean[channel].data);
       std::fill_n(out.variances[channel].data, out.variances[channel].size(), 1.0F);
