@@ -35,7 +35,8 @@ struct BlendFeatures {
 
   // `tiles` are the channel's removals, or a copy of those round the region.
   template <typename Tiles, typename MakeList>
-  HOST_DEVICE auto of(int x, int y, int channel, const Tiles& tiles, MakeList make_list) const {
+  [[nodiscard]] HOST_DEVICE auto of(int x, int y, int channel, const Tiles& tiles,
+                                    MakeList make_list) const {
     const Context local = local_noise(x, y, channel);
     const Levels levels = evidence.levels.regions[channel].at(x, y);
     const Removal own = pooled<2>(tiles, x, y);

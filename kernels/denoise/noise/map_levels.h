@@ -35,9 +35,9 @@ struct LevelFeatures {
 
   // The tiles are the channel's tables, or copies of their parts round the region.
   template <template <typename> class Tiles, typename MakeList>
-  HOST_DEVICE auto of(int x, int y, int channel, const Tiles<Texture>& tiles,
-                      const Tiles<Moments>& residuals, const Tiles<TilePrior>& priors,
-                      MakeList make_list) const {
+  [[nodiscard]] HOST_DEVICE auto of(int x, int y, int channel, const Tiles<Texture>& tiles,
+                                    const Tiles<Moments>& residuals, const Tiles<TilePrior>& priors,
+                                    MakeList make_list) const {
     const NoiseProfile& profile = noise.profiles[channel];
     const float relative_level = level(x, y, channel) * profile.peak;
     const Context local = profile.context.scaled(relative_level);

@@ -11,16 +11,20 @@ using denoise::cpu::RegionBatch;
 using denoise::cpu::TileWindow;
 
 // Runs for each batch of regions of each channel.
-struct ChooseWeightsInBatches : ChooseWeights {
+struct ChooseWeightsInBatches {
   struct RemovalWindows {
     TileWindow<Moments> removed, change;
     TileWindow<Products> products;
   };
 
+  ChooseWeights kernel;
+
   void operator()(int number, int y, int channel) const {
-    const RegionBatch batch(weights[channel], number, y);
+    const BlendFeatures& features = kernel.features;
+    const Table<Weights>& weights = kernel.weights[channel];
+    const RegionBatch batch(weights, number, y);
     if (!features.evidence.noise.profiles[channel].is_measured) {
-      for (int x = batch.first; x < batch.end; x++) weights[channel].at(x, y) = Weights::none();
+      for (int x = batch.first; x < batch.end; x++) weights.at(x, y) = Weights::none();
       return;
     }
     const Removals& tiles = features.removals[channel];
@@ -29,9 +33,9 @@ struct ChooseWeightsInBatches : ChooseWeights {
     FeatureBatch<kBlendFeatures> inputs(batch);
     for (int x = batch.first; x < batch.end; x++)
       features.of(x, y, channel, windows, [&] { return inputs.column(x); });
-    inputs.evaluate(fitted->blend);
+    inputs.evaluate(kernel.fitted->blend);
     for (int x = batch.first; x < batch.end; x++)
-      store(x, y, channel, features.local_noise(x, y, channel), inputs.outputs(x));
+      kernel.store(x, y, channel, features.local_noise(x, y, channel), inputs.outputs(x));
   }
 };
 

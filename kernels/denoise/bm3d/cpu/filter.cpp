@@ -113,7 +113,7 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
       const int done = (cell_y - job.cell_y) * (end_x - job.cell_x) + cell_x - job.cell_x;
       const int all = (end_y - job.cell_y) * (end_x - job.cell_x);
       prefetch_sums(area, accumulator, area.height * done / all, area.height * (done + 1) / all);
-      prefetch(groups.row(first + kCellBlocks), kCellBlocks * groups.width);
+      prefetch(groups.row(first + kCellBlocks), ptrdiff_t{kCellBlocks} * groups.width);
       const int x = layer.x.window_start(cell_x);
       const int y = layer.y.window_start(cell_y);
       const int columns = min(layer.x.references - cell_x * kCellSide, kCellSide);

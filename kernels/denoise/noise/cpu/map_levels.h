@@ -11,12 +11,16 @@ using denoise::cpu::RegionBatch;
 using denoise::cpu::TileWindow;
 
 // Runs for each batch of regions of each channel.
-struct MapLevelsInBatches : MapLevels {
+struct MapLevelsInBatches {
+  MapLevels kernel;
+
   void operator()(int number, int y, int channel) const {
-    const RegionBatch batch(levels[channel], number, y);
+    const LevelFeatures& features = kernel.features;
+    const Table<Levels>& levels = kernel.levels[channel];
+    const RegionBatch batch(levels, number, y);
     const NoiseProfile& profile = features.noise.profiles[channel];
     if (!profile.is_measured) {
-      for (int x = batch.first; x < batch.end; x++) levels[channel].at(x, y) = Levels::uniform();
+      for (int x = batch.first; x < batch.end; x++) levels.at(x, y) = Levels::uniform();
       return;
     }
     const TileWindow textures(features.textures[channel], batch);
@@ -25,9 +29,9 @@ struct MapLevelsInBatches : MapLevels {
     FeatureBatch<kLevelFeatures> inputs(batch);
     for (int x = batch.first; x < batch.end; x++)
       features.of(x, y, channel, textures, residuals, priors, [&] { return inputs.column(x); });
-    inputs.evaluate(fitted->levels);
+    inputs.evaluate(kernel.fitted->levels);
     for (int x = batch.first; x < batch.end; x++)
-      store(x, y, channel, profile, features.level(x, y, channel), inputs.outputs(x));
+      kernel.store(x, y, channel, profile, features.level(x, y, channel), inputs.outputs(x));
   }
 };
 
