@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from mediamtx import needs_mediamtx
 from restreaming import PLAYING, SMALL, make_clip, record, streams
-from rtsp import Camera, Restreamer, Viewer, reserved_port, wait_until
+from rtsp import TIMEOUT, Camera, Restreamer, Viewer, reserved_port, wait_until
 
 MASK = ("--set=regions=0.5,0.5,0.5,0.5", "--set=regions-size=1x1")
 
@@ -103,6 +103,29 @@ def test_publishing_outlasts_a_server_that_is_absent_and_dies(mediamtx, scheme, 
             peer.kill()
         assert camera.log.count("play") == 1
     assert "live/cam" not in server.log
+
+
+@needs_mediamtx
+@pytest.mark.parametrize("scheme", ["rtsp", "rtmp", "srt"])
+def test_publishing_starts_again_when_a_server_hangs_up_but_stays_up(mediamtx, scheme):
+    peer = mediamtx.start({"live/cam": {}})
+    with (
+        Camera(*SMALL) as camera,
+        Restreamer(
+            f"door={camera.url}", f"--set=door:publish={mediamtx.urls[scheme]}", *MASK
+        ) as server,
+    ):
+        peer.wait_for("is publishing")
+        server.wait_for("door: publishing")
+        since = len(server.log)
+        # MediaMTX hangs up on a publisher when another takes its path.
+        rival = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=s=96x72:d=0.1"]
+        rival += ["-rtsp_transport", "tcp", "-f", "rtsp", mediamtx.urls["rtsp"]]
+        subprocess.run(rival, timeout=TIMEOUT)
+        server.wait_for("(?s)door: not publishing.*door: publishing", since)
+        wait_until(lambda: peer.log.count("is publishing") >= 3, lambda: peer.log)
+        with Viewer(mediamtx.urls["rtsp"]) as viewer:
+            assert_masked(viewer)
 
 
 @needs_mediamtx

@@ -13,10 +13,13 @@ constexpr int kAnswerSeconds = 5;
 // Each of these returns the element that takes the tracks.
 GstElement* add_rtsp_sink(const common::Pipeline& pipeline, const config::PublishTarget& target) {
   const bool is_tls = target.location.starts_with("rtsps");
-  GstElement* sink = pipeline.add(
-      "rtspclientsink", {{"latency", "0"},
-                         {"protocols", is_tls ? "tcp+tls" : "tcp"},
-                         {"tcp-timeout", std::to_string(kAnswerSeconds * G_USEC_PER_SEC)}});
+  // The sink's own reconnection, which it tries over TCP too, closes the socket while its other
+  // threads write to it.
+  GstElement* sink = pipeline.add("rtspclientsink",
+                                  {{"latency", "0"},
+                                   {"protocols", is_tls ? "tcp+tls" : "tcp"},
+                                   {"tcp-timeout", std::to_string(kAnswerSeconds * G_USEC_PER_SEC)},
+                                   {"udp-reconnect", "false"}});
   g_object_set(sink, "location", target.location.c_str(), nullptr);
   if (const auto& [user, password] = target.login; !user.empty())
     g_object_set(sink, "user-id", user.c_str(), "user-pw", password.c_str(), nullptr);
@@ -64,17 +67,23 @@ void add_publish_sink(const common::Pipeline& pipeline, const config::PublishTar
   common::link(chain);
 }
 
-Failure explain_publish_error(GstMessage* error) {
+void check_publish_message(GstMessage* message) {
   g_autoptr(GError) parsed = nullptr;
   g_autofree char* debug = nullptr;
-  gst_message_parse_error(error, &parsed, &debug);
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    gst_message_parse_error(message, &parsed, &debug);
+  } else {
+    gst_message_parse_warning(message, &parsed, &debug);
+    // rtspclientsink only warns that the server has hung up.
+    if (g_error_matches(parsed, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ) == FALSE) return;
+  }
   // rtspclientsink has no code of its own for a refusal that comes with no new challenge.
   if (g_error_matches(parsed, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != FALSE ||
       (debug != nullptr && g_strrstr(debug, "No supported authentication") != nullptr))
-    return Failure("the server refuses the login. Check it in the URL", Failure::Kind::kLogin);
+    throw Failure("the server refuses the login. Check it in the URL", Failure::Kind::kLogin);
   if (parsed->domain == GST_RESOURCE_ERROR)
-    return Failure("the server cannot be reached, refuses the stream or has closed it");
-  return Failure("the stream cannot be packed for this protocol");
+    throw Failure("the server cannot be reached, refuses the stream or has closed it");
+  throw Failure("the stream cannot be packed for this protocol");
 }
 
 }  // namespace cudafilters::restream::outputs

@@ -11,7 +11,8 @@ void add_publish_sink(const common::Pipeline& pipeline, const config::PublishTar
                       common::VideoCodec codec, GstElement* video, GstElement* audio,
                       const GstCaps* audio_format);
 
-// Explains an error from those elements. Their own messages can quote the URL.
-common::Failure explain_publish_error(GstMessage* error);
+// Throws Failure if this error or warning from those elements means that publishing has ended. It
+// has its own words, because theirs can quote the URL.
+void check_publish_message(GstMessage* message);
 
 }  // namespace cudafilters::restream::outputs

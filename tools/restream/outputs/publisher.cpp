@@ -94,9 +94,9 @@ void Publisher::publish(const std::stop_token& stop) {
       std::move(reader), Owned<GstCaps>(audio_format ? gst_caps_ref(audio_format.get()) : nullptr));
 
   while (!stop.stop_requested() && is_same_format(audio_format, stream_->audio_format())) {
-    if (const Owned<GstMessage> error =
-            pipeline.pop(GST_MESSAGE_ERROR, std::chrono::nanoseconds(kPollTime).count()))
-      throw explain_publish_error(error.get());
+    if (const Owned<GstMessage> message = pipeline.pop(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING,
+                                                       std::chrono::nanoseconds(kPollTime).count()))
+      check_publish_message(message.get());
     if (queues.backlog(stream::kVideo) == 0) last_progress = now();
     if (last_progress + kStallTime < now()) throw Failure("the server takes no video");
     if (frames > kFramesHeld && !is_up_.exchange(true)) common::log(name_, "publishing");
