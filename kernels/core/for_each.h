@@ -54,4 +54,12 @@ void for_each(Executor& executor, Range range, const Kernel& kernel) {
   for_each_on_cpu(executor, range, kernel);
 }
 
+// Like for_each, but the CPU runs Batched{kernel}, which takes many elements in each call.
+template <typename Batched, typename Kernel>
+void for_each_batched(Executor& executor, Range range, const Kernel& kernel) {
+  if (range.width == 0 || range.height == 0) return;
+  if (executor.is_cuda()) return cuda::for_each(executor.queue(), range, kernel);
+  for_each_on_cpu(executor, Batched::batches_of(range), Batched{kernel});
+}
+
 }  // namespace cudafilters

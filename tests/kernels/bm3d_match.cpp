@@ -9,6 +9,7 @@
 #include "kernels/denoise/bm3d/wide/wide.h"
 #include "tests/kernels/bm3d_checks.h"
 #include "tests/reference/bm3d_stages.h"
+#include "tests/support/instruction_sets.h"
 
 #if HAVE_CUDA
 #include "kernels/denoise/bm3d/cuda/engine.h"
@@ -145,15 +146,12 @@ void expect_exact_groups(const Matrix& guide, const Method& method, Table<Settli
   plan.layers = plan.passes[0].layers;
   const std::vector<reference::Group> expected =
       reference::find_groups(guide, reference::search_of(method, has_pilot));
-  std::vector<int64_t> targets;
-  if (backend_under_test() == Backend::Kind::kCpu) targets = hwy::SupportedAndGeneratedTargets();
-  // This stands for all that the CPU has. VNNI is used only then.
-  targets.push_back(0);
-  for (const int64_t target : targets) {
-    hwy::SetSupportedTargetsForTest(target);
+  const auto check = [&] {
     expect_groups(match(plan, guide, settled), plan, expected, noise, describe(shape, {}, method));
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  };
+  if (backend_under_test() == Backend::Kind::kCpu) in_every_instruction_set(check);
+  // VNNI is used only when no instruction set is forced.
+  check();
 }
 
 TEST(each_kernel_finds_exactly_the_references_groups) {

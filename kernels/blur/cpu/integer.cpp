@@ -2,10 +2,10 @@
 // lane. The horizontal sum of those needs 24 bits, so it is taken twice: a wrapping sum gives its
 // low 16 bits exactly, and they correct an estimate of its high 16 bits.
 #include "kernels/blur/cpu/rows.h"
+#include "kernels/core/cpu/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/blur/cpu/integer.cpp"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -32,16 +32,11 @@ HWY_INLINE void for_each_batch(int first, int end, const Work& work) {
   if (!run(hn::CappedTag<uint16_t, 8>(), Batch<1>())) run(hn::CappedTag<uint16_t, 1>(), Batch<1>());
 }
 
-HWY_INLINE void prefetch(const uint8_t* bytes, size_t count) {
-  constexpr size_t kCacheLine = 64;
-  for (size_t i = 0; i < count; i += kCacheLine) hwy::Prefetch(bytes + i);
-}
-
 void sum_down(const uint8_t* const* rows, std::span<const uint16_t> weights, int first, int end,
               uint16_t* sums, const uint8_t* upcoming) {
   for_each_batch(first, end, [=]<typename D, int kCount>(D d, Batch<kCount>, int x) HWY_ATTR {
     const size_t lanes = hn::Lanes(d);
-    prefetch(upcoming + x, kCount * lanes);
+    prefetch(upcoming + x, static_cast<ptrdiff_t>(kCount * lanes));
     const auto load = [&](const uint8_t* row, int i) HWY_ATTR {
       return hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, D>(), row + x + i * lanes));
     };
@@ -59,7 +54,7 @@ void sum_across(const uint16_t* sums, std::span<const uint16_t> weights, int cha
                 int end, uint8_t* out, const uint8_t* upcoming) {
   for_each_batch(first, end, [=]<typename D, int kCount>(D d, Batch<kCount>, int x) HWY_ATTR {
     const size_t lanes = hn::Lanes(d);
-    prefetch(upcoming + x, kCount * lanes);
+    prefetch(upcoming + x, static_cast<ptrdiff_t>(kCount * lanes));
     const auto load = [&](ptrdiff_t offset, int i)
                           HWY_ATTR { return hn::LoadU(d, sums + x + offset + i * lanes); };
     hn::Vec<D> wrapped[kCount];

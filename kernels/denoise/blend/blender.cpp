@@ -29,13 +29,8 @@ const Planes& Blender::blend(const Planes& input, const Planes& estimate,
   const TraceRange range("blend");
   for_each(executor_, layout_.all_tiles(),
            MeasureRemoval{input, coarse, output_, estimate, removed_, removals_});
-  const ChooseWeights choose{{evidence, removals_}, fitted_, weights_};
-  if (executor_.is_cuda()) {
-    cuda::for_each(executor_.queue(), layout_.all_regions(), choose);
-  } else {
-    for_each_on_cpu(executor_, cpu::RegionBatch::all_of(layout_.all_regions()),
-                    cpu::ChooseWeightsInBatches{choose});
-  }
+  for_each_batched<cpu::ChooseWeightsInBatches>(
+      executor_, layout_.all_regions(), ChooseWeights{{evidence, removals_}, fitted_, weights_});
   const bool writes = destination.is_written_by_channel();
   for_each(executor_, layout_.all_tiles(),
            MixTiles{input,

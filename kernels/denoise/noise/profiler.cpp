@@ -57,13 +57,9 @@ LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& m
                                    const Prediction& prediction) {
   const TraceRange range("map the levels");
   if (measurement.tracks == nullptr) return {};
-  const MapLevels map{{noise, measurement.textures, prediction}, fitted_, levels_.regions};
-  if (executor_.is_cuda()) {
-    cudafilters::cuda::for_each(executor_.queue(), layout_.all_regions(), map);
-  } else {
-    for_each_on_cpu(executor_, cpu::RegionBatch::all_of(layout_.all_regions()),
-                    cpu::MapLevelsInBatches{map});
-  }
+  for_each_batched<cpu::MapLevelsInBatches>(
+      executor_, layout_.all_regions(),
+      MapLevels{{noise, measurement.textures, prediction}, fitted_, levels_.regions});
   return levels_;
 }
 

@@ -37,12 +37,9 @@ MotionField MotionEstimator::estimate(const Image& in, const Table<float>& previ
   PyramidLevel finer;
   for (const PyramidLevel& level : pyramid_) {
     // Only the finest level gets the image, so a graph need not update the others in every frame.
-    const BuildPyramid build{finer.width == 0 ? in : Image{}, previous_luma, finer, level};
-    if (executor_.is_cuda()) {
-      cuda::for_each(executor_.queue(), {level.current.width / 4, level.current.height}, build);
-    } else {
-      for_each_on_cpu(executor_, {1, level.current.height}, cpu::BuildPyramidRow{build});
-    }
+    for_each_batched<cpu::BuildPyramidRow>(
+        executor_, {level.current.width / 4, level.current.height},
+        BuildPyramid{finer.width == 0 ? in : Image{}, previous_luma, finer, level});
     finer = level;
   }
   MotionField coarser;

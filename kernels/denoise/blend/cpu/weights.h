@@ -19,6 +19,8 @@ struct ChooseWeightsInBatches {
 
   ChooseWeights kernel;
 
+  static Range batches_of(Range regions) { return RegionBatch::all_of(regions); }
+
   void operator()(int number, int y, int channel) const {
     const BlendFeatures& features = kernel.features;
     const Table<Weights>& weights = kernel.weights[channel];

@@ -14,6 +14,8 @@ using denoise::cpu::TileWindow;
 struct MapLevelsInBatches {
   MapLevels kernel;
 
+  static Range batches_of(Range regions) { return RegionBatch::all_of(regions); }
+
   void operator()(int number, int y, int channel) const {
     const LevelFeatures& features = kernel.features;
     const Table<Levels>& levels = kernel.levels[channel];

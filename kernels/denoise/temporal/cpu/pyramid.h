@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kernels/core/range.h"
 #include "kernels/denoise/temporal/pyramid.h"
 
 namespace cudafilters::denoise::temporal::cpu {
@@ -10,6 +11,8 @@ namespace cudafilters::denoise::temporal::cpu {
 // Runs for each row, margins included.
 struct BuildPyramidRow {
   BuildPyramid kernel;
+
+  static Range batches_of(Range words) { return {1, words.height}; }
 
   template <typename ByteAt>
   void fill(const Table<uint8_t>& bytes, int row, ByteAt byte_at) const {
