@@ -1,5 +1,8 @@
 // Nothing is allocated for a frame, and nothing is left behind by a pipeline.
+#include <dlfcn.h>
 #include <malloc.h>
+
+#include <cstring>
 
 #include "tests/elements/contract/subject.h"
 #include "tests/support/usage.h"
@@ -7,6 +10,11 @@
 namespace {
 
 thread_local int allocations = 0;
+
+bool is_in_tbb(const void* code) {
+  Dl_info info;
+  return dladdr(code, &info) != 0 && std::strstr(info.dli_fname, "/libtbb.so") != nullptr;
+}
 
 }  // namespace
 
@@ -23,6 +31,14 @@ thread_local int allocations = 0;
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
+// oneTBB allocates a CPU mask to start a worker thread. On a busy machine that can happen during
+// any frame, so it is not counted.
+[[gnu::noinline]] void* operator new[](size_t size) {
+  if (is_in_tbb(__builtin_return_address(0))) allocations--;
+  return operator new(size);
+}
+[[gnu::noinline]] void operator delete[](void* memory) noexcept { free(memory); }
+[[gnu::noinline]] void operator delete[](void* memory, size_t /*size*/) noexcept { free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
   free(memory);
 }
