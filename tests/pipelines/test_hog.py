@@ -9,6 +9,9 @@ import pytest
 import skimage.feature
 from launch import VTEST, launch
 
+# With several threads, detectMultiScale can give one scale's boxes the scores of another.
+cv2.setNumThreads(1)
+
 
 @pytest.fixture(scope="module")
 def street():
