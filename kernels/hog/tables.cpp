@@ -18,11 +18,16 @@ void fill_axis(AxisWeights& axis, const Params& params, int Size::*side) {
   axis.overlap = is_interpolated ? axis.cell / 2 : 0;
   const double sigma = params.window_sigma > 0 ? params.window_sigma
                                                : (block.width + block.height) / kWindowSigmaDivisor;
-  for (int i = 0; i < axis.pixels; i++) {
+  const auto weight = [&](int index, int pixel) {
+    if (!is_interpolated) return 1.0 / axis.cell;
     // OpenCV centres the Gaussian half a pixel past the middle of the block.
-    const double gaussian = std::exp(-0.5 * std::pow((i - 0.5 * axis.pixels) / sigma, 2));
-    const double weight = is_interpolated ? gaussian : 1.0 / axis.cell;
-    axis.window[i] = static_cast<float>(axis.overlap > 0 ? weight / (2 * axis.cell) : weight);
+    const double gaussian = std::exp(-0.5 * std::pow((pixel - 0.5 * axis.pixels) / sigma, 2));
+    const double cells_from_middle = std::abs((pixel + 0.5) / axis.cell - (index + 0.5));
+    return gaussian * (1 - cells_from_middle);
+  };
+  for (int index = 0; index < params.block.*side; index++) {
+    for (int pixel = axis.first(index); pixel < axis.end(index); pixel++)
+      axis.weights[index % 2][pixel] = static_cast<float>(weight(index, pixel));
   }
 }
 

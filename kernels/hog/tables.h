@@ -10,7 +10,8 @@ struct AxisWeights {
   int cell;
   int pixels;
   int overlap;  // how far a cell reaches into its neighbours; 0 without interpolation
-  std::array<float, size_t{kMaxCellSide} * kMaxBlockCells> window;
+  // For the even cells and for the odd ones. No two cells of one parity overlap.
+  std::array<std::array<float, size_t{kMaxCellSide} * kMaxBlockCells>, 2> weights;
 
   [[nodiscard]] HOST_DEVICE int first(int index) const { return max(index * cell - overlap, 0); }
   [[nodiscard]] HOST_DEVICE int end(int index) const {
@@ -18,9 +19,7 @@ struct AxisWeights {
   }
   // The weight of a pixel in cell `index`. The pixel must be from first(index) up to end(index).
   [[nodiscard]] HOST_DEVICE float at(int index, int pixel) const {
-    const int twice_distance = 2 * (pixel - index * cell) + 1 - cell;
-    const auto share = static_cast<float>(2 * cell - max(twice_distance, -twice_distance));
-    return overlap == 0 ? window[pixel] : window[pixel] * share;
+    return weights[index & 1][pixel];
   }
 };
 

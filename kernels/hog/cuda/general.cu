@@ -123,7 +123,8 @@ HOST_DEVICE int span_step(const Params& params) {
   return kSpan + 1 - params.cell.width * (params.variant == Variant::kOpenCv ? 2 : 1);
 }
 
-// A range of bins, with a histogram for each column of the span.
+// A range of bins, with a histogram for each column of the span. Votes for other bins go to one
+// more row, which saves a branch.
 struct Histograms {
   float* sums;
   int first_bin, bins;
@@ -132,11 +133,12 @@ struct Histograms {
     return sums[bin * kHistogramPitch + column];
   }
   __device__ void add(int bin, float vote) const {
-    if (bin >= first_bin && bin < first_bin + bins) at(bin - first_bin, threadIdx.x) += vote;
+    at(min<unsigned>(bin - first_bin, bins), threadIdx.x) += vote;
   }
 };
 
 // `votes` points at this thread's column, in the top row of the block.
+template <Variant kVariant>
 __device__ void sum_down(const Batch& batch, const Vote* votes, int width, int cell,
                          const Histograms& histograms) {
   const AxisWeights& down = batch.tables->down;
@@ -149,19 +151,24 @@ __device__ void sum_down(const Batch& batch, const Vote* votes, int width, int c
     for (int i = 0; i < kAtOnce; i++) {
       const int y = min(top + i, end - 1);
       own[i] = votes[y * width];
-      own[i].magnitude *= top + i < end ? down.at(cell, y) : 0;
+      const float weight = down.at(cell, y);
+      own[i].magnitude *= top + i < end ? weight : 0;
     }
 #pragma unroll
     for (const Vote& vote : own) {
       const int lower = min(static_cast<int>(vote.position), bins - 1);
-      const float upper_share = vote.position - lower;
-      histograms.add(lower, vote.magnitude * (1 - upper_share));
-      if (batch.params.variant == Variant::kOpenCv)
-        histograms.add(lower + 1 < bins ? lower + 1 : 0, vote.magnitude * upper_share);
+      if constexpr (kVariant == Variant::kSkimage) {
+        histograms.add(lower, vote.magnitude);
+      } else {
+        const float upper_vote = vote.magnitude * (vote.position - lower);
+        histograms.add(lower, vote.magnitude - upper_vote);
+        histograms.add(lower + 1 < bins ? lower + 1 : 0, upper_vote);
+      }
     }
   }
 }
 
+template <Variant kVariant>
 __global__ __launch_bounds__(kSpan) void sum_cells(const __grid_constant__ Batch batch) {
   extern __shared__ float sums[];
   const Params& params = batch.params;
@@ -193,14 +200,13 @@ __global__ __launch_bounds__(kSpan) void sum_cells(const __grid_constant__ Batch
   if (!has_cells) return;
 
   float* floats = batch.floats + picture.first_float;
-  const auto store = [&](int column, int cell_x, int bin, float sum) {
-    const int first_value = cell_offset(params, cell_x, cell_y) + bin;
+  // Only scikit-image's blocks share cells, and they list them row by row.
+  const auto store_copies = [&](int column, int first_value, float sum) {
 #pragma unroll 1
     for (int up = max(row + 1 - blocks.height, 0); up < min(rows.copies(), row + 1); up++) {
 #pragma unroll 1
       for (int back = max(column + 1 - blocks.width, 0); back < min(columns.copies(), column + 1);
            back++) {
-        // Only scikit-image's blocks share cells, and they list them row by row.
         const int value = first_value + (up * params.block.width + back) * params.bins;
         floats[layout.offset(column - back, row - up, value)] = sum;
       }
@@ -209,27 +215,36 @@ __global__ __launch_bounds__(kSpan) void sum_cells(const __grid_constant__ Batch
   for (int first_bin = 0; first_bin < params.bins; first_bin += kBinsAtOnce) {
     const Histograms histograms{sums, first_bin, min(params.bins - first_bin, kBinsAtOnce)};
     if (first_bin > 0) __syncthreads();
+#pragma unroll 3
     for (int bin = 0; bin < histograms.bins; bin++) histograms.at(bin, threadIdx.x) = 0;
     if (x < picture.size.width) {
       const int top = batch.origin.height + row * params.stride.height;
-      sum_down(batch, batch.votes + picture.first_pixel + top * picture.size.width + x,
-               picture.size.width, cell_y, histograms);
+      sum_down<kVariant>(batch, batch.votes + picture.first_pixel + top * picture.size.width + x,
+                         picture.size.width, cell_y, histograms);
     }
     __syncthreads();
 
-    for (int cell_x = 0; cell_x < columns.cells_per_position(); cell_x++) {
+    // A thread keeps one bin, and takes every so many cells.
+    const int cells_at_once = kSpan / histograms.bins;
+    const int own_cell = threadIdx.x / histograms.bins;
+    const int bin = threadIdx.x % histograms.bins;
+    for (int cell_x = 0; own_cell < cells_at_once && cell_x < columns.cells_per_position();
+         cell_x++) {
       const int begin = across.first(cell_x);
       const int end = across.end(cell_x);
-      const int first = first_from(cell_x, left);
-      const int count = (first_from(cell_x, right) - first) * histograms.bins;
-      for (int i = threadIdx.x; i < count; i += kSpan) {
-        const int column = first + i / histograms.bins;
-        const int bin = i % histograms.bins;
+      const int end_column = first_from(cell_x, right);
+      for (int column = first_from(cell_x, left) + own_cell; column < end_column;
+           column += cells_at_once) {
         const float* own = &histograms.at(bin, column * params.stride.width - left);
         float sum = 0;
 #pragma unroll 4
         for (int pixel = begin; pixel < end; pixel++) sum += across.at(cell_x, pixel) * own[pixel];
-        store(column, cell_x, first_bin + bin, sum);
+        const int value = cell_offset(params, cell_x, cell_y) + first_bin + bin;
+        if (kVariant == Variant::kOpenCv) {
+          floats[layout.offset(column, row, value)] = sum;
+        } else {
+          store_copies(column, value, sum);
+        }
       }
     }
   }
@@ -289,10 +304,12 @@ void compute_general_blocks(const Queue& queue, const Batch& batch) {
       dim3(ceil_div(size.width, kWarpSize), ceil_div(size.height, kWarps * kVoteRows), batch.count),
       threads, 0, batch);
   const CellAxis rows(params, blocks, &Size::height);
-  launch(queue, sum_cells,
+  launch(queue,
+         params.variant == Variant::kOpenCv ? sum_cells<Variant::kOpenCv>
+                                            : sum_cells<Variant::kSkimage>,
          dim3(rows.positions() * rows.cells_per_position(), ceil_div(size.width, span_step(params)),
               batch.count),
-         kSpan, min(params.bins, kBinsAtOnce) * kHistogramPitch * sizeof(float), batch);
+         kSpan, (min(params.bins, kBinsAtOnce) + 1) * kHistogramPitch * sizeof(float), batch);
   launch(queue, normalise_blocks,
          dim3(ceil_div(blocks.width, kBlocksAtOnce), blocks.height, batch.count), threads, 0,
          batch);
