@@ -77,7 +77,7 @@ Measurement NoiseEstimator::estimate(const Image& in, const Planes& previous_inp
   } else {
     cpu::sum_spectra(executor_, source, channels, sums_);
   }
-  for_each(executor_, {kSignals, kSets, channels},
+  for_each(executor_, {kSignals * Summarise::kParts, kSets, channels},
            Summarise{sums_, static_cast<int>(patches_.size()), summaries_});
   for_each(executor_, {1, 1, channels},
            TrackNoise{summary(), has_previous_frame_, fitted_, tracks_});

@@ -46,22 +46,27 @@ class SignalStatistics {
 
   [[nodiscard]] HOST_DEVICE float patches() const { return patches_; }
 
-  HOST_DEVICE void write(Statistics& out) const {
+  // The four below each write a part of the statistics.
+  HOST_DEVICE void write_spectrum(Statistics& out) const {
     team_for(0, kBlockSize, [&](int i) { out.spectrum[i] = floored_log(symmetric_sigma(i)); });
+  }
+
+  HOST_DEVICE void write_level_function(Statistics& out) const {
     team_for(0, kBrightnessBins, [&](int i) { out.level_function[i] = log_level_function(i); });
-    Values<kBands> bands;
-    Values<kBands> dispersions;
-    UNROLL
-    for (int band = 0; band < kBands; band++) {
-      bands[band] = band_mean(band, [&](int i) { return symmetric_sigma(i); });
-      dispersions[band] = dispersion(band);
-    }
+  }
+
+  HOST_DEVICE void write_band(int band, Statistics& out) const {
+    const float mean = band_mean(band, [&](int i) { return symmetric_sigma(i); });
+    const float variation = dispersion(band);
+    team_once([&] {
+      out.bands[band] = floored_log(mean);
+      out.dispersions[band] = variation;
+    });
+  }
+
+  HOST_DEVICE void write_shape(Statistics& out) const {
     const float asymmetry = anisotropy();
     team_once([&] {
-      for (int band = 0; band < kBands; band++) {
-        out.bands[band] = floored_log(bands[band]);
-        out.dispersions[band] = dispersions[band];
-      }
       out.anisotropy = asymmetry;
       out.mean_gradient = share(sums_.gradients, sums_.rms_gradients);
       out.winsorised_gradient = share(sums_.winsorised_gradients, sums_.rms_gradients);
@@ -150,19 +155,28 @@ class SignalStatistics {
   float patches_ = 0;
 };
 
-// Runs for each signal, in each set of patches, of each channel.
+// Runs for each part of each signal's statistics, in each set of patches, of each channel. The rest
+// of the frame waits for this, so the parts run side by side.
 struct Summarise {
   static constexpr int kTeamSize = kWarpSize;
+  // The first parts are the bands.
+  enum Part { kSpectrum = kBands, kLevelFunction, kShape, kParts };
 
   const FrameSums* sums;
   int patch_count;
   // Output.
   Summary* summaries;
 
-  HOST_DEVICE void operator()(int signal, int set, int channel) const {
+  HOST_DEVICE void operator()(int x, int set, int channel) const {
+    const int signal = x / kParts;
+    const int part = x % kParts;
     const SignalStatistics statistics(sums->sets[channel][set], static_cast<Signal>(signal));
     Summary& summary = summaries[channel];
-    statistics.write(summary.of[set][signal]);
+    Statistics& out = summary.of[set][signal];
+    if (part < kBands) return statistics.write_band(part, out);
+    if (part == kLevelFunction) return statistics.write_level_function(out);
+    if (part == kShape) return statistics.write_shape(out);
+    statistics.write_spectrum(out);
     if (signal != kFrame || set != kFlat) return;
     team_once([&] {
       summary.flat_patches = statistics.patches();
