@@ -29,16 +29,19 @@ struct ChannelNoise {
     if (!varies()) return 1;
     return nearest_block(sigma_map, x, y);
   }
-  // The next two are of the reference block in this column and row.
+  // The next three are of the reference block in this column and row.
   [[nodiscard]] HOST_DEVICE Settling settling_at(const Axis& x, const Axis& y, int column,
                                                  int row) const {
     return settling.empty() ? Settling::kUnsettled
                             : nearest_block(settling, x.reference(column), y.reference(row));
   }
+  [[nodiscard]] HOST_DEVICE bool has_settled(const Axis& x, const Axis& y, int column,
+                                             int row) const {
+    return settling_at(x, y, column, row) != Settling::kUnsettled;
+  }
   // Whether its group is left out.
   [[nodiscard]] HOST_DEVICE bool skips(const Axis& x, const Axis& y, int column, int row) const {
-    return settling_at(x, y, column, row) != Settling::kUnsettled &&
-           (x.is_spare(column) || y.is_spare(row));
+    return has_settled(x, y, column, row) && (x.is_spare(column) || y.is_spare(row));
   }
 
   [[nodiscard]] HOST_DEVICE float sqrt_psd(int pass, int frequency) const {

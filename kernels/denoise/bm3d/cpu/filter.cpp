@@ -125,8 +125,7 @@ void filter_groups(const FilterJob& job, const Table<Offset>& groups, const Tile
           const int across = cell_x * kCellSide + column;
           const int down = cell_y * kCellSide + row;
           if (job.noise.skips(layer.x, layer.y, across, down)) continue;
-          const bool is_settled =
-              job.noise.settling_at(layer.x, layer.y, across, down) != Settling::kUnsettled;
+          const bool is_settled = job.noise.has_settled(layer.x, layer.y, across, down);
           (settled_queue && is_settled ? *settled_queue : queue)
               .add(groups.row(first + row * kCellSide + column), x, y);
         }

@@ -89,8 +89,9 @@ __device__ inline int warp_index() { return threadIdx.y + threadIdx.z * blockDim
 __device__ inline int warp_count() { return blockDim.y * blockDim.z; }
 
 // Shares a tile's rows among the warps. Each warp has several loads in flight before it stores.
-template <int kBatch = 6, typename Load, typename Store>
+template <typename Load, typename Store>
 __device__ void for_rows(int rows, Load load, Store store) {
+  constexpr int kBatch = 6;
 #pragma unroll 1
   for (int top = warp_index() * kBatch; top < rows; top += warp_count() * kBatch) {
     decltype(load(0)) values[kBatch];

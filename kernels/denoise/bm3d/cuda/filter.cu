@@ -3,7 +3,7 @@
 // A thread block takes a tile of one channel into shared memory, and lists the groups that are not
 // left out. A warp takes one of them at a time, which never leaves its registers, and aggregates
 // the noise that it removes in the tile, with integer atomics. The tile is added to the frame's
-// accumulator once, at the end.
+// numerator once, at the end. A group has few corner weights, and adds those to the frame itself.
 #include "kernels/denoise/bm3d/cuda/group_filter.cuh"
 
 namespace cudafilters::denoise::bm3d::cuda {
@@ -16,9 +16,9 @@ HOST_DEVICE constexpr int max_warps(Shrinker shrinker, int group_size, bool is_f
   return is_fixed ? kMaxTileWarps * 3 / 2 : kMaxTileWarps * 2;
 }
 
-// Planes of words, one after another: the numerator, pairs of corner weights, and each plane of
-// samples. A word of samples holds those at x and at x + 4, so that one load gives a warp a block
-// at any position. The list of groups comes before them.
+// Planes of words, one after another: the numerator, and each plane of samples. A word of samples
+// holds those at x and at x + 4, so that one load gives a warp a block at any position. The list of
+// groups comes before them.
 struct SharedTile : TileShape {
   ListedGroup* groups;
   uint32_t* numerator;
@@ -29,9 +29,8 @@ struct SharedTile : TileShape {
         numerator(reinterpret_cast<uint32_t*>(groups + tiling.cells() * kCellBlocks)) {}
 
   [[nodiscard]] __device__ int& group_count() const { return reinterpret_cast<int*>(groups)[-1]; }
-  [[nodiscard]] __device__ uint32_t* weight_pairs() const { return numerator + pixels(); }
   [[nodiscard]] __device__ uint32_t* samples(int plane) const {
-    return weight_pairs() + weights() / 2 + plane * pixels();
+    return numerator + (1 + plane) * pixels();
   }
 
   __device__ void clear() const {
@@ -44,89 +43,101 @@ struct SharedTile : TileShape {
   }
 };
 
-// Where the tile's weights start in the frame.
-__device__ int weights_x(const Tile& tile) { return tile.x & -kWeightsPerVector; }
-
+// A few rows of the tile on their way to shared memory, with a quad of each in every lane.
 template <Shrinker kShrinker, bool kIsFixed>
-__device__ void load_samples(const PitchedLayer& layer, const Sample* noisy, const Sample* pilot,
-                             const Tile& tile, float sigma, const SharedTile& shared) {
-  constexpr int kPlanes = GroupInput<kShrinker>::kPlanes;
-  const GroupInput<kShrinker> input(sigma, 1);
-  const int x = lane_index() * kQuad;
-  if (x >= shared.pitch || tile.x + x >= layer.x.size) return;
-  const int origin = tile.y * layer.pitch + tile.x + x;
-  using Quads = std::array<std::array<uint2, 2>, kPlanes>;
-  const auto load = [&](int y) {
-    Quads quads;
+class SampleRows {
+ public:
+  static constexpr int kRows = 6;
+
+  // This only starts the loads, so other work can hide their latency.
+  __device__ SampleRows(const PitchedLayer& layer, const Tile& tile, const SharedTile& shared,
+                        const Sample* noisy, const Sample* pilot, int top)
+      : top_(top), rows_(tile.rows - top) {
+    const int x = lane_index() * kQuad;
+    const bool is_inside = x < shared.pitch && tile.x + x < layer.x.size;
 #pragma unroll
-    for (int plane = 0; plane < kPlanes; plane++) {
-      const Sample* first = (plane == 0 ? noisy : pilot) + origin + y * layer.pitch;
-      quads[plane] = {reinterpret_cast<const uint2*>(first)[0],
-                      reinterpret_cast<const uint2*>(first)[1]};
-    }
-    return quads;
-  };
-  for_rows<6 / kPlanes>(tile.rows, load, [&](int y, const Quads& quads) {
-    std::array<half2, kPlanes> words[kQuad];
-#pragma unroll
-    for (int i = 0; i < kQuad; i++) {
+    for (int y = 0; y < kRows; y++) {
+      const int at = (tile.y + top + y) * layer.pitch + tile.x + x;
 #pragma unroll
       for (int plane = 0; plane < kPlanes; plane++) {
-        const auto& [left, right] = quads[plane];
-        words[i][plane] = from_bits(__byte_perm(i < 2 ? left.x : left.y, i < 2 ? right.x : right.y,
-                                                i % 2 == 0 ? 0x5410 : 0x7632));
+        const auto* quad = reinterpret_cast<const uint2*>((plane == 0 ? noisy : pilot) + at);
+        quads_[y][plane] = is_inside && y < rows_ ? *quad : uint2{};
       }
-      if (!kIsFixed) words[i] = input(words[i].front(), words[i].back());
     }
-#pragma unroll
-    for (int plane = 0; plane < kPlanes; plane++) {
-      *reinterpret_cast<uint4*>(shared.samples(plane) + y * shared.pitch + x) = {
-          to_bits(words[0][plane]), to_bits(words[1][plane]), to_bits(words[2][plane]),
-          to_bits(words[3][plane])};
-    }
-  });
-}
+  }
 
-// Adds rows of words to the frame's, all of them whole 16-byte vectors. From sm_90 the copy engine
-// does it, a row for each thread.
-__device__ void add_rows(const uint32_t* from, int pitch, int rows, uint32_t* to, int frame_pitch,
-                         int columns) {
-  columns = min(columns, pitch);
+  __device__ void store(const GroupInput<kShrinker>& input, const SharedTile& shared) const {
+    const int x = lane_index() * kQuad;
+#pragma unroll
+    for (int y = 0; y < kRows; y++) {
+      Halves low = halves(y, &uint2::x);
+      Halves high = halves(y, &uint2::y);
+      if (!kIsFixed) {
+        low = input(low.front(), low.back());
+        high = input(high.front(), high.back());
+      }
+#pragma unroll
+      for (int plane = 0; plane < kPlanes; plane++) {
+        const uint2 first = with_next_quad(low[plane]);
+        const uint2 second = with_next_quad(high[plane]);
+        if (x >= shared.pitch || y >= rows_) continue;
+        *reinterpret_cast<uint4*>(shared.samples(plane) + (top_ + y) * shared.pitch + x) = {
+            first.x, first.y, second.x, second.y};
+      }
+    }
+  }
+
+ private:
+  static constexpr int kPlanes = GroupInput<kShrinker>::kPlanes;
+  using Halves = typename GroupInput<kShrinker>::Halves;
+
+  [[nodiscard]] __device__ Halves halves(int y, uint32_t uint2::*pair) const {
+    Halves own;
+#pragma unroll
+    for (int plane = 0; plane < kPlanes; plane++) own[plane] = from_bits(quads_[y][plane].*pair);
+    return own;
+  }
+
+  // Joins each of two samples with the one a quad to its right.
+  __device__ static uint2 with_next_quad(half2 pair) {
+    const uint32_t next = __shfl_down_sync(kAllLanes, to_bits(pair), 1);
+    return {__byte_perm(to_bits(pair), next, 0x5410), __byte_perm(to_bits(pair), next, 0x7632)};
+  }
+
+  int top_, rows_;
+  uint2 quads_[kRows][kPlanes];
+};
+
+// From sm_90 the copy engine does this, with a row of whole 16-byte vectors for each thread.
+__device__ void add_to_frame(const SharedTile& shared, const PitchedLayer& layer, const Tile& tile,
+                             int32_t* numerator) {
+  const uint32_t* from = shared.numerator;
+  uint32_t* to = reinterpret_cast<uint32_t*>(numerator) + tile.y * layer.pitch + tile.x;
+  const int columns = min(layer.pitch - tile.x, shared.pitch);
 #if __CUDA_ARCH__ >= 900
-  for (int y = lane_index() * warp_count() + warp_index(); y < rows;
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncthreads();
+  for (int y = lane_index() * warp_count() + warp_index(); y < tile.rows;
        y += kWarpSize * warp_count()) {
     asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;" ::"l"(
-                     to + y * frame_pitch),
-                 "r"(static_cast<uint32_t>(__cvta_generic_to_shared(from + y * pitch))),
+                     to + y * layer.pitch),
+                 "r"(static_cast<uint32_t>(__cvta_generic_to_shared(from + y * shared.pitch))),
                  "r"(columns * 4)
                  : "memory");
   }
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
 #else
+  __syncthreads();
   for (int x = lane_index(); x < columns; x += kWarpSize) {
 #pragma unroll 4
-    for (int y = warp_index(); y < rows; y += warp_count()) {
-      atomicAdd(to + y * frame_pitch + x, from[y * pitch + x]);
-    }
+    for (int y = warp_index(); y < tile.rows; y += warp_count())
+      atomicAdd(to + y * layer.pitch + x, from[y * shared.pitch + x]);
   }
 #endif
 }
 
-__device__ void add_to_frame(const SharedTile& shared, const PitchedLayer& layer, const Tile& tile,
-                             const Accumulator<TiledPrecision>& accumulator) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-  __syncthreads();
-  const int row = tile.y * layer.pitch;
-  add_rows(shared.numerator, shared.pitch, tile.rows,
-           reinterpret_cast<uint32_t*>(accumulator.numerator) + row + tile.x, layer.pitch,
-           layer.pitch - tile.x);
-  add_rows(shared.weight_pairs(), shared.weight_pitch() / 2, tile.rows - kBlock + 1,
-           reinterpret_cast<uint32_t*>(accumulator.weights) + (row + weights_x(tile)) / 2,
-           layer.pitch / 2, (layer.pitch - weights_x(tile)) / 2);
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
-#endif
+__device__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 __device__ uint32_t& at_byte(uint32_t* plane, uint32_t offset) {
@@ -135,9 +146,10 @@ __device__ uint32_t& at_byte(uint32_t* plane, uint32_t offset) {
 
 // Each thread looks at one group. Their order in the list does not matter, because all sums are
 // integers.
-template <bool kMayVary>
-__device__ void list_groups(const Layer& layer, const Tiling& tiling, const Tile& tile,
-                            const ChannelNoise& noise, const SharedTile& shared) {
+template <int kSize, bool kMayVary>
+__device__ void list_groups(const PitchedLayer& layer, const Tiling& tiling, const Tile& tile,
+                            const ChannelNoise& noise, const Offset* groups,
+                            const SharedTile& shared) {
   for (int first = warp_index() * kWarpSize; first < tiling.cells() * kCellBlocks;
        first += warp_count() * kWarpSize) {
     const unsigned i = first + lane_index();
@@ -152,25 +164,27 @@ __device__ void list_groups(const Layer& layer, const Tiling& tiling, const Tile
         column < layer.x.references && row < layer.y.references &&
         !(kMayVary && noise.skips(layer.x, layer.y, column, row));
     if (!is_wanted) continue;
-    const bool is_settled =
-        kMayVary && noise.settling_at(layer.x, layer.y, column, row) != Settling::kUnsettled;
+    const bool is_settled = kMayVary && noise.has_settled(layer.x, layer.y, column, row);
+    const uint32_t number = layer.first_group(cell_x, cell_y) + i % kCellBlocks;
+    // A warp would otherwise wait for memory at the start of each group.
+    prefetch(groups + size_t{match_count(kSize)} * number);
     const uint32_t x = layer.x.window_start(cell_x);
-    const uint32_t y = layer.y.window_start(cell_y) - tile.y;
+    const uint32_t y = layer.y.window_start(cell_y);
     shared.groups[atomicAdd(&shared.group_count(), 1)] = {
-        layer.first_group(cell_x, cell_y) + i % kCellBlocks, is_settled,
-        4 * (y * shared.pitch + x - tile.x), y * shared.weight_pitch() + x - weights_x(tile),
+        number, is_settled, 4 * ((y - tile.y) * shared.pitch + x - tile.x), y * layer.pitch + x,
         relative_sigma};
   }
 }
 
-template <int kSize, typename Filter>
+template <Shrinker kShrinker, int kSize, typename Filter>
 __device__ void filter_group(const Offset* groups, const ListedGroup listed,
-                             const SharedTile& shared, const Filter& filter) {
+                             const SharedTile& shared, const Filter& filter, int pitch,
+                             uint16_t* weights) {
   const Offset* group = groups + size_t{match_count(kSize)} * listed.number;
   const uint32_t window = listed.samples + 4 * (lane_index() / 4 * shared.pitch + lane_index() % 4);
   // A dot product turns an Offset into bytes, and picks it from its word, in one instruction.
   const uint32_t bytes_per_offset = sizeof(uint32_t) * (shared.pitch << 16 | 1);
-  const uint32_t weights_per_offset = shared.weight_pitch() << 16 | 1;
+  const uint32_t weights_per_offset = pitch << 16 | 1;
   constexpr int kPerVector = sizeof(uint4) / sizeof(Offset);
   uint32_t at[round_up(kSize, kPerVector)];
 #pragma unroll
@@ -192,10 +206,11 @@ __device__ void filter_group(const Offset* groups, const ListedGroup listed,
         atomicAdd(sum, left);
         atomicAdd(sum + kLaneColumnGap, right);
       });
-  if (lane_index() < Filter::aggregated(kSize)) {
+  if (lane_index() < aggregated_blocks(kShrinker, kSize)) {
     const uint32_t offset = __ldg(reinterpret_cast<const uint16_t*>(group) + lane_index());
+    // There is no atomic addition of 16 bits.
     const uint32_t corner = __dp2a_lo(weights_per_offset, offset, listed.weights);
-    atomicAdd(shared.weight_pairs() + corner / 2, weight << corner % 2 * 16);
+    atomicAdd(reinterpret_cast<uint32_t*>(weights) + corner / 2, weight << corner % 2 * 16);
   }
 }
 
@@ -218,11 +233,20 @@ __global__ __launch_bounds__(
   __syncthreads();
 
   await_previous_kernel();
+  using Rows = SampleRows<kShrinker, kIsFixed>;
+  const auto load_rows = [&](int top) {
+    return Rows(layer, tile, shared, input.noisy[channel], input.pilot[channel], top);
+  };
+  const Rows first_rows = load_rows(warp_index() * Rows::kRows);
   const float sigma = noise.sigma();
-  list_groups<kMayVary>(layer, tiling, tile, noise, shared);
+  list_groups<kSize, kMayVary>(layer, tiling, tile, noise, groups[block.layer], shared);
   if (sigma == 0) return;
-  load_samples<kShrinker, kIsFixed>(layer, input.noisy[channel], input.pilot[channel], tile, sigma,
-                                    shared);
+  const GroupInput<kShrinker> scaling(sigma, 1);
+  first_rows.store(scaling, shared);
+#pragma unroll 1
+  for (int top = (warp_index() + warp_count()) * Rows::kRows; top < tile.rows;
+       top += warp_count() * Rows::kRows)
+    load_rows(top).store(scaling, shared);
   const GroupFilter<kShrinker, kIsFixed, kMayVary> filter(input.pass, noise, sigma,
                                                           geometry.fixed_scale, layer.max_weight);
   __syncthreads();
@@ -233,13 +257,16 @@ __global__ __launch_bounds__(
     const ListedGroup listed = shared.groups[i];
     if constexpr (kMayVary && kSize == tuning::kGroupSize && kShrinker != Shrinker::kLearned) {
       if (listed.is_settled) {
-        filter_group<tuning::kSettledGroupSize>(groups[block.layer], listed, shared, filter);
+        filter_group<kShrinker, tuning::kSettledGroupSize>(groups[block.layer], listed, shared,
+                                                           filter, layer.pitch,
+                                                           accumulators[channel].weights);
         continue;
       }
     }
-    filter_group<kSize>(groups[block.layer], listed, shared, filter);
+    filter_group<kShrinker, kSize>(groups[block.layer], listed, shared, filter, layer.pitch,
+                                   accumulators[channel].weights);
   }
-  add_to_frame(shared, layer, tile, accumulators[channel]);
+  add_to_frame(shared, layer, tile, accumulators[channel].numerator);
 }
 
 auto kernel_for(const Geometry& geometry, Shrinker shrinker, bool varies) {

@@ -16,9 +16,6 @@ class GroupFilter {
  public:
   using Input = GroupInput<kShrinker>;
   static constexpr int kPlanes = Input::kPlanes;
-  HOST_DEVICE static constexpr int aggregated(int size) {
-    return aggregated_blocks(kShrinker, size);
-  }
 
   __device__ GroupFilter(const PassConstants& pass, const ChannelNoise& noise, float sigma,
                          float fixed_scale, int max_weight)
@@ -56,7 +53,7 @@ class GroupFilter {
     const float kept =
         shrinker_.remove(planes[0], planes[kPlanes - 1], noise_share(relative_sigma));
     const int weight = group_weight(kShrinker, kept, max_weight_);
-    transform_.inverse<aggregated(kSize)>(planes[0], weight, add);
+    transform_.inverse<aggregated_blocks(kShrinker, kSize)>(planes[0], weight, add);
     return weight;
   }
 

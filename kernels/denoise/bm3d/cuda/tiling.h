@@ -13,7 +13,6 @@ using namespace cudafilters::cuda;
 
 constexpr int kMaxTileWarps = 16;
 constexpr int kQuad = 4;  // pixels that a lane loads or stores at once
-constexpr int kWeightsPerVector = 16 / sizeof(TiledPrecision::CornerWeight);
 // A warp loads a whole row.
 constexpr int kMaxPitch = 32 * kQuad;
 
@@ -21,8 +20,8 @@ constexpr int kMaxPitch = 32 * kQuad;
 struct alignas(16) ListedGroup {
   uint32_t number : 31;  // within the batch
   uint32_t is_settled : 1;
-  // Where its search window starts: in bytes among the samples, and as an index among the corner
-  // weights.
+  // Where its search window starts: in bytes among the samples, and as an index among the frame's
+  // corner weights.
   uint32_t samples, weights;
   float relative_sigma;
 };
@@ -38,22 +37,15 @@ struct TileShape {
 
   [[nodiscard]] HOST_DEVICE constexpr int pixels() const { return pitch * rows; }
   [[nodiscard]] HOST_DEVICE constexpr int corner_rows() const { return rows - kBlock + 1; }
-  // Rows of weights start on a whole vector, up to a quad before the tile, and have no corners in
-  // the tile's last seven columns.
-  [[nodiscard]] HOST_DEVICE constexpr int weight_pitch() const {
-    return round_up(kQuad + pitch - kBlock + 1, kWeightsPerVector);
-  }
-  [[nodiscard]] HOST_DEVICE constexpr int weights() const { return weight_pitch() * corner_rows(); }
 
   // For the guide's words and the candidates' keys.
   [[nodiscard]] constexpr size_t match_bytes() const {
     return sizeof(uint32_t) * pitch * (rows + corner_rows());
   }
-  // For the numerator, the noisy samples, the pilot if there is one, the corner weights, and the
-  // list of groups with its length.
+  // For the numerator, the noisy samples, the pilot if there is one, and the list of groups with
+  // its length.
   [[nodiscard]] constexpr size_t filter_bytes(Shrinker shrinker, int cells) const {
     return sizeof(uint32_t) * pixels() * (shrinker == Shrinker::kThreshold ? 2 : 3) +
-           sizeof(TiledPrecision::CornerWeight) * weights() +
            sizeof(ListedGroup) * (cells * kCellBlocks + 1);
   }
 };

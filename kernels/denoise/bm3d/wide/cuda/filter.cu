@@ -41,7 +41,8 @@ __global__ __launch_bounds__(kThreads) void filter_kernel(
           add_to(channel.accumulator.numerator, at[block], left);
           add_to(channel.accumulator.numerator, at[block] + kLaneColumnGap, right);
         });
-    if (lane < Filter::aggregated(kSize)) add_to(channel.accumulator.weights, corner, weight);
+    if (lane < aggregated_blocks(kShrinker, kSize))
+      add_to(channel.accumulator.weights, corner, weight);
   }
 }
 
