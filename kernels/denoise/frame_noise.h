@@ -129,7 +129,7 @@ enum class Settling : uint8_t {
 
 // For each block at full size, the share of a spectrum's sigma that BM3D is to remove.
 struct SigmaMaps {
-  Planes fine, coarse;
+  FloatTables fine, coarse;
   PerChannel<Table<Settling>> settling;
 };
 

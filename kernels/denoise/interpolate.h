@@ -29,14 +29,22 @@ struct SampleShift {
   }
 };
 
+// Returns four filtered samples, from seven.
+HOST_DEVICE inline F32x4 convolve(const float* samples, const F32x4& taps) {
+  F32x4 filtered{};
+  UNROLL
+  for (int i = 0; i < 4; i++) filtered = filtered + load_unaligned<F32x4>(samples + i) * taps[i];
+  return filtered;
+}
+
 // Filters four samples of a line, from the seven that start at `left`. The line's ends are
 // repeated.
 class LineFilter {
  public:
   static constexpr int kSpan = kTile + 3;
 
-  HOST_DEVICE LineFilter(const Table<float>& plane, int left, F32x4 taps)
-      : left_(left), width_(plane.width), taps_(taps) {}
+  HOST_DEVICE LineFilter(int width, int left, F32x4 taps)
+      : left_(left), width_(width), taps_(taps) {}
 
 #ifdef __CUDACC__
   // A GPU loads aligned pairs, which halves its requests. One more tap makes up for the alignment.
@@ -57,31 +65,75 @@ class LineFilter {
   }
 #else
   [[nodiscard]] bool is_inside() const { return left_ >= 0 && left_ + kSpan <= width_; }
-  [[nodiscard]] F32x4 inside(const float* line) const { return filter(line + left_); }
+  [[nodiscard]] F32x4 inside(const float* line) const { return convolve(line + left_, taps_); }
 #endif
 
   [[nodiscard]] HOST_DEVICE F32x4 anywhere(const float* line) const {
     float samples[kSpan];
     UNROLL
     for (int i = 0; i < kSpan; i++) samples[i] = line[clamp(left_ + i, 0, width_ - 1)];
-    return filter(samples);
+    return convolve(samples, taps_);
   }
 
  private:
-  [[nodiscard]] HOST_DEVICE F32x4 filter(const float* samples) const {
-    F32x4 filtered{};
-    UNROLL
-    for (int i = 0; i < 4; i++) filtered = filtered + load_unaligned<F32x4>(samples + i) * taps_[i];
-    return filtered;
-  }
-
   int left_, width_;
   F32x4 taps_;
 };
 
+// Calls use(filter), where filter(line) gives the four samples for any line of the plane.
+template <typename Use>
+HOST_DEVICE void with_line_filter(const Table<float>& plane, int left, F32x4 taps, Use use) {
+  const LineFilter filter(plane.width, left, taps);
+  if (filter.is_inside()) return use([&](const float* line) { return filter.inside(line); });
+  use([&](const float* line) { return filter.anywhere(line); });
+}
+
+#ifdef __CUDACC__
+// The same for Fixed samples. It loads aligned pairs, and one permutation of their bytes both
+// undoes the alignment and repeats the line's ends.
+class FixedLineFilter {
+ public:
+  __device__ FixedLineFilter(int width, int left, F32x4 taps) : taps_(taps) {
+    UNROLL
+    for (int i = 0; i < kPairs; i++) {
+      pairs_[i] = clamp((left >> 1) + i, 0, width / 2 - 1);
+      const auto bytes_of = [&](int x) {
+        return 0x10 + 0x22 * (clamp(x, 0, width - 1) - 2 * pairs_[i]);
+      };
+      selectors_[i] = bytes_of(left + 2 * i) | bytes_of(left + 2 * i + 1) << 8;
+    }
+  }
+
+  __device__ F32x4 operator()(const Fixed* line) const {
+    const auto pair = [&](int i) {
+      return reinterpret_cast<const uint32_t*>(line)[pairs_[min(i, kPairs - 1)]];
+    };
+    float samples[LineFilter::kSpan];
+    UNROLL
+    for (int i = 0; i < LineFilter::kSpan; i++)
+      samples[i] =
+          unpack_fixed(__byte_perm(pair(i / 2), pair(i / 2 + 1), selectors_[i / 2]), i % 2);
+    return convolve(samples, taps_);
+  }
+
+ private:
+  static constexpr int kPairs = ceil_div(LineFilter::kSpan, 2);
+
+  int pairs_[kPairs];
+  uint32_t selectors_[kPairs];
+  F32x4 taps_;
+};
+
+template <typename Use>
+__device__ void with_line_filter(const Table<Fixed>& plane, int left, F32x4 taps, Use use) {
+  use(FixedLineFilter(plane.width, left, taps));
+}
+#endif
+
 // Returns the 4x4 samples from (left, top) on, displaced by `motion`. The plane's edge is repeated.
-HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling subsampling,
-                                         int left, int top, MotionVector motion) {
+template <typename Sample>
+HOST_DEVICE Tile interpolate_tile(const Table<Sample>& plane, Subsampling subsampling, int left,
+                                  int top, MotionVector motion) {
   const SampleShift x(motion.x, subsampling.x);
   const SampleShift y(motion.y, subsampling.y);
   left += x.whole;
@@ -97,7 +149,6 @@ HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling 
     return tile;
   }
 #endif
-  const LineFilter across(plane, left - 1, cubic_taps(x.fraction));
   const F32x4 down = cubic_taps(y.fraction);
   const auto add_lines = [&](auto filter) {
     UNROLL
@@ -110,11 +161,7 @@ HOST_DEVICE inline Tile interpolate_tile(const Table<float>& plane, Subsampling 
       }
     }
   };
-  if (across.is_inside()) {
-    add_lines([&](const float* line) { return across.inside(line); });
-  } else {
-    add_lines([&](const float* line) { return across.anywhere(line); });
-  }
+  with_line_filter(plane, left - 1, cubic_taps(x.fraction), add_lines);
   return tile;
 }
 

@@ -9,9 +9,10 @@ namespace cudafilters::denoise {
 
 struct Layout {
   // Planes are padded to `min_side`, and then to whole tiles.
-  Layout(const Image& shape, int min_side)
+  Layout(const Image& shape, int min_side, Backend::Kind kind)
       : colour(shape.colour),
         sample(shape.sample),
+        is_fixed(kind == Backend::Kind::kCuda && sample.bytes() == 1),
         channels(shape.planes[1].empty() ? 1 : kMaxChannels),
         picture{shape.planes[0].width, shape.planes[0].height} {
     for (int i = 0; i < channels; i++) {
@@ -30,8 +31,10 @@ struct Layout {
             ceil_div(tiles[1].width, 2), ceil_div(tiles[1].height, 2)};
   }
 
-  [[nodiscard]] Table<float> plane(Workspace::Arena& arena, int channel) const {
-    return arena.table<float>(tiles[channel].width * kTile, tiles[channel].height * kTile);
+  [[nodiscard]] ChannelPlane plane(Workspace::Arena& arena, int channel) const {
+    const Size size{tiles[channel].width * kTile, tiles[channel].height * kTile};
+    return is_fixed ? plane_of(arena.table<Fixed>(size.width, size.height))
+                    : plane_of(arena.table<float>(size.width, size.height));
   }
   [[nodiscard]] Planes planes(Workspace::Arena& arena) const {
     Planes planes;
@@ -61,6 +64,7 @@ struct Layout {
 
   Colour colour;
   SampleFormat sample;
+  bool is_fixed;  // whether the planes are in fixed point
   int channels;
   Size picture;  // luma's size without the padding
   PerChannel<Subsampling> subsampling;

@@ -42,7 +42,7 @@ Pipeline::Pipeline(const Image& shape, const bm3d::Plan& plan, const Backend& ba
     : executor_(backend),
       workspace_(backend.kind, scratch_for(plan, backend)),
       bm3d_(bm3d::make_engine(plan, executor_, workspace_)),
-      layout_(shape, plan.min_side()) {}
+      layout_(shape, plan.min_side(), backend.kind) {}
 
 void Pipeline::denoise(const Image& in, const Image& out, const Params& wanted, Stream stream) {
   const Params params = simplified(wanted);
@@ -149,7 +149,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   } else {
     convert::write(executor_, layout_, input_, estimate_, output);
   }
-  if (params.temporal) std::swap(input_, previous_input_);
+  if (params.temporal) input_ = std::exchange(previous_input_, input_);
 }
 
 bool Pipeline::add_stages_for(const Image& shape, const Params& params) {

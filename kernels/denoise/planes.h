@@ -1,10 +1,12 @@
-// A frame as the stages pass it on: one plane of floats for each channel.
+// A frame as the stages pass it on: one plane of samples for each channel.
 //
 // The channels are Y, U and V, or for RGB those of an opponent colour space, with the grey axis in
 // luma's place. Values are in 8-bit levels at any depth, centred on zero.
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <type_traits>
 
 #include "kernels/core/image.h"
 #include "kernels/core/table.h"
@@ -14,7 +16,47 @@ namespace cudafilters::denoise {
 constexpr int kMaxChannels = 3;
 template <typename T>
 using PerChannel = std::array<T, kMaxChannels>;
-using Planes = PerChannel<Table<float>>;
+using FloatTables = PerChannel<Table<float>>;
+
+// A sample in 16-bit fixed point, from -512 to 512 levels.
+struct Fixed {
+  static constexpr float kStep = 1.0F / 64;
+  static constexpr int kZero = 1 << 15;
+
+  uint16_t bits;
+};
+
+// A GPU spends much of a frame moving planes, so it keeps those of an 8-bit image in fixed point.
+// Deeper images may have noise of only a few such steps. They keep floats, as the CPU always does.
+struct ChannelPlane {
+  void* data = nullptr;
+  int width = 0;
+  int height = 0;
+  bool is_fixed = false;
+
+  // `Sample` is Fixed or float, whichever the plane holds.
+  template <typename Sample>
+  [[nodiscard]] HOST_DEVICE Table<Sample> as() const {
+    return {static_cast<Sample*>(data), width, height};
+  }
+};
+// The planes of one denoiser all hold the same type.
+using Planes = PerChannel<ChannelPlane>;
+
+template <typename Sample>
+HOST_DEVICE ChannelPlane plane_of(const Table<Sample>& samples) {
+  return {samples.data, samples.width, samples.height, std::is_same_v<Sample, Fixed>};
+}
+
+// Returns use(Sample{}), for the type that the plane holds. Kernels choose once, because choosing
+// at each load would keep a GPU from having several in flight.
+template <typename Use>
+HOST_DEVICE auto with_sample_type([[maybe_unused]] const ChannelPlane& plane, Use use) {
+#ifdef __CUDA_ARCH__
+  if (plane.is_fixed) return use(Fixed{});
+#endif
+  return use(float{});
+}
 
 // Every transform is of a block of 8x8 samples.
 constexpr int kBlock = 8;

@@ -5,6 +5,10 @@
 #include "kernels/core/lanes.h"
 #include "kernels/denoise/planes.h"
 
+#ifdef __CUDACC__
+#include "kernels/denoise/fixed_point.cuh"
+#endif
+
 namespace cudafilters::denoise {
 
 struct Tile {
@@ -40,35 +44,46 @@ struct Tile {
   }
 };
 
+HOST_DEVICE inline float load_sample(float sample) { return sample; }
+HOST_DEVICE inline void store_sample(float& sample, float value) { sample = value; }
+// A quad is one row of a tile.
+HOST_DEVICE inline F32x4 load_quad(const float& first) { return as_f32x4(first); }
+HOST_DEVICE inline void store_quad(float& first, const F32x4& values) { as_f32x4(first) = values; }
+
 // In these, x and y count tiles.
-HOST_DEVICE inline bool has_tile(const Table<float>& plane, int x, int y) {
+HOST_DEVICE inline bool has_tile(const ChannelPlane& plane, int x, int y) {
   return x * kTile < plane.width && y * kTile < plane.height;
 }
 
 // A CPU's own prefetcher does not keep up with kernels that read four rows of several planes. A
 // tile has as many bytes as a cache line, so each tile prefetches one cache line of the next row of
 // tiles.
-HOST_DEVICE inline void prefetch_next_row([[maybe_unused]] const Table<float>& plane,
-                                          [[maybe_unused]] int x, [[maybe_unused]] int y) {
+template <typename Sample>
+HOST_DEVICE void prefetch_next_row([[maybe_unused]] const Table<Sample>& plane,
+                                   [[maybe_unused]] int x, [[maybe_unused]] int y) {
 #ifndef __CUDACC__
   prefetch(plane.row((y + 1) * kTile) + ptrdiff_t{x} * kTile * kTile);
 #endif
 }
 
-HOST_DEVICE inline Tile load_tile(const Table<float>& plane, int x, int y) {
+template <typename Sample>
+HOST_DEVICE Tile load_tile(const ChannelPlane& from, int x, int y) {
+  const Table<Sample> plane = from.as<Sample>();
   prefetch_next_row(plane, x, y);
   Tile tile;
   UNROLL
   for (int row = 0; row < kTile; row++)
-    tile.rows[row] = as_f32x4(plane.at(x * kTile, y * kTile + row));
+    tile.rows[row] = load_quad(plane.at(x * kTile, y * kTile + row));
   return tile;
 }
 
-HOST_DEVICE inline void store_tile(const Table<float>& plane, int x, int y, const Tile& tile) {
+template <typename Sample>
+HOST_DEVICE void store_tile(const ChannelPlane& to, int x, int y, const Tile& tile) {
+  const Table<Sample> plane = to.as<Sample>();
   prefetch_next_row(plane, x, y);
   UNROLL
   for (int row = 0; row < kTile; row++)
-    as_f32x4(plane.at(x * kTile, y * kTile + row)) = tile.rows[row];
+    store_quad(plane.at(x * kTile, y * kTile + row), tile.rows[row]);
 }
 
 }  // namespace cudafilters::denoise

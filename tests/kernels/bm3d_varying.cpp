@@ -1,12 +1,11 @@
 // The BM3D stage alone, from planes to planes, on noise that varies by place and by frequency.
 #include "kernels/denoise/bm3d/bm3d.h"
-#include "tests/kernels/bm3d_checks.h"
+#include "tests/kernels/denoise_stage.h"
 
 namespace cudafilters::test {
 namespace {
 
 using denoise::Settling;
-using reference::Matrix;
 
 TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
   constexpr int kWidth = 76;
@@ -22,19 +21,16 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
   for (const GstVideoFormat format : {kGrey, GST_VIDEO_FORMAT_GRAY16_LE}) {
     const Picture picture = Picture::scene(format, kWidth, kHeight).with_noise(12);
     const Matrix noisy(kWidth, kHeight, [&](int x, int y) { return picture.at(0, x, y); });
-    std::vector<float> centred;
     std::vector<float> sigma_map;
     std::vector<Settling> settled_map;
     std::vector<float> spectrum = {kSigma, kLeast};
     for (int i = 0; i < kWidth * kHeight; i++) {
-      centred.push_back(static_cast<float>(noisy(i % kWidth, i / kWidth) - 128));
       sigma_map.push_back(static_cast<float>(by_place(i % kWidth, i / kWidth)));
       settled_map.push_back(has_settled(i % kWidth, i / kWidth) ? Settling::kSettled
                                                                 : Settling::kUnsettled);
     }
     for (int i = 0; i < denoise::kMaxPasses * 64; i++)
       spectrum.push_back(static_cast<float>(by_frequency(i / 64, i % 64)));
-    ResidentArray<float> in(centred, kind);
     ResidentArray<float> map(sigma_map, kind);
     ResidentArray<Settling> settled(settled_map, kind);
     ResidentArray<float> shape(spectrum, kind);
@@ -44,18 +40,17 @@ TEST(noise_that_varies_is_filtered_like_the_reference_by_every_method) {
           Method{Preset::kBest}, Method{.basis = Basis::kFourier},
           Method{.search_radius = 30, .group_size = 32},
           Method{Preset::kBest, Basis::kPreset, 5, 30}}) {
-      ResidentArray<float> out(centred.size(), 0, kind);
-      Executor executor({kind});
-      Workspace workspace(kind);
+      Stage stage(picture);
+      const Planes out = stage.upload(std::vector{Matrix(kWidth, kHeight)});
       const denoise::bm3d::ChannelNoise noise{
           0,
           reinterpret_cast<denoise::NoiseSpectrum*>(shape.data()),
           {map.data(), kWidth, kHeight},
           {settled.data(), kWidth, kHeight}};
-      make_engine(denoise::bm3d::make_plan(picture.image(), method), executor, workspace)
-          ->denoise({{{in.data(), kWidth, kHeight}}}, {noise}, Estimate::kFinal,
-                    {{{out.data(), kWidth, kHeight}}});
-      const std::vector<float> actual = out.fetch();
+      make_engine(denoise::bm3d::make_plan(picture.image(), method), stage.executor,
+                  stage.workspace)
+          ->denoise(stage.upload(std::vector{noisy}), {noise}, Estimate::kFinal, out);
+      const std::vector<float> actual = values_of(out[0]);
       const Matrix expected = reference::denoise(
           noisy, kSigma,
           [&](int pass, reference::Point at, int frequency) {
@@ -77,13 +72,7 @@ TEST(unchanged_blocks_keep_their_groups_and_only_they_do) {
   constexpr int kHeight = 140;
   constexpr int kChangedFrom = 128;
   const Backend::Kind kind = backend_under_test();
-  const auto frame = [&](unsigned seed) {
-    const Picture picture = Picture::scene(kGrey, kWidth, kHeight).with_noise(12, seed);
-    std::vector<float> centred(size_t{kWidth} * kHeight);
-    for (int i = 0; i < kWidth * kHeight; i++)
-      centred[i] = static_cast<float>(picture.at(0, i % kWidth, i / kWidth) - 128);
-    return centred;
-  };
+  const Picture scene = Picture::scene(kGrey, kWidth, kHeight);
   std::vector<float> white(2 + size_t{denoise::kMaxPasses} * 64, 1);
   white[0] = 12;
   const ResidentArray<float> spectrum(white, kind);
@@ -92,26 +81,24 @@ TEST(unchanged_blocks_keep_their_groups_and_only_they_do) {
   // Denoises an earlier frame, and returns the result of the next, whose left part is in this
   // state.
   const auto second_result = [&](unsigned earlier_seed, Settling left) {
-    Executor executor({kind});
-    Workspace workspace(kind);
-    const auto engine = make_engine(
-        denoise::bm3d::make_plan(Picture(kGrey, kWidth, kHeight).image(), {}), executor, workspace);
-    const ResidentArray<float> out(size_t{kWidth} * kHeight, 0, kind);
+    Stage stage(scene);
+    const auto engine =
+        make_engine(denoise::bm3d::make_plan(scene.image(), {}), stage.executor, stage.workspace);
+    const Planes out = stage.upload(std::vector{Matrix(kWidth, kHeight)});
     for (const auto& [seed, state] :
          {std::pair{earlier_seed, Settling::kSettled}, std::pair{1U, left}}) {
       std::vector<Settling> columns(kWidth / 4, Settling::kSettled);
       std::fill_n(columns.begin(), kChangedFrom / 4, state);
       const ResidentArray<Settling> settling(columns, kind);
-      const ResidentArray<float> in(frame(seed), kind);
+      const Planes in = stage.upload(channels_of(scene.with_noise(12, seed)));
       const denoise::bm3d::ChannelNoise noise{
           0,
           reinterpret_cast<denoise::NoiseSpectrum*>(spectrum.data()),
           {share.data(), 1, 1},
           {settling.data(), kWidth / 4, 1}};
-      engine->denoise({{{in.data(), kWidth, kHeight}}}, {noise}, Estimate::kFinal,
-                      {{{out.data(), kWidth, kHeight}}});
+      engine->denoise(in, {noise}, Estimate::kFinal, out);
     }
-    return out.fetch();
+    return values_of(out[0]);
   };
   const std::vector<float> matched_anew = second_result(2, Settling::kSettled);
   ck_assert(second_result(1, Settling::kUnchanged) == matched_anew);

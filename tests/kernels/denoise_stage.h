@@ -11,6 +11,7 @@
 
 namespace cudafilters::test {
 
+using denoise::Fixed;
 using denoise::MotionVector;
 using denoise::Planes;
 
@@ -24,7 +25,7 @@ inline constexpr std::array kFormats = {kGrey,
 
 // What a stage runs on, and conversions between its planes and the reference's matrices.
 struct Stage {
-  explicit Stage(const Picture& shape) : layout(shape.image(), 11) {}
+  explicit Stage(const Picture& shape) : layout(shape.image(), 11, backend_under_test()) {}
 
   template <typename T>
   Table<T> upload(int width, int height, const std::function<T(int, int)>& value) {
@@ -47,8 +48,15 @@ struct Stage {
   Planes upload(const std::vector<Matrix>& channels) {
     Planes planes;
     for (int i = 0; i < std::ssize(channels); i++) {
-      planes[i] = upload<float>(channels[i].width(), channels[i].height(),
-                                [&](int x, int y) { return channels[i](x, y) - centre_of(i); });
+      const Matrix& own = channels[i];
+      const auto centred = [&](int x, int y) { return own(x, y) - centre_of(i); };
+      const auto fixed = [&](int x, int y) {
+        return Fixed{
+            static_cast<uint16_t>(std::lround(centred(x, y) / Fixed::kStep) + Fixed::kZero)};
+      };
+      planes[i] = layout.is_fixed
+                      ? plane_of(upload<Fixed>(own.width(), own.height(), fixed))
+                      : denoise::plane_of(upload<float>(own.width(), own.height(), centred));
     }
     return planes;
   }
@@ -86,9 +94,18 @@ inline reference::MotionField rough_pan(const Picture& frame, double pan, std::m
   return {part(pan), part(-pan / 3)};
 }
 
-inline double max_difference(const Table<float>& actual, const Matrix& expected,
+inline std::vector<float> values_of(const denoise::ChannelPlane& plane) {
+  const size_t count = plane.as<float>().size();
+  if (!plane.is_fixed) return download(plane.as<float>().data, count, backend_under_test());
+  std::vector<float> values;
+  for (const Fixed sample : download(plane.as<Fixed>().data, count, backend_under_test()))
+    values.push_back(static_cast<float>(sample.bits - Fixed::kZero) * Fixed::kStep);
+  return values;
+}
+
+inline double max_difference(const denoise::ChannelPlane& actual, const Matrix& expected,
                              double offset = 0) {
-  const std::vector<float> values = download(actual.data, actual.size(), backend_under_test());
+  const std::vector<float> values = values_of(actual);
   ck_assert(actual.width == expected.width() && actual.height == expected.height());
   double worst = 0;
   for (int i = 0; i < std::ssize(values); i++) {

@@ -41,7 +41,7 @@ TEST(every_motion_vector_is_the_references) {
 }
 
 void expect_merge_like_reference(const Picture& shape, std::initializer_list<int> times,
-                                 std::mt19937& random) {
+                                 std::mt19937& random, double pan = 1.3) {
   constexpr double kSigma = 12;
   const Size size{shape.info().width, shape.info().height};
   // On the GPU, residuals pass through half precision.
@@ -68,10 +68,10 @@ void expect_merge_like_reference(const Picture& shape, std::initializer_list<int
   int frames = 0;
   for (const int time : times) {
     const Picture noisy =
-        scene_at(GST_VIDEO_INFO_FORMAT(&shape.info()), size.width, size.height, time, 1.3)
+        scene_at(GST_VIDEO_INFO_FORMAT(&shape.info()), size.width, size.height, time, pan)
             .with_noise(kSigma, time + 1);
     const std::vector<Matrix> channels = channels_of(noisy);
-    const reference::MotionField motion = rough_pan(noisy, 1.3, random);
+    const reference::MotionField motion = rough_pan(noisy, pan, random);
     expected.merge(noisy.image(), channels, {kSigma, kSigma, kSigma}, motion, factors);
 
     const Planes input = stage.upload(channels);
@@ -80,7 +80,8 @@ void expect_merge_like_reference(const Picture& shape, std::initializer_list<int
     previous = input;
     for (int i = 0; i < stage.layout.channels; i++) {
       const double error = max_difference(actual.mean[i], expected.means[i], stage.centre_of(i));
-      const double variance = max_difference(actual.variances[i], expected.variances[i]);
+      const double variance =
+          max_difference(denoise::plane_of(actual.variances[i]), expected.variances[i]);
       ck_assert_msg(error < max_error && variance < max_variance_error,
                     "%s, frame %d, channel %d: off by %.3f levels, and %.4f in variance",
                     noisy.describe().c_str(), frames, i, error, variance);
@@ -93,6 +94,37 @@ TEST(the_merge_is_like_the_reference_at_every_sample) {
   // Frame 2 is repeated, and then comes a cut.
   for (const GstVideoFormat format : kFormats)
     expect_merge_like_reference(Picture(format, 96, 72), {0, 1, 2, 2, 3, 90, 91}, random);
+}
+
+TEST(the_merge_repeats_the_edges_that_vectors_point_past) {
+  std::mt19937 random(4);
+  for (const GstVideoFormat format : {GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_P010_10LE}) {
+    for (const double pan : {-50.25, -7.5, -2.25, -0.75, 0.5, 3.75, 6.25, 50.5})
+      expect_merge_like_reference(Picture(format, 40, 32), {0, 1}, random, pan);
+  }
+}
+
+// Saturated colours with their overshoot reach both ends of every channel.
+TEST(the_planes_hold_the_most_extreme_samples_to_half_a_step) {
+  constexpr float kSigma = 200;
+  for (const GstVideoFormat format : kFormats) {
+    Picture extremes(format, 64, 32);
+    extremes.fill([](int component, int x, int y) {
+      return y < 8 ? (x >> component & 1) * 255 : (y * 64 + x * (component + 1)) % 256;
+    });
+    Stage stage(extremes);
+    const Resident in(extremes, backend_under_test());
+    const ResidentArray<float> sigmas(3, kSigma, backend_under_test());
+    const Planes planes = stage.upload(channels_of(extremes));
+    denoise::convert::read(stage.executor, stage.layout, in.image(), sigmas.data(), planes);
+    for (int i = 0; i < stage.layout.channels; i++) {
+      const Matrix expected =
+          reference::read_channel(extremes.image(), i, {}, {.sigma = kSigma}).noisy;
+      const double error = max_difference(planes[i], expected, stage.centre_of(i));
+      ck_assert_msg(error < (stage.layout.is_fixed ? 0.51 * Fixed::kStep : 1e-4),
+                    "%s, channel %d: off by %g", extremes.describe().c_str(), i, error);
+    }
+  }
 }
 
 // The CPU merges areas of 59x48 tiles. These sizes end at the edge of one, or a few tiles from it.
@@ -126,9 +158,8 @@ TEST_IF(backend_under_test() == Backend::Kind::kCpu, the_running_mean_never_deca
   filter.merge(noisy, noise, {});
   for (int frame = 1; frame < 1000; frame++) {
     filter.predict(flat, frame == 1 ? noisy : flat, still);
-    const Table<float> mean = filter.merge(flat, noise, {}).mean[0];
     // BM3D squares these.
-    for (const float value : std::span(mean.data, mean.size())) {
+    for (const float value : values_of(filter.merge(flat, noise, {}).mean[0])) {
       if (value != 0 && !std::isnormal(value * value))
         ck_abort_msg("frame %d has %g", frame, value);
     }

@@ -48,6 +48,17 @@ TEST_IF(backend_under_test() == Backend::Kind::kCpu,
   in_every_instruction_set([&] { expect_like_reference_video(kGrey, 132, 100); });
 }
 
+// Planes in the steps that serve 8 bits would round away much of the gain.
+TEST(earlier_frames_remove_noise_of_a_few_16_bit_steps) {
+  constexpr Params kFaint{.sigma = 0.03};
+  const Picture clean = Picture::flat(GST_VIDEO_FORMAT_GRAY16_LE, 96, 72, 100);
+  Clip clip(clean);
+  for (int time = 1; time < 24; time++) clip.next(clean.with_noise(kFaint.sigma, time), kFaint);
+  const Picture noisy = clean.with_noise(kFaint.sigma, 24);
+  const double gain = psnr(clip.next(noisy, kFaint), clean) - psnr(noisy, clean);
+  ck_assert_msg(gain > 15, "%.2f dB", gain);
+}
+
 // The GPU shares out its work in other ways for a frame this large, and to measure the noise.
 TEST_IF(backend_under_test() == Backend::Kind::kCuda,
         larger_video_with_no_settings_is_like_the_cpus) {

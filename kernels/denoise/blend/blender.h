@@ -27,7 +27,7 @@ struct Evidence {
   FrameNoise noise;
   LevelMap levels;
   Prediction prediction;
-  Planes variances;  // of each tile after the merge; empty if there was none
+  FloatTables variances;  // of each tile after the merge; empty if there was none
 };
 
 class Blender {

@@ -8,6 +8,8 @@ namespace cudafilters::denoise::blend {
 
 // Runs for each tile of each channel.
 struct MixTiles {
+  static constexpr int kMaxRegisters = 80;
+
   Planes input, removed_planes;
   PerChannel<Removals> removals;
   PerChannel<Table<Weights>> weights;
@@ -17,16 +19,18 @@ struct MixTiles {
   convert::TileWriter writer;
 
   // For each sample of the tile, the greatest square of the sum of 2x2 samples that include it.
-  HOST_DEVICE static Tile spot_power(const Table<float>& plane, int x, int y) {
+  template <typename Sample>
+  HOST_DEVICE static Tile spot_power(const Table<Sample>& plane, int x, int y) {
     const int left = x * kTile;
     // The sums of each sample and the one to its left, and of each and the one to its right.
     F32x4 pairs[kTile + 2][2];
     UNROLL
     for (int row = 0; row < kTile + 2; row++) {
-      float* line = plane.row(clamp(y * kTile + row - 1, 0, plane.height - 1));
-      const F32x4 own = as_f32x4(line[left]);
-      pairs[row][0] = own + F32x4{line[max(left - 1, 0)], own[0], own[1], own[2]};
-      pairs[row][1] = own + F32x4{own[1], own[2], own[3], line[min(left + kTile, plane.width - 1)]};
+      const Sample* line = plane.row(clamp(y * kTile + row - 1, 0, plane.height - 1));
+      const F32x4 own = load_quad(line[left]);
+      pairs[row][0] = own + F32x4{load_sample(line[max(left - 1, 0)]), own[0], own[1], own[2]};
+      pairs[row][1] = own + F32x4{own[1], own[2], own[3],
+                                  load_sample(line[min(left + kTile, plane.width - 1)])};
     }
     Tile power{};
     UNROLL
@@ -38,20 +42,21 @@ struct MixTiles {
     return power;
   }
 
-  HOST_DEVICE void operator()(int x, int y, int channel) const {
+  template <typename Sample>
+  HOST_DEVICE void mix(int x, int y, int channel) const {
     const Table<Moments>& tiles = removals[channel].removed;
     if (!tiles.contains(x, y)) return;
     // Interpolating between regions would water down the weights of one with a small light in it.
     const Weights weight = weights[channel].at(x / 2, y / 2);
-    const Tile removed = load_tile(removed_planes[channel], x, y);
-    const Tile noisy = load_tile(input[channel], x, y);
+    const Tile removed = load_tile<Sample>(removed_planes[channel], x, y);
+    const Tile noisy = load_tile<Sample>(input[channel], x, y);
     const Tile clean = noisy - removed;
-    const Tile change = load_tile(output[channel], x, y) - clean;
+    const Tile change = load_tile<Sample>(output[channel], x, y) - clean;
     const Tile low_frequencies =
         upsample_tile(tiles, x, y, [&](int column, int row) { return tiles.at(column, row).mean; });
 
     // The gate rises with the twelfth power of a spot's strength, so noise seldom opens it.
-    const Tile power = spot_power(removed_planes[channel], x, y) *
+    const Tile power = spot_power(removed_planes[channel].as<Sample>(), x, y) *
                        (1 / (squared(tuning::kSpotSigmas) * weight.spot_variance));
     const Tile cube = power * power * power;
     const Tile closed = removed / (cube * cube + 1);
@@ -61,8 +66,12 @@ struct MixTiles {
     const Tile rest = (removed - closed) * weight.spots + low_frequencies * weight.low_frequencies +
                       small_change * weight.previous;
     const Tile noise = (removed - rest) * (1 - weight.removed);
-    store_tile(output[channel], x, y, noisy - noise);
+    store_tile<Sample>(output[channel], x, y, noisy - noise);
     writer.write(x, y, channel, noise);
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    with_sample_type(input[0], [&]<typename Sample>(Sample) { mix<Sample>(x, y, channel); });
   }
 };
 

@@ -42,21 +42,27 @@ struct MeasureRemoval {
   Planes removed_planes;
   PerChannel<Removals> removals;
 
-  HOST_DEVICE void operator()(int x, int y, int channel) const {
+  template <typename Sample>
+  HOST_DEVICE void measure(int x, int y, int channel) const {
     const Removals& tiles = removals[channel];
     if (!tiles.removed.contains(x, y)) return;
     const Tile blotches = upsample_tile(tiles.removed, x, y, [&](int column, int row) {
-      return coarse.before[channel].at(column, row) - coarse.after[channel].at(column, row);
+      return load_sample(coarse.before[channel].as<Sample>().at(column, row)) -
+             load_sample(coarse.after[channel].as<Sample>().at(column, row));
     });
-    const Tile clean = load_tile(estimate[channel], x, y) - blotches;
-    const Tile removed = load_tile(input[channel], x, y) - clean;
-    const Tile change = load_tile(previous_output[channel], x, y) - clean;
+    const Tile clean = load_tile<Sample>(estimate[channel], x, y) - blotches;
+    const Tile removed = load_tile<Sample>(input[channel], x, y) - clean;
+    const Tile change = load_tile<Sample>(previous_output[channel], x, y) - clean;
     const Tile detail = clean + -clean.mean();
-    store_tile(removed_planes[channel], x, y, removed);
+    store_tile<Sample>(removed_planes[channel], x, y, removed);
     tiles.removed.at(x, y) = Moments::of(removed);
     tiles.change.at(x, y) = Moments::of(change);
     tiles.products.at(x, y) = {(detail * detail).mean(), (removed * detail).mean(),
                                (removed * change).mean()};
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    with_sample_type(input[0], [&]<typename Sample>(Sample) { measure<Sample>(x, y, channel); });
   }
 };
 

@@ -22,7 +22,7 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
   plan.minimises_latency = true;
   engine_ = make_engine(plan, executor, workspace);
 
-  const Layout layout(coarse_shape, plan.min_side());
+  const Layout layout(coarse_shape, plan.min_side(), executor.kind());
   workspace.allocate(executor.stream(), [&](Workspace::Arenas& arenas) {
     planes_ = {layout.planes(arenas.scratch), layout.planes(arenas.scratch)};
     sigma_maps_ = layout.per_block<float>(arenas.scratch);
@@ -30,7 +30,7 @@ CoarseScale::CoarseScale(const Image& shape, const Layout& fine, Executor& execu
 }
 
 const Denoised& CoarseScale::denoise(const Planes& fine, const FrameNoise& noise,
-                                     const Planes& fine_sigma_maps) {
+                                     const FloatTables& fine_sigma_maps) {
   const TraceRange range("coarse scale");
   for_each(executor_,
            {planes_.before[0].width, planes_.before[0].height, channels_, planes_.before[1].width,

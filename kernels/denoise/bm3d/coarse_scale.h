@@ -21,14 +21,14 @@ class CoarseScale {
 
   // `fine` is the result of BM3D at full size. The planes are valid until the next call.
   const Denoised& denoise(const Planes& fine, const FrameNoise& noise,
-                          const Planes& fine_sigma_maps);
+                          const FloatTables& fine_sigma_maps);
 
  private:
   Executor& executor_;
   int channels_;
   std::unique_ptr<Engine> engine_;
   Denoised planes_;
-  Planes sigma_maps_;
+  FloatTables sigma_maps_;
 };
 
 }  // namespace cudafilters::denoise::bm3d

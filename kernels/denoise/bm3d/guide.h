@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/denoise/bm3d/grid.h"
+#include "kernels/denoise/tile.h"
 
 namespace cudafilters::denoise::bm3d {
 
@@ -21,12 +22,14 @@ HOST_DEVICE inline int16_t guide_of_value(float value, Colour colour) {
 
 // From luma, at the size of subsampled chroma. A chroma sample lies over two pairs of luma samples:
 // one above the other in 4:2:0, side by side in 4:1:1, and the same pair twice in 4:2:2.
-HOST_DEVICE inline int16_t chroma_guide(const Table<float>& luma, Subsampling shift, int x, int y) {
+template <typename Sample>
+HOST_DEVICE int16_t chroma_guide(const Table<Sample>& luma, Subsampling shift, int x, int y) {
   const int left = x << shift.x;
   const int right = left + (1 << shift.x) - 2;
   const int top = y << shift.y;
-  const float sum = luma.nearest(left, top) + luma.nearest(left + 1, top) +
-                    luma.nearest(right, top + shift.y) + luma.nearest(right + 1, top + shift.y);
+  const auto at = [&](int column, int row) { return load_sample(luma.nearest(column, row)); };
+  const float sum =
+      at(left, top) + at(left + 1, top) + at(right, top + shift.y) + at(right + 1, top + shift.y);
   return guide_of_value(sum / 4, Colour::kYuv);
 }
 

@@ -56,7 +56,7 @@ using Noise = PerChannel<ChannelNoise>;
 
 // `scale` is NoiseProfile::fine or NoiseProfile::coarse.
 inline Noise varying_noise(const FrameNoise& frame, NoiseSpectrum NoiseProfile::*scale,
-                           const Planes& sigma_maps,
+                           const FloatTables& sigma_maps,
                            const PerChannel<Table<Settling>>& settling = {}) {
   Noise noise;
   for (int i = 0; i < kMaxChannels && !sigma_maps[i].empty(); i++)

@@ -57,7 +57,10 @@ struct ReadImage {
   HOST_DEVICE void operator()(int x, int y, int channel) const {
     if (!has_tile(planes[channel], x, y)) return;
     const float sigma = sigmas[noise_channel(in, channel)];
-    store_tile(planes[channel], x, y, read_tile(in, x, y, channel, sigma));
+    const Tile tile = read_tile(in, x, y, channel, sigma);
+    with_sample_type(planes[0], [&]<typename Sample>(Sample) {
+      store_tile<Sample>(planes[channel], x, y, tile);
+    });
   }
 };
 

@@ -90,7 +90,9 @@ struct WriteImage {
   TileWriter writer;
 
   [[nodiscard]] HOST_DEVICE Tile channel_noise(int x, int y, int channel) const {
-    return load_tile(noisy[channel], x, y) - load_tile(clean[channel], x, y);
+    return with_sample_type(noisy[0], [&]<typename Sample>(Sample) {
+      return load_tile<Sample>(noisy[channel], x, y) - load_tile<Sample>(clean[channel], x, y);
+    });
   }
 
   [[nodiscard]] HOST_DEVICE Tile rgb_noise(int x, int y, int component) const {

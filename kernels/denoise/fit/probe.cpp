@@ -24,7 +24,7 @@ class Probe {
  public:
   Probe(const Image& shape, const Fitted* fitted)
       : bm3d_(bm3d::make_engine(bm3d::make_plan(shape, {}), executor_, workspace_)),
-        layout_(shape, bm3d_->plan().min_side()),
+        layout_(shape, bm3d_->plan().min_side(), executor_.kind()),
         motion_estimator_(layout_, executor_, workspace_),
         estimator_(layout_, fitted, executor_, workspace_),
         profiler_(layout_, fitted, executor_, workspace_),
@@ -39,7 +39,7 @@ class Probe {
 
   // Takes the next frame, up to the prediction.
   void measure(const Image& in) {
-    std::swap(input_, previous_input_);
+    input_ = std::exchange(previous_input_, input_);
     MotionField motion;
     if (std::exchange(has_previous_frame_, true))
       motion = motion_estimator_.estimate(in, estimate_[0]);
@@ -68,7 +68,7 @@ class Probe {
   // The coarse scale and the blend. This may be repeated once "output" is put back.
   void finish() {
     map_levels();
-    const Planes& maps =
+    const FloatTables& maps =
         profiler_.map_sigma(evidence_.levels, evidence_.prediction, evidence_.variances).coarse;
     output_ = blender_.blend(input_, estimate_,
                              coarse_scale_.denoise(estimate_, evidence_.noise, maps), evidence_);
@@ -76,7 +76,7 @@ class Probe {
 
   // Features are valid until the next call.
   ArrayView view(const std::string& name, int channel) {
-    if (name == "output") return view_of(output_[channel]);
+    if (name == "output") return view_of(output_[channel].as<float>());
     if (name == "summary") return view_of(&estimator_.summary().channels[channel]);
     if (name == "is measured")
       return features({1, 1}, [&](int, int) {

@@ -38,7 +38,7 @@ class NoiseEstimator {
   int spacing_;
   // History.
   bool has_previous_frame_ = false;
-  Planes tile_means_, previous_tile_means_;
+  FloatTables tile_means_, previous_tile_means_;
   TrackedNoise* tracks_ = nullptr;
   // Scratch.
   PerChannel<Table<Texture>> textures_;

@@ -64,7 +64,7 @@ LevelMap NoiseProfiler::map_levels(const FrameNoise& noise, const Measurement& m
 }
 
 const SigmaMaps& NoiseProfiler::map_sigma(const LevelMap& levels, const Prediction& prediction,
-                                          const Planes& variances) {
+                                          const FloatTables& variances) {
   for_each(executor_, layout_.all_tiles(),
            MapSigma{profiles_, levels, prediction.priors, variances, sigma_maps_});
   return sigma_maps_;

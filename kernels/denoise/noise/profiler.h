@@ -27,7 +27,7 @@ class NoiseProfiler {
                       const Prediction& prediction);
   // `variances` is empty if there was no merge.
   const SigmaMaps& map_sigma(const LevelMap& levels, const Prediction& prediction,
-                             const Planes& variances);
+                             const FloatTables& variances);
 
   // Each channel's sigma in the latest profile, in the back end's memory. These stay valid during
   // the next frame too.

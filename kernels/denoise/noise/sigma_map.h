@@ -13,7 +13,7 @@ struct MapSigma {
   const NoiseProfile* profiles;
   LevelMap levels;
   PerChannel<Table<TilePrior>> priors;  // means nothing in a first frame
-  Planes variances;                     // of each tile after the merge; empty if there was none
+  FloatTables variances;                // of each tile after the merge; empty if there was none
   // Output.
   SigmaMaps maps;
 

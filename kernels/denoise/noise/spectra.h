@@ -49,7 +49,7 @@ struct FrameSums {
 struct MeasureTiles {
   Image in;
   // Outputs.
-  Planes means;
+  FloatTables means;
   PerChannel<Table<Texture>> textures;
 
   HOST_DEVICE void operator()(int x, int y, int channel) const {
@@ -122,8 +122,9 @@ struct PatchSource {
   static constexpr float kSameMean = 1e-4F;
 
   Image in;
-  Planes tile_means;
-  Planes previous_input, previous_tile_means;
+  FloatTables tile_means;
+  Planes previous_input;
+  FloatTables previous_tile_means;
   MotionField field;  // empty to leave out the difference
   PerChannel<Subsampling> subsampling;
   int spacing;
@@ -157,9 +158,8 @@ struct PatchSource {
             convert::noise_channel(in, channel) == 0 ? patch.clipping_gain : 1};
   }
 
-  [[nodiscard]] HOST_DEVICE const Table<float>& previous(const PlacedPatch& patch,
-                                                         int channel) const {
-    return patch.is_fine ? previous_input[channel] : previous_tile_means[channel];
+  [[nodiscard]] HOST_DEVICE ChannelPlane previous(const PlacedPatch& patch, int channel) const {
+    return patch.is_fine ? previous_input[channel] : plane_of(previous_tile_means[channel]);
   }
   [[nodiscard]] HOST_DEVICE MotionVector motion(const PlacedPatch& patch) const {
     return field.nearest((patch.centre.x + kMotionStep / 2) / kMotionStep,

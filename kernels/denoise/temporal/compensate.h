@@ -52,13 +52,14 @@ struct CompensateMotion {
     }
     residual.tiles[channel].at(x, y) = halves;
 #else
-    store_tile(residual.planes[channel], x, y, tile);
+    store_tile<float>(residual.planes[channel], x, y, tile);
 #endif
     residual_moments[channel].at(x, y) = Moments::of(tile);
     priors[channel].at(x, y) = prior;
   }
 
-  HOST_DEVICE void operator()(int x, int y, int channel) const {
+  template <typename Sample>
+  HOST_DEVICE void compensate(int x, int y, int channel) const {
     if (x == 0 && y == 0 && channel == 0) scene_change.clear();
     if (!has_tile(input[channel], x, y)) return;
     const Subsampling shift = subsampling[channel];
@@ -76,8 +77,8 @@ struct CompensateMotion {
                                  (top << shift.y) / kMotionStep + i / 2);
     }
 
-    Tile difference = load_tile(input[channel], x, y);
-    const Tile change = difference - load_tile(previous_input[channel], x, y);
+    Tile difference = load_tile<Sample>(input[channel], x, y);
+    const Tile change = difference - load_tile<Sample>(previous_input[channel], x, y);
     const float frame_difference = (change * change).mean();
     // A tile that repeats the previous frame has not moved. Its vectors may say otherwise, because
     // they were found against the denoised frame.
@@ -88,7 +89,7 @@ struct CompensateMotion {
     // has no such shortcut.
     if (std::ranges::all_of(corners,
                             [](MotionVector corner) { return corner == MotionVector{}; })) {
-      return store(x, y, channel, difference - load_tile(previous.mean[channel], x, y),
+      return store(x, y, channel, difference - load_tile<Sample>(previous.mean[channel], x, y),
                    {previous.variances[channel].at(x, y), frame_difference});
     }
 #endif
@@ -119,15 +120,20 @@ struct CompensateMotion {
     };
     constexpr unsigned kAllCorners = 0xf;
     unsigned waiting = corners_without({});
-    if (waiting != kAllCorners) subtract({}, load_tile(previous.mean[channel], x, y));
+    if (waiting != kAllCorners) subtract({}, load_tile<Sample>(previous.mean[channel], x, y));
     while (waiting != 0) {
       MotionVector motion{};
       UNROLL
       for (int i = 0; i < 4; i++) motion = (waiting >> i & 1) != 0 ? corners[i] : motion;
-      subtract(motion, interpolate_tile(previous.mean[channel], shift, left, top, motion));
+      subtract(motion,
+               interpolate_tile(previous.mean[channel].as<Sample>(), shift, left, top, motion));
       waiting &= corners_without(motion);
     }
     store(x, y, channel, difference, {variance, frame_difference});
+  }
+
+  HOST_DEVICE void operator()(int x, int y, int channel) const {
+    with_sample_type(input[0], [&]<typename Sample>(Sample) { compensate<Sample>(x, y, channel); });
   }
 };
 

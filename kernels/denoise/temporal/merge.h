@@ -12,7 +12,7 @@ struct RunningMean {
   Planes mean;
   // For each tile, the variance of the noise left in the mean, relative to one frame's. The tables
   // are empty if the mean is only one frame.
-  Planes variances;
+  FloatTables variances;
 };
 
 // A tile in half precision: two samples to a word, row after row.

@@ -32,7 +32,7 @@ MotionEstimator::MotionEstimator(const Layout& layout, Executor& executor, Works
   });
 }
 
-MotionField MotionEstimator::estimate(const Image& in, const Table<float>& previous_luma) {
+MotionField MotionEstimator::estimate(const Image& in, const ChannelPlane& previous_luma) {
   const TraceRange range("estimate motion");
   PyramidLevel finer;
   for (const PyramidLevel& level : pyramid_) {

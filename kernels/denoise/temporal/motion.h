@@ -26,7 +26,7 @@ class MotionEstimator {
   MotionEstimator(const Layout& layout, Executor& executor, Workspace& workspace);
 
   // `previous_luma` is the previous frame after denoising. The field is valid until the next call.
-  MotionField estimate(const Image& in, const Table<float>& previous_luma);
+  MotionField estimate(const Image& in, const ChannelPlane& previous_luma);
 
  private:
   Executor& executor_;

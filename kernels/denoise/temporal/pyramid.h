@@ -4,6 +4,7 @@
 
 #include "kernels/denoise/convert/samples.h"
 #include "kernels/denoise/temporal/motion.h"
+#include "kernels/denoise/tile.h"
 
 namespace cudafilters::denoise::temporal {
 
@@ -11,7 +12,7 @@ namespace cudafilters::denoise::temporal {
 // `previous_luma`, and every other from the one before it.
 struct BuildPyramid {
   Image in;
-  Table<float> previous_luma;
+  ChannelPlane previous_luma;
   PyramidLevel finer;  // empty for the finest level
   // Output.
   PyramidLevel level;
@@ -56,10 +57,11 @@ struct BuildPyramid {
   }
 
   // Each frame's four bytes from (x, y) on, which lie inside the picture.
+  template <typename Sample>
   [[nodiscard]] HOST_DEVICE std::array<uint32_t, 2> inner_words(int x, int y) const {
     if (finer.width > 0)
       return {four_halved(finer.current, x, y), four_halved(finer.previous, x, y)};
-    const uint32_t previous = four_bytes_of(as_f32x4(previous_luma.at(x, y)));
+    const uint32_t previous = four_bytes_of(load_quad(previous_luma.as<Sample>().at(x, y)));
     const uint8_t* samples = &in.planes[0].at(x, y);
     if (in.colour != Colour::kRgb && in.planes[0].step == 1 &&
         reinterpret_cast<uintptr_t>(samples) % 4 == 0)
@@ -74,11 +76,12 @@ struct BuildPyramid {
     reinterpret_cast<uint32_t&>(level.previous.at(4 * word, row)) = previous;
   }
 
-  HOST_DEVICE void operator()(int word, int row, int /*z*/) const {
+  template <typename Sample>
+  HOST_DEVICE void build(int word, int row) const {
     const int left = 4 * word - PyramidLevel::kMargin;
     const int y = clamp(row - PyramidLevel::kMargin, 0, level.height - 1);
     if (left >= 0 && left + 4 <= level.width) {
-      const auto [current, previous] = inner_words(left, y);
+      const auto [current, previous] = inner_words<Sample>(left, y);
       return store(word, row, current, previous);
     }
     const auto word_of = [&](auto byte_at) {
@@ -93,11 +96,16 @@ struct BuildPyramid {
       current = word_of([&](int x) { return halved(finer.current, x, y); });
       previous = word_of([&](int x) { return halved(finer.previous, x, y); });
     } else {
-      previous = word_of([&](int x) { return byte_of(previous_luma.at(x, y)); });
+      previous =
+          word_of([&](int x) { return byte_of(load_sample(previous_luma.as<Sample>().at(x, y))); });
       current = convert::with_channel(
           in, 0, 0, [&](auto read) { return word_of([&](int x) { return byte_of(read(x, y)); }); });
     }
     store(word, row, current, previous);
+  }
+
+  HOST_DEVICE void operator()(int word, int row, int /*z*/) const {
+    with_sample_type(previous_luma, [&]<typename Sample>(Sample) { build<Sample>(word, row); });
   }
 };
 

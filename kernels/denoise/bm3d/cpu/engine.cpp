@@ -5,6 +5,13 @@
 #include <utility>
 
 namespace cudafilters::denoise::bm3d::cpu {
+namespace {
+
+FloatTables floats_of(const Planes& planes) {
+  return {planes[0].as<float>(), planes[1].as<float>(), planes[2].as<float>()};
+}
+
+}  // namespace
 
 CpuEngine::CpuEngine(const Plan& plan, Executor& executor, Workspace& workspace)
     : Engine(plan, executor), take_noise_([this](int channel, Run run, RunValues& noise) {
@@ -58,12 +65,12 @@ void CpuEngine::prepare(const Image& in) {
 }
 
 void CpuEngine::prepare(const Planes& in) {
-  noisy_ = in;
+  noisy_ = floats_of(in);
   for (int i = 0; i < layer_count(); i++) {
     const Layer& layer = plan().layers[i];
     if (!is_noisy(layer)) continue;
     for_each_band(layer,
-                  [&](int band) { make_guide_band(layer, band, in[0], plan(), guides_[i]); });
+                  [&](int band) { make_guide_band(layer, band, noisy_[0], plan(), guides_[i]); });
   }
 }
 
@@ -141,7 +148,9 @@ void CpuEngine::normalise(const Image& in, View view, const Image& out) {
 
 void CpuEngine::normalise(const Planes& in, const Planes& out) {
   for (const Layer& layer : plan().layers)
-    for_each_band(layer, [&](int band) { normalise_band(layer, band, in, take_noise_, out); });
+    for_each_band(layer, [&](int band) {
+      normalise_band(layer, band, floats_of(in), take_noise_, floats_of(out));
+    });
 }
 
 }  // namespace cudafilters::denoise::bm3d::cpu

@@ -44,8 +44,8 @@ class CpuEngine : public Engine {
 
   PerLayer<Guide> guides_;
   PerLayer<bool> has_groups_{};  // from the latest frame
-  Planes converted_, pilot_;
-  Planes noisy_;  // the converted image, or the planes that were given
+  FloatTables converted_, pilot_;
+  FloatTables noisy_;  // the converted image, or the planes that were given
   TakeNoise take_noise_;
 };
 

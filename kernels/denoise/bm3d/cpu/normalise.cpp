@@ -34,8 +34,8 @@ void copy_beyond_layer(const Layer& layer, int band, const Table<float>& in,
   }
 }
 
-void normalise_planes(const Layer& layer, int band, const Planes& in, const TakeNoise& take,
-                      const Planes& out) {
+void normalise_planes(const Layer& layer, int band, const FloatTables& in, const TakeNoise& take,
+                      const FloatTables& out) {
   for (int channel = layer.first_channel; channel < layer.end_channel(); channel++) {
     for_each_run(layer, band, [&](Run run) HWY_ATTR {
       RunValues noise;
@@ -108,8 +108,8 @@ void take_noise(const Accumulator<TiledPrecision>& accumulator, float sigma, Run
   HWY_DYNAMIC_DISPATCH(divide_tiled)(accumulator, sigma, run, noise);
 }
 
-void normalise_band(const Layer& layer, int band, const Planes& in, const TakeNoise& take,
-                    const Planes& out) {
+void normalise_band(const Layer& layer, int band, const FloatTables& in, const TakeNoise& take,
+                    const FloatTables& out) {
   HWY_DYNAMIC_DISPATCH(normalise_planes)(layer, band, in, take, out);
 }
 

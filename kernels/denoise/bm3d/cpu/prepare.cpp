@@ -46,7 +46,7 @@ class Row {
 };
 
 void prepare_rgb_row(const Layer& layer, int y, const Image& in, const Noise& noise,
-                     const Planes& planes, const Guide& guide) {
+                     const FloatTables& planes, const Guide& guide) {
   const SampleFormat sample = in.sample;
   const int size = layer.x.size;
   const Row r(in, 0, y, size);
@@ -65,7 +65,7 @@ void prepare_rgb_row(const Layer& layer, int y, const Image& in, const Noise& no
 }
 
 void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
-                 const Planes& planes, const Guide& guide) {
+                 const FloatTables& planes, const Guide& guide) {
   const SampleFormat sample = in.sample;
   const int size = layer.x.size;
   for (int i = layer.first_channel; i < layer.end_channel(); i++) {
@@ -95,7 +95,7 @@ void prepare_row(const Layer& layer, int y, const Image& in, const Noise& noise,
 }
 
 void prepare_image(const Layer& layer, int band, const Image& in, const Noise& noise,
-                   const Planes& noisy, const Guide& guide) {
+                   const FloatTables& noisy, const Guide& guide) {
   const auto prepare = in.colour == Colour::kRgb ? prepare_rgb_row : prepare_row;
   for (int y = band * kBandRows; y < band_end(layer, band); y++)
     prepare(layer, y, in, noise, noisy, guide);
@@ -124,7 +124,7 @@ HWY_EXPORT(prepare_image);
 HWY_EXPORT(make_guide);
 
 void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
-                  const Planes& noisy, const Guide& guide) {
+                  const FloatTables& noisy, const Guide& guide) {
   HWY_DYNAMIC_DISPATCH(prepare_image)(layer, band, in, noise, noisy, guide);
 }
 

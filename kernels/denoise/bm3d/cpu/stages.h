@@ -32,7 +32,7 @@ inline Guide allocate_guide(Workspace::Arena& arena, const Layer& layer) {
 
 // Fills the planes of the layer's channels, and its guide.
 void prepare_band(const Layer& layer, int band, const Image& in, const Noise& noise,
-                  const Planes& noisy, const Guide& guide);
+                  const FloatTables& noisy, const Guide& guide);
 // Fills only the guide.
 void make_guide_band(const Layer& layer, int band, const Table<float>& luma, const Plan& plan,
                      const Guide& guide);
@@ -130,8 +130,8 @@ using TakeNoise = std::function<void(int channel, Run run, RunValues& noise)>;
 
 // Each writes its input less the noise. The planes are at least the layer's size, and what `out`
 // has beyond the layer is copied.
-void normalise_band(const Layer& layer, int band, const Planes& in, const TakeNoise& take,
-                    const Planes& out);
+void normalise_band(const Layer& layer, int band, const FloatTables& in, const TakeNoise& take,
+                    const FloatTables& out);
 void normalise_band(const Layer& layer, int band, const Image& in, const TakeNoise& take,
                     const Noise& noise, View view, const Image& out);
 

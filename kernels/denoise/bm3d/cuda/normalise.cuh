@@ -149,7 +149,7 @@ __global__ __launch_bounds__(kStripThreads) void to_pilot_kernel(
 }
 
 // A plane's last tiles may overhang the layer. The samples that do are copied.
-template <typename Precision>
+template <typename Precision, typename PlaneSample>
 __global__ __launch_bounds__(kStripThreads) void to_planes_kernel(
     const __grid_constant__ Aggregation<Precision> pass, const BlockGrid grid,
     const __grid_constant__ Planes in, const __grid_constant__ Planes out) {
@@ -157,27 +157,18 @@ __global__ __launch_bounds__(kStripThreads) void to_planes_kernel(
   const PitchedLayer& layer = pass.geometry.layers[block.layer];
   const int channel = layer.first_channel + block.z;
   const Strip strip(layer, block);
-  const auto quad = [&](const Table<float>& plane, int row) -> QuadOf<float>& {
-    return quad_at(&plane.at(strip.x, strip.top + row), 0);
-  };
 
   await_previous_kernel();
   static_assert(kQuad == kTile && kStripRows == kTile,
                 "a lane reads one tile, which the plane always has whole");
   const bool owns = strip.owns && strip.top < layer.y.size;
-  QuadOf<float> rows[kStripRows];
-#pragma unroll
-  for (int row = 0; row < kStripRows; row++) {
-    if (owns) rows[row] = quad(in[channel], row);
-  }
+  denoise::Tile tile;
+  if (owns) tile = load_tile<PlaneSample>(in[channel], strip.x / kTile, strip.top / kTile);
   take_noise(pass, layer, channel, strip, [&](int row, const QuadValues& noise) {
 #pragma unroll
-    for (int i = 0; i < kQuad; i++) rows[row].at[i] -= noise[i];
+    for (int i = 0; i < kQuad; i++) tile.rows[row][i] -= noise[i];
   });
-#pragma unroll
-  for (int row = 0; row < kStripRows; row++) {
-    if (owns) quad(out[channel], row) = rows[row];
-  }
+  if (owns) store_tile<PlaneSample>(out[channel], strip.x / kTile, strip.top / kTile, tile);
 }
 
 // A lane's quads of one component of the picture. They are loaded early, to hide the latency.
@@ -312,7 +303,10 @@ void Normaliser<Precision>::to_pilot(const Samples& noisy, const Samples& pilot,
 
 template <typename Precision>
 void Normaliser<Precision>::to_planes(const Planes& in, const Planes& out) const {
-  launch_strips(*this, to_planes_kernel<Precision>, true, in, out);
+  launch_strips(
+      *this,
+      in[0].is_fixed ? to_planes_kernel<Precision, Fixed> : to_planes_kernel<Precision, float>,
+      true, in, out);
 }
 
 template <typename Precision>

@@ -182,6 +182,7 @@ __global__ __launch_bounds__(kThreads) void prepare_kernel(
 }
 
 // z is the channel within the layer.
+template <typename PlaneSample>
 __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
     const __grid_constant__ Geometry geometry, const BlockGrid grid,
     const __grid_constant__ Planes in, Subsampling chroma_shift,
@@ -196,21 +197,17 @@ __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
   if (x >= layer.x.size || top >= layer.y.size) return;
   static_assert(kQuad == kTile && kWarpRows == kTile,
                 "a lane reads one tile, which the plane always has whole");
-  QuadValues rows[kWarpRows];
-#pragma unroll
-  for (int row = 0; row < kWarpRows; row++) {
-    const float4 quad = reinterpret_cast<const float4&>(in[channel].at(x, top + row));
-    rows[row] = {quad.x, quad.y, quad.z, quad.w};
-  }
+  const denoise::Tile tile = load_tile<PlaneSample>(in[channel], x / kTile, top / kTile);
   const Writer write(layer, x, top);
-  write.channel(out, channel, geometry.fixed_scale, [&](int row, int i) { return rows[row][i]; });
+  write.channel(out, channel, geometry.fixed_scale,
+                [&](int row, int i) { return tile.rows[row][i]; });
   if (block.z > 0) return;
   // In 4:2:0, chroma's guide comes from whole tiles of luma.
   if (channel > 0 && chroma_shift.y == 1 && has_tile(in[0], x / 2 + 1, top / 2 + 1)) {
     denoise::Tile luma[2][2];
 #pragma unroll
     for (int i = 0; i < 4; i++)
-      luma[i / 2][i % 2] = load_tile(in[0], x / 2 + i % 2, top / 2 + i / 2);
+      luma[i / 2][i % 2] = load_tile<PlaneSample>(in[0], x / 2 + i % 2, top / 2 + i / 2);
     return write.guide(out.guides[block.layer], [&](int row, int i) {
       const F32x4* pair = &luma[row / 2][i / 2].rows[row % 2 * 2];
       const int left = i % 2 * 2;
@@ -220,8 +217,8 @@ __global__ __launch_bounds__(kThreads) void prepare_planes_kernel(
     });
   }
   write.guide(out.guides[block.layer], [&](int row, int i) {
-    return channel == 0 ? guide_of_value(rows[row][i], geometry.colour)
-                        : chroma_guide(in[0], chroma_shift, x + i, top + row);
+    return channel == 0 ? guide_of_value(tile.rows[row][i], geometry.colour)
+                        : chroma_guide(in[0].as<PlaneSample>(), chroma_shift, x + i, top + row);
   });
 }
 
@@ -236,8 +233,8 @@ void prepare(const Queue& queue, const Geometry& geometry, const Planes& in,
              Subsampling chroma_shift, const Prepared& out) {
   const BlockGrid grid(geometry,
                        [](const Layer& layer) { return quad_grid(layer, layer.channels); });
-  launch(queue, prepare_planes_kernel, grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in,
-         chroma_shift, out);
+  launch(queue, in[0].is_fixed ? prepare_planes_kernel<Fixed> : prepare_planes_kernel<float>,
+         grid.size(), dim3(kWarpSize, kWarps), 0, geometry, grid, in, chroma_shift, out);
 }
 
 void prepare(const Queue& queue, const Geometry& geometry, const Image& in, const Noise& noise,

@@ -138,7 +138,8 @@ class Summation {
     for (int y = patch.corner.y; y < patch.corner.y + kBlock; y++) {
       if (patch.is_fine) prefetch(&source_.in.planes[sum_.channel].at(patch.corner.x, y));
       if (sum_.signal == kFrame) continue;
-      const float* previous = &source_.previous(patch, sum_.channel).at(patch.corner.x, y);
+      const float* previous =
+          &source_.previous(patch, sum_.channel).as<float>().at(patch.corner.x, y);
       prefetch(previous);
       prefetch(previous + kBlock - 1);
     }
@@ -164,8 +165,9 @@ class Summation {
     for (int i = 0; i < 4; i++) {
       const int x = i % 2 * kTile;
       const int y = i / 2 * kTile;
-      const Tile previous = interpolate_tile(source_.previous(patch, sum_.channel), patch.shift,
-                                             patch.corner.x + x, patch.corner.y + y, motion);
+      const Tile previous =
+          interpolate_tile(source_.previous(patch, sum_.channel).as<float>(), patch.shift,
+                           patch.corner.x + x, patch.corner.y + y, motion);
       for (int row = 0; row < kTile; row++) as_f32x4(rows_[y + row][lane][x]) -= previous.rows[row];
     }
   }

@@ -44,7 +44,8 @@ __device__ F32x8 load_column(const PatchSource& source, const PlacedPatch& patch
   return column([&](int x, int y) { return source.tile_means[channel].at(x, y); });
 }
 
-__device__ F32x8 interpolate_column(const Table<float>& plane, const PlacedPatch& patch,
+template <typename Sample>
+__device__ F32x8 interpolate_column(const Table<Sample>& plane, const PlacedPatch& patch,
                                     MotionVector motion) {
   const SampleShift x(motion.x, patch.shift.x);
   const SampleShift y(motion.y, patch.shift.y);
@@ -56,8 +57,9 @@ __device__ F32x8 interpolate_column(const Table<float>& plane, const PlacedPatch
     float filtered = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-      filtered += across[i] * plane.nearest(patch.corner.x + place_in_team() + x.whole - 1 + i,
-                                            patch.corner.y + y.whole - 1 + line);
+      filtered +=
+          across[i] * load_sample(plane.nearest(patch.corner.x + place_in_team() + x.whole - 1 + i,
+                                                patch.corner.y + y.whole - 1 + line));
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -199,8 +201,10 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void spectra_kernel(
     F32x8 column = load_column(source, patch, channel);
     const bool leads = counts && place_in_team() == 0;
     if (signal == kDifference) {
-      column =
-          column - interpolate_column(source.previous(patch, channel), patch, source.motion(patch));
+      const ChannelPlane previous = source.previous(patch, channel);
+      column = column - with_sample_type(previous, [&]<typename Sample>(Sample) {
+                 return interpolate_column(previous.as<Sample>(), patch, source.motion(patch));
+               });
       if (leads && source.is_repeat(patch, channel)) atomic_add<AtomicSum>(own.repeats, 1);
     } else if (leads) {
       atomic_add<AtomicSum>(own.patches[patch.bin], 1);

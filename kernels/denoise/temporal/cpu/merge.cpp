@@ -123,7 +123,8 @@ class AreaMerge {
   Spectra& spectra_of(int y) { return spectra_[block_row(y) % std::size(spectra_)]; }
 
   // An area's rows are too short for the CPU to fetch them ahead by itself.
-  void prefetch_tiles(const Table<float>& plane, int y) const {
+  void prefetch_tiles(const ChannelPlane& samples, int y) const {
+    const Table<float> plane = samples.as<float>();
     for (int row = 0; row < kTile; row++)
       prefetch(&plane.nearest(left_ * kTile, y * kTile + row), ptrdiff_t{tiles_} * kTile);
   }
@@ -134,7 +135,7 @@ class AreaMerge {
     const int last = block_column(lanes_ - 1) - (left_ - kOwn);
     for (int row = 0; row < kTile; row++) {
       const float* HWY_RESTRICT from =
-          &in_.residual.planes[channel_].at(block_column(0) * kTile, y * kTile + row);
+          &in_.residual.planes[channel_].as<float>().at(block_column(0) * kTile, y * kTile + row);
       for (ptrdiff_t tile = 0; tile <= last + 1 - first; tile++) {
         for (int i = 0; i < kTile; i++) samples_[row][i][first + tile] = from[tile * kTile + i];
       }
@@ -257,8 +258,10 @@ class AreaMerge {
     }
     for (int row = 0; row < kTile; row++) {
       const auto& corrections = corrections_[y % 2][row];
-      const float* HWY_RESTRICT input = &in_.input[channel_].at(left_ * kTile, y * kTile + row);
-      float* HWY_RESTRICT mean = &out_.mean[channel_].at(left_ * kTile, y * kTile + row);
+      const float* HWY_RESTRICT input =
+          &in_.input[channel_].as<float>().at(left_ * kTile, y * kTile + row);
+      float* HWY_RESTRICT mean =
+          &out_.mean[channel_].as<float>().at(left_ * kTile, y * kTile + row);
       const float continuity = continuity_;
       for (ptrdiff_t tile = 0, tiles = tiles_; tile < tiles; tile++) {
         for (int i = 0; i < kTile; i++) {
@@ -329,11 +332,12 @@ namespace cudafilters::denoise::temporal::cpu {
 HWY_EXPORT(merge_channel);
 
 void merge(Executor& executor, const MergeInput& in, AreaScratch* scratch, const RunningMean& out) {
-  for (int channel = 0; channel < kMaxChannels && !in.input[channel].empty(); channel++) {
+  for (int channel = 0; channel < kMaxChannels && in.input[channel].width > 0; channel++) {
     if (in.continuity(channel) > 0) {
       HWY_DYNAMIC_DISPATCH(merge_channel)(executor, in, channel, scratch, out);
     } else {
-      std::copy_n(in.input[channel].data, in.input[channel].size(), out.mean[channel].data);
+      const Table<float> input = in.input[channel].as<float>();
+      std::copy_n(input.data, input.size(), out.mean[channel].as<float>().data);
       std::fill_n(out.variances[channel].data, out.variances[channel].size(), 1.0F);
     }
   }

@@ -36,7 +36,7 @@ struct BuildPyramidRow {
     } else if (in.colour != Colour::kRgb && in.planes[0].step == 1) {
       fill(level.current, row, [samples = &in.planes[0].at(0, y)](int x) { return samples[x]; });
       fill(level.previous, row,
-           [&](int x) { return kernel.byte_of(kernel.previous_luma.at(x, y)); });
+           [&](int x) { return kernel.byte_of(kernel.previous_luma.as<float>().at(x, y)); });
     } else {
       for (int word = 0; word < level.current.width / 4; word++) kernel(word, row, 0);
     }

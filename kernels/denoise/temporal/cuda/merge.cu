@@ -246,10 +246,10 @@ class GridFilter {
 //
 // A correction is the residual times 1 - K. For block (x - left, y - above), gain(left, above) is
 // its BlockGain, and correction(left, above) is its correction within this tile.
-template <typename Correction, typename Gain>
+template <typename Sample, typename Correction, typename Gain>
 __device__ void update_tile(const MergeInput& in, int x, int y, int channel, float continuity,
                             Correction correction, Gain gain, const RunningMean& out) {
-  const Tile samples = load_tile(in.input[channel], x, y);
+  const Tile samples = load_tile<Sample>(in.input[channel], x, y);
   Tile sum{};
   float variance = 1;
   if (continuity > 0) {
@@ -273,10 +273,11 @@ __device__ void update_tile(const MergeInput& in, int x, int y, int channel, flo
                   gain(left, above).posterior_variance(prior, continuity);
     }
   }
-  store_tile(out.mean[channel], x, y, samples + sum * -continuity);
+  store_tile<Sample>(out.mean[channel], x, y, samples + sum * -continuity);
   out.variances[channel].at(x, y) = clamp(variance, 0.0F, 1.0F);
 }
 
+template <typename Sample>
 __device__ void update_tiles(const MergeInput& in, const Area& area, float continuity,
                              const Shared& shared, const RunningMean& out) {
   share_out<kWidth, kTilesDown>([&](int column, int row) {
@@ -304,7 +305,7 @@ __device__ void update_tiles(const MergeInput& in, const Area& area, float conti
       return BlockGain{own.one_minus_gain / kGainSteps, own.squared / kGainSteps,
                        own.decorrelation};
     };
-    update_tile(in, x, y, area.channel, continuity, correction, gain, out);
+    update_tile<Sample>(in, x, y, area.channel, continuity, correction, gain, out);
   });
 }
 
@@ -333,7 +334,9 @@ __global__ __launch_bounds__(kThreads, kHasLargeSharedMemory ? 6 : 2) void merge
     filter.run();
     __syncthreads();
   }
-  update_tiles(in, area, continuity, shared, out);
+  with_sample_type(in.input[0], [&]<typename Sample>(Sample) {
+    update_tiles<Sample>(in, area, continuity, shared, out);
+  });
 }
 
 }  // namespace
