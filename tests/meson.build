@@ -59,7 +59,9 @@ subdir('tools')
 # `tests/run --quick` and the sanitizers leave out the suite `slow`. It starts first.
 slow_kernel_tests = ['bm3d', 'denoise']
 foreach name, sources : kernel_tests
-  program = executable('kernels-' + name, sources, dependencies: support_dep)
+  # The stages' headers pass vectors of eight floats by value.
+  program = executable('kernels-' + name, sources, dependencies: support_dep,
+    cpp_args: cpp.get_supported_arguments('-Wno-psabi'))
   tags = name in slow_kernel_tests ? ['slow'] : []
   test(program.name() + ' cpu', program, args: 'cpu', env: base_env, suite: ['kernels'] + tags,
     priority: tags.length(), kwargs: common)

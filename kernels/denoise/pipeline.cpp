@@ -149,6 +149,7 @@ void Pipeline::run_stages(const Image& in, const Image& out, const Params& param
   } else {
     convert::write(executor_, layout_, input_, estimate_, output);
   }
+  // GCC 12 wrongly warns of an overflow in std::swap of these.
   if (params.temporal) input_ = std::exchange(previous_input_, input_);
 }
 

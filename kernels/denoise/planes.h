@@ -18,7 +18,7 @@ template <typename T>
 using PerChannel = std::array<T, kMaxChannels>;
 using FloatTables = PerChannel<Table<float>>;
 
-// A sample in 16-bit fixed point, from -512 to 512 levels.
+// A sample in 16-bit fixed point, from -512 to 512 levels. Cleared memory holds -512.
 struct Fixed {
   static constexpr float kStep = 1.0F / 64;
   static constexpr int kZero = 1 << 15;

@@ -1,5 +1,6 @@
 // The stages that act on measured noise, each against its plain reference.
 #include "kernels/denoise/bm3d/bm3d.h"
+#include "kernels/denoise/noise/fit.h"
 #include "tests/kernels/denoise_stage.h"
 #include "tests/reference/regions.h"
 #include "tests/support/instruction_sets.h"
@@ -99,6 +100,37 @@ TEST(the_estimate_is_like_the_reference_with_patchy_noise_bars_a_ramp_and_clippi
     });
     return frame;
   });
+}
+
+// The channels of RGB are not whole levels, so a GPU's copy of the previous frame is rounded.
+TEST(patches_that_repeat_have_no_difference_in_any_format) {
+  using namespace denoise::noise;
+  for (const GstVideoFormat format : kFormats) {
+    const Picture clean = Picture::flat(format, 320, 160, 120);
+    const Picture frozen = clean.with_noise(3, 9);
+    Stage stage(clean);
+    NoiseEstimator estimator(stage.layout, stage.upload(denoise::kFitted), stage.executor,
+                             stage.workspace);
+    const denoise::MotionField still =
+        stage.upload(reference::MotionField{Matrix(41, 21), Matrix(41, 21)});
+    Planes previous;
+    for (int time = 0; time < 2; time++) {
+      const Picture fresh = clean.with_noise(10, time + 1);
+      Picture frame = clean;
+      frame.fill([&](int component, int x, int y) {
+        return (y < 44 ? frozen : fresh).at(component, x, y);
+      });
+      const Resident in(frame, backend_under_test());
+      estimator.select_patches(in.image());
+      estimator.estimate(in.image(), previous, time > 0 ? still : denoise::MotionField{});
+      previous = stage.upload(channels_of(frame));
+    }
+    const Summary luma = download(estimator.summary().channels, 1, backend_under_test())[0];
+    const Statistics& flat = luma.of[kFlat][kDifference];
+    ck_assert(luma.flat_patches > 0 && luma.of[kTypical][kDifference].mean_gradient > 0.5);
+    ck_assert_msg(flat.mean_gradient == 0 && flat.dispersions[denoise::kLow] == 0, "%s: %g",
+                  clean.describe().c_str(), flat.mean_gradient);
+  }
 }
 
 double max_difference(const Table<denoise::Levels>& actual,

@@ -14,8 +14,8 @@ namespace cudafilters::denoise::bm3d {
 
 constexpr int kCellSide = 4;
 constexpr int kCellBlocks = kCellSide * kCellSide;
-// Candidate positions on a side of a search window. A larger one could not be filtered in 64 KB of
-// shared memory.
+// Candidate positions on a side of a search window. A window must fit in 64 KB of shared memory,
+// which cuda/tiling.h checks.
 constexpr int kMaxWindow = 56;
 
 // Matching finds 16 blocks or 32, among twice as many classes. A smaller group takes the nearest.

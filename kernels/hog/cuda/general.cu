@@ -124,7 +124,7 @@ HOST_DEVICE int span_step(const Params& params) {
 }
 
 // A range of bins, with a histogram for each column of the span. Votes for other bins go to one
-// more row, which saves a branch.
+// more row, which saves a branch. That row is neither cleared nor used.
 struct Histograms {
   float* sums;
   int first_bin, bins;

@@ -3,7 +3,7 @@
 // A thread block takes a tile of one channel into shared memory, and lists the groups that are not
 // left out. A warp takes one of them at a time, which never leaves its registers, and aggregates
 // the noise that it removes in the tile, with integer atomics. The tile is added to the frame's
-// numerator once, at the end. A group has few corner weights, and adds those to the frame itself.
+// numerator once, at the end. Few corners get a weight, so weights go straight to global memory.
 #include "kernels/denoise/bm3d/cuda/group_filter.cuh"
 
 namespace cudafilters::denoise::bm3d::cuda {
@@ -108,7 +108,7 @@ class SampleRows {
   uint2 quads_[kRows][kPlanes];
 };
 
-// From sm_90 the copy engine does this, with a row of whole 16-byte vectors for each thread.
+// From sm_90 the copy engine adds the rows, which are whole 16-byte vectors, one for each thread.
 __device__ void add_to_frame(const SharedTile& shared, const PitchedLayer& layer, const Tile& tile,
                              int32_t* numerator) {
   const uint32_t* from = shared.numerator;
