@@ -12,7 +12,7 @@ struct Layout {
   Layout(const Image& shape, int min_side, Backend::Kind kind)
       : colour(shape.colour),
         sample(shape.sample),
-        is_fixed(kind == Backend::Kind::kCuda && sample.bytes() == 1),
+        is_fixed(kind == Backend::Kind::kCuda && sample.bytes() == 1 && colour != Colour::kRgb),
         channels(shape.planes[1].empty() ? 1 : kMaxChannels),
         picture{shape.planes[0].width, shape.planes[0].height} {
     for (int i = 0; i < channels; i++) {

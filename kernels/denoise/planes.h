@@ -26,8 +26,9 @@ struct Fixed {
   uint16_t bits;
 };
 
-// A GPU spends much of a frame moving planes, so it keeps those of an 8-bit image in fixed point.
-// Deeper images may have noise of only a few such steps. They keep floats, as the CPU always does.
+// A GPU spends much of a frame moving planes, so it keeps those of 8-bit grey and YUV in fixed
+// point. Deeper images may have noise of only a few such steps, and rounding RGB's channels would
+// change which blocks match. Those keep floats, as the CPU always does.
 struct ChannelPlane {
   void* data = nullptr;
   int width = 0;

@@ -102,7 +102,7 @@ TEST(the_estimate_is_like_the_reference_with_patchy_noise_bars_a_ramp_and_clippi
   });
 }
 
-// The channels of RGB are not whole levels, so a GPU's copy of the previous frame is rounded.
+// The frame is read from the image, and the previous one from planes, which must not round it.
 TEST(patches_that_repeat_have_no_difference_in_any_format) {
   using namespace denoise::noise;
   for (const GstVideoFormat format : kFormats) {

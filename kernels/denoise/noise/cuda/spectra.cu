@@ -69,13 +69,6 @@ __device__ F32x8 interpolate_column(const Table<Sample>& plane, const PlacedPatc
   return samples;
 }
 
-// A patch that repeats the previous frame must differ by nothing, though that frame was rounded.
-__device__ F32x8 without_rounding(F32x8 differences) {
-  constexpr float kMaxRounding = 0.51F * Fixed::kStep;
-  for (float& value : differences.values) value = fabsf(value) < kMaxRounding ? 0 : value;
-  return differences;
-}
-
 __device__ F32x8 dct_of_line(const F32x8& samples) {
   F32x8 spectrum{};
 #pragma unroll
@@ -212,7 +205,6 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void spectra_kernel(
       column = column - with_sample_type(previous, [&]<typename Sample>(Sample) {
                  return interpolate_column(previous.as<Sample>(), patch, source.motion(patch));
                });
-      if (previous.is_fixed) column = without_rounding(column);
       if (leads && source.is_repeat(patch, channel)) atomic_add<AtomicSum>(own.repeats, 1);
     } else if (leads) {
       atomic_add<AtomicSum>(own.patches[patch.bin], 1);
